@@ -1,0 +1,83 @@
+"""Dates and durations as people type them. A date without a zone is in the machine's zone."""
+
+import re
+from datetime import datetime, timedelta
+
+_DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([smhdwy])", re.IGNORECASE)
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400, "y": 365 * 86_400}
+_YEAR_OR_MONTH = re.compile(r"(\d{4})(?:-(\d\d))?")
+_YEAR_FIRST = re.compile(r"\d{4}")
+_DOTTED = re.compile(r"\d{1,2}\. ?\d{1,2}\. ?\d{4}")
+_CLOCK = re.compile(r"\d:\d\d|\dT\d")
+_DAYS_AGO = {"today": 0, "yesterday": 1}
+DAY = timedelta(days=1)
+
+
+def now() -> datetime:
+    return datetime.now().astimezone()
+
+
+def local_day(timestamp: float) -> str:
+    return datetime.fromtimestamp(timestamp).astimezone().date().isoformat()
+
+
+def midnight(year: int, month: int = 1, day: int = 1) -> datetime:
+    """The start of a local day. A month past 12 or below 1 carries into the year."""
+    years, month_index = divmod(month - 1, 12)
+    return datetime(year + years, month_index + 1, day).astimezone()
+
+
+def parse_duration(text: str) -> timedelta:
+    if not (match := _DURATION.fullmatch(text.strip())):
+        raise ValueError(f"{text!r} is not a duration such as 30s, 15m, 2h or 1d")
+    return timedelta(seconds=min(float(match[1]) * _SECONDS[match[2].lower()], 1e10))
+
+
+def parse_date(text: str) -> datetime:
+    """A moment. Raises ValueError, naming the cause, for an impossible or ambiguous date."""
+    text = text.strip().removeprefix("[[").removesuffix("]]")
+    try:
+        return datetime.fromisoformat(text).astimezone()
+    except (ValueError, OverflowError):
+        return _parse_spelled(text)
+
+
+def parse_period(text: str) -> tuple[datetime, datetime]:
+    """The first and last moment meant by `2026`, `2026-03`, a day, `yesterday`, a time or `7d`."""
+    text = text.strip()
+    if _DURATION.fullmatch(text):
+        moment = now() - parse_duration(text)
+        return moment, moment
+    if match := _YEAR_OR_MONTH.fullmatch(text):
+        year, month = int(match[1]), int(match[2] or 1)
+        if not 1 <= month <= 12:
+            raise ValueError(f"{text!r} is not a month")
+        start, end = midnight(year, month), midnight(year, month + (1 if match[2] else 12))
+    else:
+        days_ago = _DAYS_AGO.get(text.lower())
+        moment = parse_date(text) if days_ago is None else now() - days_ago * DAY
+        if _CLOCK.search(text):
+            return moment, moment
+        start, end = (midnight(*day.timetuple()[:3]) for day in (moment, moment.date() + DAY))
+    return start, end - timedelta(microseconds=1)
+
+
+def _parse_spelled(text: str) -> datetime:
+    from dateutil import parser
+
+    if _YEAR_FIRST.match(text):
+        orders = [False]
+    else:
+        orders = [True] if _DOTTED.match(text) else [True, False]
+    try:
+        # Two defaults show when the text leaves out its year and the parser would invent one.
+        readings = {
+            parser.parse(text, default=default, dayfirst=order).astimezone()
+            for order in orders
+            for default in map(datetime.fromisoformat, ("2000-01-01", "2004-01-01"))
+        }
+    except (ValueError, OverflowError) as error:
+        raise ValueError(f"{text[:40]!r} is not a date; write it as YYYY-MM-DD") from error
+    if len(readings) > 1:
+        raise ValueError(f"{text[:40]!r} could be more than one date; write it as YYYY-MM-DD")
+    return readings.pop()

@@ -1,0 +1,71 @@
+"""Recognises a typed memory in a note's properties, in our spelling and in HivemindOS's."""
+
+import re
+from typing import cast
+
+from hive_brain.notes.inline import link_target
+from hive_brain.notes.model import MEMORY_TYPES, Memory, Properties, Status, first_value, fold
+
+_HIVEMIND_TYPE = "agent-memory"
+_HIVEMIND_KEYS = {
+    "memorytype": "type",
+    "memorykey": "key",
+    "supersededby": "superseded_by",
+    "evolutionreason": "reason",
+    "agentname": "agent",
+    "createdat": "created",
+    "updatedat": "updated",
+}
+_TRAILING_METADATA = re.compile(
+    r"^## Metadata[ \t]*$(?:\n(?!##? ).*+)*+\Z", re.MULTILINE | re.IGNORECASE
+)
+
+
+def respell(properties: Properties, body: str) -> tuple[Properties, str]:
+    """A HivemindOS memory's properties and body in our spelling. Other notes pass unchanged."""
+    if fold(first_value(properties, "type") or "") != _HIVEMIND_TYPE:
+        return properties, body
+    ours = {new: properties[old] for old, new in _HIVEMIND_KEYS.items() if old in properties}
+    rest = {key: values for key, values in properties.items() if key not in _HIVEMIND_KEYS}
+    return rest | ours, _TRAILING_METADATA.sub("", body)
+
+
+def read_memory(properties: Properties, problems: list[str]) -> Memory | None:
+    """The memory that these properties describe, if any. Faults are added to `problems`."""
+    kind = fold(first_value(properties, "type") or "")
+    if kind == _HIVEMIND_TYPE:
+        problems.append("an agent-memory needs a memoryType; it is indexed as an ordinary note")
+    if kind not in MEMORY_TYPES:
+        return None
+    status = fold(first_value(properties, "status") or "")
+    return Memory(
+        type=kind,
+        id=first_value(properties, "id"),
+        # People use `status` for their own purposes too (accepted, done); those stay in recall.
+        status=cast(Status, status) if status in ("superseded", "archived") else "active",
+        key=first_value(properties, "key"),
+        confidence=_confidence(first_value(properties, "confidence"), problems),
+        agent=first_value(properties, "agent"),
+        source=first_value(properties, "source"),
+        reason=first_value(properties, "reason"),
+        supersedes=_references(properties, "supersedes"),
+        superseded_by=_references(properties, "superseded_by"),
+        depends_on=_references(properties, "depends_on"),
+    )
+
+
+def _references(properties: Properties, key: str) -> list[str]:
+    return [target for value in properties.get(key, ()) if (target := link_target(value))]
+
+
+def _confidence(text: str | None, problems: list[str]) -> float | None:
+    if text is None:
+        return None
+    try:
+        number = float(text.removesuffix("%").replace(",", ".")) / (100 if "%" in text else 1)
+        if 0 <= number <= 1:
+            return number
+    except ValueError:
+        pass
+    problems.append(f"confidence: {text[:40]!r} is not a number from 0 to 1")
+    return None

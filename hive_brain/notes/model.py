@@ -1,0 +1,80 @@
+"""What a parsed note is."""
+
+import unicodedata
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+MemoryType = Literal[
+    "instruction", "fact", "decision", "goal", "commitment", "preference", "relationship",
+    "context", "event", "learning", "observation", "artifact", "error", "action",
+]  # fmt: skip
+MEMORY_TYPES: tuple[MemoryType, ...] = get_args(MemoryType)
+Status = Literal["active", "superseded", "archived"]
+
+# Keys are folded; values are the text that was typed. A nested key reads `outer.inner`.
+Properties = dict[str, list[str]]
+
+# The line of the one passage of a note with no text: its title, which stands on no line.
+NO_LINE = 0
+
+
+class Passage(Struct, frozen=True, array_like=True):
+    """A paragraph, list, table, callout or piece of code, as plain text."""
+
+    text: str
+    line: int
+    headings: tuple[str, ...] = ()
+    is_properties: bool = False
+
+    @property
+    def heading(self) -> str:
+        return self.headings[-1] if self.headings else ""
+
+
+class Memory(Struct, frozen=True, array_like=True):
+    """The properties that make a note a typed memory. References are link targets or ids."""
+
+    type: MemoryType
+    id: str | None
+    status: Status
+    key: str | None
+    confidence: float | None
+    agent: str | None
+    source: str | None
+    reason: str | None
+    supersedes: list[str]
+    superseded_by: list[str]
+    depends_on: list[str]
+
+
+class Note(Struct, array_like=True):
+    path: str
+    title: str
+    aliases: list[str]
+    tags: list[str]
+    links: list[str]
+    properties: Properties
+    passages: list[Passage]
+    created: float | None
+    updated: float | None
+    memory: Memory | None
+    problems: list[str]
+
+    def first(self, key: str) -> str | None:
+        return first_value(self.properties, key)
+
+
+def first_value(properties: Properties, *keys: str) -> str | None:
+    return next((value for key in keys for value in properties.get(key, ())), None)
+
+
+def fold(text: str) -> str:
+    """The form in which names, tags and property values are compared."""
+    return unicodedata.normalize("NFC", text).casefold()
+
+
+def stem_of(path: str) -> str:
+    """A note's name in Obsidian: its file name without `.md`."""
+    name = path.rpartition("/")[2]
+    return name[:-3] if name.lower().endswith(".md") else name

@@ -1,0 +1,117 @@
+"""Puts a note together from the bytes of its file. No content makes this fail."""
+
+import re
+from contextlib import suppress
+
+from hive_brain.dates import parse_date
+from hive_brain.notes.hidden import drop_hidden, drop_payloads
+from hive_brain.notes.inline import InlineReader
+from hive_brain.notes.memory import read_memory, respell
+from hive_brain.notes.model import NO_LINE, Note, Passage, Properties, first_value, fold, stem_of
+from hive_brain.notes.passages import MAX_HEADING_CHARACTERS, cut_lines, read_outline
+from hive_brain.notes.properties import split_frontmatter
+
+MAX_NOTE_CHARACTERS = 2_000_000
+
+_CREATED_KEYS = ("created", "date", "created_at", "date created")
+_UPDATED_KEYS = ("updated", "updated_at")
+# These name or file the note. All other properties are content, and are searched as such.
+_BOOKKEEPING = frozenset(
+    (
+        *("type", "id", "status", "key", "confidence", "project", "agent", "source", "machine"),
+        *("supersedes", "superseded_by", "depends_on", "reason", "metadata"),
+        *("title", "alias", "aliases", "tag", "tags", "modified", "permalink", "publish"),
+        *("excalidraw-plugin", *_CREATED_KEYS, *_UPDATED_KEYS),
+    )
+)
+_CONTENT_UNLESS_MEMORY = frozenset(("id", "status", "key", "project", "source", "reason"))
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_DAY_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_.]?)([01]\d)\2([0-3]\d)")
+_TAG_SEPARATOR = re.compile(r"[,\s]+")
+
+
+def parse_note(path: str, data: bytes) -> Note:
+    problems: list[str] = []
+    front = split_frontmatter(readable_text(data, problems))
+    if front.problem:
+        problems.append(front.problem)
+    properties, body = respell(front.properties, front.body)
+    is_drawing = "excalidraw-plugin" in properties or path.lower().endswith(".excalidraw.md")
+    inline = InlineReader()
+    outline = read_outline(drop_hidden(body, is_drawing=is_drawing), front.body_line, inline)
+    memory = read_memory(properties, problems)
+    header = front.unparsed or _describe(properties, inline, is_memory=memory is not None)
+    described = [
+        Passage(piece.text, 1, is_properties=True)
+        for piece in cut_lines(drop_hidden(header, is_drawing=False), 1)
+    ]
+    title = first_value(properties, "title") or outline.title or stem_of(path)
+    title = " ".join(title.split())[:MAX_HEADING_CHARACTERS]
+    typed_tags = _TAG_SEPARATOR.split(" ".join(_values(properties, "tags", "tag")))
+    _check_dates(properties, problems)
+    return Note(
+        path=path,
+        title=title,
+        aliases=_values(properties, "aliases", "alias"),
+        tags=_unique([fold(tag.strip("#/")) for tag in typed_tags + inline.tags]),
+        links=_unique(inline.links),
+        properties=properties,
+        passages=described + outline.passages or [Passage(title, NO_LINE)],
+        created=_date(properties, _CREATED_KEYS, problems) or _date_in_name(path),
+        updated=_date(properties, _UPDATED_KEYS, problems),
+        memory=memory,
+        problems=_unique(problems),
+    )
+
+
+def readable_text(data: bytes, problems: list[str]) -> str:
+    text = data.decode("utf-8-sig", errors="replace")
+    if "\ufffd" in text and "\ufffd".encode() not in data:
+        problems.append("not valid UTF-8, so some characters are unreadable; save it as UTF-8")
+    text = drop_payloads(text.replace("\r\n", "\n").replace("\r", "\n"))
+    if len(text) > MAX_NOTE_CHARACTERS:
+        problems.append(f"only the first {MAX_NOTE_CHARACTERS:,} characters are indexed; split it")
+    return text[:MAX_NOTE_CHARACTERS]
+
+
+def _describe(properties: Properties, inline: InlineReader, *, is_memory: bool) -> str:
+    """The properties that carry content, a line each."""
+    lines = []
+    for key, values in properties.items():
+        text = inline.plain(", ".join(values))
+        name = key.partition(".")[0]
+        is_content = name not in _BOOKKEEPING or (not is_memory and name in _CONTENT_UNLESS_MEMORY)
+        if is_content and text.lower() not in ("true", "false"):
+            lines.append(f"{key}: {' '.join(text.split())}")
+    return "\n".join(lines)
+
+
+def _values(properties: Properties, *keys: str) -> list[str]:
+    return [value for key in keys for value in properties.get(key, ())]
+
+
+def _unique(items: list[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, items)))
+
+
+def _date(properties: Properties, keys: tuple[str, ...], problems: list[str]) -> float | None:
+    for key in keys:
+        if text := first_value(properties, key):
+            try:
+                return parse_date(text).timestamp()
+            except ValueError as error:
+                problems.append(f"{key}: {error}")
+    return None
+
+
+def _check_dates(properties: Properties, problems: list[str]) -> None:
+    keys = [key for key, values in properties.items() if _ISO_DAY.fullmatch(values[0])]
+    for key in keys:
+        _date(properties, (key,), problems)
+
+
+def _date_in_name(path: str) -> float | None:
+    if match := _DAY_IN_NAME.search(stem_of(path)):
+        with suppress(ValueError):
+            return parse_date("-".join(match.group(1, 3, 4))).timestamp()
+    return None

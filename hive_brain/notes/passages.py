@@ -1,0 +1,115 @@
+"""Cuts a note's body into passages along its structure."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+
+from hive_brain.notes.inline import InlineReader
+from hive_brain.notes.model import Passage
+from hive_brain.notes.sentences import split_to_fit
+
+MAX_PASSAGE_CHARACTERS = 600
+MAX_HEADING_CHARACTERS = 200
+# A block shorter than this says too little alone and joins the next one.
+_SHORT_BLOCK = 60
+
+# Link definitions, footnotes and HTML stay ordinary paragraphs, so their words are kept.
+_BLOCKS = (
+    MarkdownIt("commonmark")
+    .enable("table")
+    .disable(["inline", "text_join", "reference", "html_block"])
+)
+_CELL_PADDING = re.compile(r"[ \t]{2,}")
+_HAS_WORD = re.compile(r"\w")
+
+
+class _Block(NamedTuple):
+    kind: str
+    line: int
+    text: str
+    level: int = 0
+
+
+class Outline(NamedTuple):
+    passages: list[Passage]
+    # The level-one heading that opens the note, if one does.
+    title: str | None
+
+
+def read_outline(body: str, first_line: int, inline: InlineReader) -> Outline:
+    blocks = [block for block in _blocks(body, first_line, inline) if _HAS_WORD.search(block.text)]
+    passages: list[Passage] = []
+    open_headings: list[_Block] = []
+    section: list[Passage] = []
+    for block in [*blocks, _Block("heading", 0, "")]:
+        trail = tuple(heading.text for heading in open_headings)
+        if block.kind != "heading":
+            for piece in _pieces(block, trail):
+                _add(section, piece)
+            continue
+        if open_headings and not section and block.level <= open_headings[-1].level:
+            # Nothing stands under this heading, so its own words are all there is to find.
+            section.append(Passage(trail[-1], open_headings[-1].line, trail))
+        passages += section
+        section = []
+        open_headings = [h for h in open_headings if h.level < block.level] + [block]
+    return Outline(passages, blocks[0].text if blocks and blocks[0].level == 1 else None)
+
+
+def cut_lines(text: str, line: int, headings: tuple[str, ...] = ()) -> list[Passage]:
+    """Passages of bounded size from running text that starts at `line`."""
+    passages = []
+    position = 0
+    for start, end in split_to_fit(text, MAX_PASSAGE_CHARACTERS):
+        line += text.count("\n", position, start)
+        position = start
+        passages.append(Passage(text[start:end], line, headings))
+    return passages
+
+
+def _blocks(body: str, first_line: int, inline: InlineReader) -> Iterator[_Block]:
+    lines = body.split("\n")
+    tokens = _BLOCKS.parse(body)
+    for position, token in enumerate(tokens):
+        if token.level or not token.map:
+            continue
+        start, end = token.map
+        kind, line = token.type.removesuffix("_open"), first_line + start
+        source = "\n".join(lines[start:end])
+        if kind == "heading":
+            text = " ".join(inline.plain(tokens[position + 1].content).split())
+            if len(text) > MAX_HEADING_CHARACTERS:
+                yield _Block("paragraph", line, text)
+            else:
+                yield _Block(kind, line, text, int(token.tag[1]))
+        elif kind == "fence":
+            yield _Block(kind, line, source if token.content.strip() else "")
+        elif kind == "blockquote":
+            yield _Block(kind, line, inline.plain_quote(source))
+        elif kind == "table":
+            yield _Block(kind, line, inline.plain(_CELL_PADDING.sub(" ", source)))
+        elif kind != "hr":
+            yield _Block(kind, line, inline.plain(source))
+
+
+def _pieces(block: _Block, headings: tuple[str, ...]) -> list[Passage]:
+    if block.kind != "table":
+        return cut_lines(block.text, block.line, headings)
+    header, _, rows = [*block.text.split("\n", 2), "", ""][:3]
+    pieces = cut_lines(rows, block.line + 2, headings)
+    if not pieces or len(header) > MAX_HEADING_CHARACTERS:
+        return cut_lines(header, block.line, headings) + pieces
+    # A row means little without the names of its columns.
+    return [Passage(f"{header}\n{piece.text}", piece.line, headings) for piece in pieces]
+
+
+def _add(section: list[Passage], piece: Passage) -> None:
+    if section:
+        last = section[-1]
+        leads_in = len(last.text) < _SHORT_BLOCK or last.text.endswith((":", "："))
+        if leads_in and len(last.text) + len(piece.text) < MAX_PASSAGE_CHARACTERS:
+            section[-1] = Passage(f"{last.text}\n{piece.text}", last.line, last.headings)
+            return
+    section.append(piece)

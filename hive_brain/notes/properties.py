@@ -1,0 +1,92 @@
+"""Frontmatter, read as the text that was typed: `no`, `0123` and `12:30` stay what they are."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import yaml
+from frontmatter.default_handlers import YAMLHandler
+
+from hive_brain.notes.model import Properties, fold
+
+MAX_FRONTMATTER_CHARACTERS = 256_000
+MAX_DEPTH = 32
+MAX_VALUES = 20_000
+
+# The library's own boundary swallows blank lines, which would shift line numbers.
+_HANDLER = YAMLHandler(fm_boundary=re.compile(r"^---[ \t]*$", re.MULTILINE))
+_LOOKS_LIKE_PROPERTIES = re.compile(r"^[^\s:#][^:\n]*:", re.MULTILINE)
+_EMPTY = {"", "null", "~"}
+
+
+class Frontmatter(NamedTuple):
+    properties: Properties
+    body: str
+    body_line: int = 1
+    # For a block that does not parse: its text, and why.
+    unparsed: str = ""
+    problem: str | None = None
+
+
+def split_frontmatter(text: str) -> Frontmatter:
+    try:
+        block, body = _HANDLER.split(text) if _HANDLER.detect(text) else ("", text)
+    except ValueError:
+        unclosed = _LOOKS_LIKE_PROPERTIES.match(text, text.find("\n") + 1)
+        return Frontmatter({}, text, problem=unclosed and "frontmatter has no closing ---")
+    body_line = block.count("\n") + 1
+    try:
+        data = load_yaml(block) if block.strip() else None
+        if not isinstance(data, dict | None):
+            raise ValueError("it is not a set of `name: value` lines")
+        return Frontmatter(_collect(data or {}), body, body_line)
+    except (yaml.YAMLError, ValueError) as error:
+        if not _LOOKS_LIKE_PROPERTIES.search(block):
+            return Frontmatter({}, text)  # Prose between two rules.
+        problem = f"frontmatter does not parse: {describe_yaml_error(error)}"
+        return Frontmatter({}, body, body_line, block, problem)
+
+
+def load_yaml(text: str) -> object:
+    """Dicts, lists and strings."""
+    if len(text) > MAX_FRONTMATTER_CHARACTERS:
+        raise ValueError(f"it is longer than {MAX_FRONTMATTER_CHARACTERS:,} characters")
+    return _HANDLER.load(text, Loader=yaml.CBaseLoader)
+
+
+def describe_yaml_error(error: Exception, first_line: int = 1) -> str:
+    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        problem = error.problem
+        if problem == "found unhashable key":
+            problem = "a value that starts with {{ needs quotes"
+        return f"line {error.problem_mark.line + first_line}: {problem}"
+    return " ".join(str(error).split())
+
+
+def _collect(data: dict[str, object]) -> Properties:
+    properties: Properties = {}
+    for count, (key, value) in enumerate(_flatten("", data, 0)):
+        if count >= MAX_VALUES:
+            raise ValueError(f"it expands to more than {MAX_VALUES:,} values")
+        if value not in _EMPTY:
+            properties.setdefault(key, []).append(value)
+    return properties
+
+
+def _flatten(key: str, value: object, depth: int) -> Iterator[tuple[str, str]]:
+    # Containers yield too, so that aliases of empty lists count against the limit.
+    yield key, ""
+    if depth > MAX_DEPTH:
+        raise ValueError(f"it nests deeper than {MAX_DEPTH} levels")
+    match value:
+        case [[str(target)]]:  # An unquoted [[link]].
+            yield key, f"[[{target}]]"
+        case list():
+            for item in value:
+                yield from _flatten(key, item, depth + 1)
+        case dict():
+            for name, item in value.items():
+                yield from _flatten(f"{key}.{fold(name)}" if key else fold(name), item, depth + 1)
+        case _:
+            # A YAML escape can spell half a surrogate pair, which no index could store.
+            yield key, str(value).strip().encode(errors="replace").decode()

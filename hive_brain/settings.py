@@ -1,0 +1,37 @@
+"""The settings in `config.toml`. Every key is optional."""
+
+import os
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from hive_brain.errors import HiveError
+
+
+class Embeddings(Struct, frozen=True, forbid_unknown_fields=True):
+    enabled: bool = True
+    model: str = "Xenova/all-MiniLM-L6-v2"
+
+
+class Watch(Struct, frozen=True, forbid_unknown_fields=True):
+    events: bool = True
+    scan_seconds: Annotated[float, Meta(ge=0.1, le=86_400)] = 60
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    port: Annotated[int, Meta(ge=0, le=65_535)] = 7717
+    exclude: tuple[str, ...] = ()
+    embeddings: Embeddings = field(default_factory=Embeddings)
+    watch: Watch = field(default_factory=Watch)
+
+
+def load_settings(home: str) -> Settings:
+    path = os.path.join(home, "config.toml")
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            return msgspec.toml.decode(file.read(), type=Settings)
+    except FileNotFoundError:
+        return Settings()
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise HiveError(f"cannot use {path}: {error}; correct or remove that setting") from error

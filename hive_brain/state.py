@@ -1,0 +1,34 @@
+"""The state database: what cannot be rebuilt from the vault. It is kept apart from the indexes."""
+
+from hive_brain.database import Database
+from hive_brain.locks import Lock
+from hive_brain.place import Place
+
+# Append only: a released migration never changes.
+MIGRATIONS = (
+    """
+    CREATE TABLE writes (
+        id INTEGER PRIMARY KEY,
+        act TEXT NOT NULL,
+        path TEXT NOT NULL,
+        written REAL NOT NULL,
+        digest TEXT NOT NULL,
+        reverse_patch BLOB
+    );
+    CREATE INDEX writes_by_path ON writes (path, id);
+    CREATE TABLE runs (
+        id TEXT PRIMARY KEY,
+        name TEXT NOT NULL,
+        started REAL NOT NULL,
+        report BLOB NOT NULL
+    );
+    CREATE INDEX runs_by_name ON runs (name, started);
+    CREATE TABLE duties (name TEXT PRIMARY KEY, timing TEXT NOT NULL, last_due REAL NOT NULL)
+    """,
+)
+
+
+def open_state(place: Place) -> Database:
+    # SQLite does not wait its turn when two processes switch a new file to WAL at once.
+    with Lock(place.file("state.lock")):
+        return Database(place.file("state.db"), MIGRATIONS, durable=True)

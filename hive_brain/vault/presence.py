@@ -1,0 +1,45 @@
+"""Tells a vault that is away from one that was emptied.
+
+An unmounted disk or a sync tool leaves an empty folder at the vault's path, but it is not the
+same folder: its device or inode differs from the one that last held notes.
+"""
+
+import os
+import stat
+from pathlib import Path
+
+from hive_brain.place import Place
+
+
+def identity_of(vault: str) -> str | None:
+    """What tells this folder from another at the same path; None if there is no folder."""
+    try:
+        info = os.stat(vault)
+    except OSError:
+        return None
+    return f"{info.st_dev}:{info.st_ino}" if stat.S_ISDIR(info.st_mode) else None
+
+
+class Presence:
+    """The folder at the vault's path right now, beside the one that last held notes."""
+
+    def __init__(self, place: Place) -> None:
+        self._marker = Path(place.file("folder-identity"))
+        self._now = identity_of(place.vault)
+        try:
+            self._last: str | None = self._marker.read_text()
+        except FileNotFoundError:
+            self._last = None
+
+    @property
+    def is_known_folder(self) -> bool:
+        return self._now is not None and self._now == self._last
+
+    def is_missing(self, *, has_notes: bool) -> bool:
+        return self._now is None or (self._last not in (None, self._now) and not has_notes)
+
+    def remember(self, *, has_notes: bool) -> None:
+        if not has_notes:
+            self._marker.unlink(missing_ok=True)
+        elif self._now and self._now != self._last:
+            self._marker.write_text(self._now)

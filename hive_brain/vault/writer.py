@@ -1,0 +1,155 @@
+"""The one writer. Every change to the vault is made here, or not at all."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from hive_brain.database import Database
+from hive_brain.errors import WriteRefusedError
+from hive_brain.locks import Lock
+from hive_brain.place import Place
+from hive_brain.secrets import mask_new_lines
+from hive_brain.vault.files import UnreadableError, digest_of, read_file
+from hive_brain.vault.journal import Journal
+from hive_brain.vault.names import resolve_note_path
+
+MAX_WRITE_BYTES = 2_000_000
+
+
+class Snapshot(NamedTuple):
+    """A note as it was read. Replacing a note takes one, as proof of what is being replaced."""
+
+    path: str
+    text: str
+
+    @property
+    def digest(self) -> str:
+        return digest_of(self.text.encode())
+
+
+class Written(NamedTuple):
+    path: str
+    outcome: Literal["created", "updated", "unchanged"]
+    # The kinds of credential that were masked on the way.
+    masked: list[str]
+
+
+class Writer:
+    """`act` names the command or run that a write belongs to, so that they are undone together."""
+
+    def __init__(
+        self,
+        place: Place,
+        state: Database,
+        before_write: Callable[[], None],
+        after_write: Callable[[list[str]], None],
+    ) -> None:
+        self.journal = Journal(state)
+        self._place = place
+        self._before_write = before_write
+        self._after_write = after_write
+
+    def exists(self, path: str) -> bool:
+        return self._file(resolve_note_path(self._place.vault, path)).exists()
+
+    def read(self, path: str) -> Snapshot | None:
+        """The note at `path`, or under a name that differs only in case. None if there is none."""
+        path = resolve_note_path(self._place.vault, path)
+        if not self._file(path).exists():
+            return None
+        try:
+            return Snapshot(path, read_file(self._place.vault, path).data.decode())
+        except (UnreadableError, UnicodeDecodeError) as error:
+            raise WriteRefusedError(f"{path} is left alone: {error}") from error
+
+    def create(self, path: str, text: str, act: str) -> Written:
+        """Write a new note. Never replaces one."""
+        text, masked = mask_new_lines(text, "")
+        with self._writing(path) as path:
+            create_file(self._file(path), _encode(text))
+            self.journal.record(act, path, None, text)
+        self._after_write([path])
+        return Written(path, "created", masked)
+
+    def replace(self, old: Snapshot, text: str, act: str) -> Written:
+        """Change a note, unless it has changed since `old` was read."""
+        text, masked = mask_new_lines(text, old.text)
+        if text == old.text:
+            return Written(old.path, "unchanged", masked)
+        with self._writing(old.path) as path:
+            file = self._file(path)
+            with _temporary_beside(file, _encode(text)) as temporary:
+                shutil.copymode(file, temporary)
+                if not file.stat().st_mode & 0o200:
+                    raise WriteRefusedError(f"{path} is read-only, so it is left alone")
+                # Checked as late as can be: editors do not take our lock.
+                if self.read(path) != old:
+                    raise WriteRefusedError(f"{path} was edited meanwhile, so it is left alone")
+                os.replace(temporary, file)
+            self.journal.record(act, path, old.text, text)
+        self._after_write([path])
+        return Written(path, "updated", masked)
+
+    @contextmanager
+    def _writing(self, path: str) -> Iterator[str]:
+        self._before_write()
+        with Lock(self._place.file("writer.lock")):
+            try:
+                yield resolve_note_path(self._place.vault, path)
+            except FileExistsError as error:
+                raise WriteRefusedError(f"{path} exists already, and is left alone") from error
+            except OSError as error:
+                raise WriteRefusedError(f"cannot write {path}: {error.strerror}") from error
+
+    def _file(self, path: str) -> Path:
+        return Path(self._place.vault, path)
+
+
+def create_file(file: Path, data: bytes) -> None:
+    """Make a file appear whole and durably. Raises FileExistsError rather than replace one."""
+    for folder in reversed(file.parents):
+        if not folder.is_dir():
+            folder.mkdir()
+            _sync_folder(folder.parent)
+    with _temporary_beside(file, data) as temporary:
+        try:
+            os.link(temporary, file)
+        except FileExistsError:
+            raise
+        except OSError:  # FAT and some network disks have no hard links: claim the name first.
+            file.touch(exist_ok=False)
+            os.replace(temporary, file)
+
+
+@contextmanager
+def _temporary_beside(file: Path, data: bytes) -> Iterator[Path]:
+    """A hidden file with this content, to be moved into place within the block."""
+    temporary = file.with_name(f".hive-{uuid.uuid4().hex}.tmp")
+    try:
+        with temporary.open("xb") as handle:
+            handle.write(data)
+            handle.flush()
+            os.fsync(handle.fileno())
+        yield temporary
+    finally:
+        with suppress(FileNotFoundError):
+            temporary.unlink()
+    _sync_folder(file.parent)
+
+
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _encode(text: str) -> bytes:
+    if len(data := text.encode()) > MAX_WRITE_BYTES:
+        raise WriteRefusedError(f"a written note may hold {MAX_WRITE_BYTES:,} bytes; shorten it")
+    return data

@@ -1,0 +1,23 @@
+import pytest
+
+from helpers import Vault
+
+
+@pytest.fixture
+def vault(tmp_path, monkeypatch):
+    """An empty vault with a state folder of its own. Embeddings are off until a test asks."""
+    made = Vault(tmp_path)
+    monkeypatch.setenv("HIVE_BRAIN_HOME", str(made.home))
+    monkeypatch.setenv("HIVE_BRAIN_VAULT", str(made.path))
+    made.configure()
+    yield made
+    made.close()
+
+
+@pytest.fixture(scope="session")
+def model():
+    """The real embedding model, downloaded once."""
+    from hive_brain.semantic.embedder import Embedder
+    from hive_brain.settings import Embeddings
+
+    return Embedder(Embeddings(), print)
