@@ -1,0 +1,105 @@
+"""One open vault: the parts that every operation works with."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from hive_brain.database import Database
+from hive_brain.errors import WriteRefusedError
+from hive_brain.index.access import read_if_current, writable_index
+from hive_brain.index.indexer import Indexer
+from hive_brain.place import Place
+from hive_brain.recall.requests import Via
+from hive_brain.settings import Settings, load_settings
+from hive_brain.state import open_state
+from hive_brain.vault.problem import Problem
+
+if TYPE_CHECKING:
+    from hive_brain.semantic.vector_index import VectorIndex
+    from hive_brain.vault.writer import Writer
+
+VAULT_IS_MISSING = "the vault's folder is missing or was swapped for an empty one"
+
+
+class Hive:
+    """Operations are functions of a hive and a request; see `routes`."""
+
+    def __init__(self, place: Place, settings: Settings, indexer: Indexer) -> None:
+        self.place = place
+        self.settings = settings
+        self.indexer = indexer
+        self.stores = indexer.stores
+        self.catalog = indexer.stores.catalog
+        # The daemon fills in the rest.
+        self.url: str | None = None
+        self.vectors: VectorIndex | None = None
+        self.wait_for_edits: Callable[[], None] = lambda: None
+        self.problem_sources: list[Callable[[], list[Problem]]] = [indexer.problems]
+
+    @classmethod
+    @contextmanager
+    def open(cls, place: Place, *, read_only: bool = False) -> Iterator["Hive"]:
+        """The vault in this process, with keyword indexes that match the disk."""
+        settings = load_settings(place.home)
+        place.create_state()
+        with ExitStack() as stack:
+            if read_only and (indexer := read_if_current(place, settings)):
+                stack.callback(indexer.stores.close)
+            else:
+                indexer = stack.enter_context(writable_index(place, settings))
+                indexer.update()
+            yield stack.enter_context(closing(cls(place, settings, indexer)))
+
+    @classmethod
+    @contextmanager
+    def for_indexing(cls, place: Place, *, embeddings: bool) -> Iterator["Hive"]:
+        """The vault in this process, not yet compared with the disk; vectors follow that."""
+        settings = load_settings(place.home)
+        place.create_state()
+        with writable_index(place, settings) as indexer, ExitStack() as stack:
+            indexer.may_start_workers = True
+            hive = stack.enter_context(closing(cls(place, settings, indexer)))
+            if embeddings:
+                stack.enter_context(hive.embedding())
+            stack.callback(indexer.stop)
+            yield hive
+
+    @contextmanager
+    def embedding(self) -> Iterator[None]:
+        """Keep vectors up to date in the background, unless the settings say no."""
+        if not self.settings.embeddings.enabled:
+            yield
+            return
+        from hive_brain.semantic.vector_index import VectorIndex
+
+        self.vectors = VectorIndex(self.place, self.settings.embeddings, self.indexer)
+        self.vectors.start()
+        try:
+            yield
+        finally:
+            self.vectors.stop()
+
+    @property
+    def via(self) -> Via:
+        return "api" if self.url else "vault"
+
+    @cached_property
+    def state(self) -> Database:
+        return open_state(self.place)
+
+    @cached_property
+    def writer(self) -> "Writer":
+        """The only way to change the vault. What it writes is indexed before it returns."""
+        from hive_brain.vault.writer import Writer
+
+        return Writer(self.place, self.state, self._check_vault, self.indexer.update)
+
+    def close(self) -> None:
+        if "state" in vars(self):
+            self.state.close()
+
+    def _check_vault(self) -> None:
+        self.indexer.update(())
+        if self.indexer.vault_is_missing:
+            raise WriteRefusedError(f"nothing was written: {VAULT_IS_MISSING}; bring it back")

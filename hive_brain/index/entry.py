@@ -1,0 +1,134 @@
+"""A note in the form that the indexes store, and how a file becomes one."""
+
+import re
+from array import array
+from collections.abc import Iterable
+from hashlib import blake2b
+from itertools import chain
+
+import msgspec
+from msgspec import Struct
+
+from hive_brain.index.analyzer import analyze, term_id
+from hive_brain.notes.model import NO_LINE, Note, Passage, fold, stem_of
+from hive_brain.vault.files import FileContent, Stamp, UnreadableError, digest_of, read_file
+
+NO_VECTOR = 0
+_ADDRESS = re.compile(r" ?\(?\b[a-z]{2,12}://\S+")
+
+
+class Field(Struct, array_like=True):
+    """Term ids of all passages in a row, and how many belong to each. Both are uint32 arrays."""
+
+    terms: bytes
+    sizes: bytes
+
+
+class Entry(Struct, array_like=True):
+    """What the ranker reads of a note."""
+
+    note: Note
+    body: Field
+    headings: Field
+    names: bytes
+    vector_keys: list[int]
+
+
+class Record(Struct):
+    """One file, ready to be stored. Cheap to pass between processes."""
+
+    path: str
+    stamp: Stamp
+    modified: float = 0
+    digest: str = ""
+    problems: list[str] = []
+    # The rest is empty for a file that cannot be read.
+    entry: bytes | None = None
+    is_memory: bool = False
+    created: float | None = None
+    facets: list[tuple[str, str]] = []
+    vector_keys: list[int] = []
+    passage_terms: list[str] = []
+
+
+def key_of(text: str) -> int:
+    """A 63-bit hash: a note's id from its path, or a vector's key from its text."""
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest()) >> 1
+
+
+def text_to_embed(passage: Passage) -> str:
+    """Holds nothing of the file's name or folder, so that a rename embeds nothing again."""
+    text = _ADDRESS.sub("", passage.text) if "://" in passage.text else passage.text
+    return f"{' > '.join(passage.headings)}\n{text}".strip() or passage.text
+
+
+def read_record(vault: str, path: str, stamp: Stamp, known_digest: str | None) -> Record:
+    """A record whose digest is `known_digest` is not parsed again and carries only its stamp."""
+    try:
+        content = read_file(vault, path)
+    except UnreadableError as error:
+        return Record(path, stamp, problems=[str(error)])
+    record = Record(path, content.stamp, content.modified, digest_of(content.data))
+    if record.digest != known_digest:
+        _fill(record, content)
+    return record
+
+
+def _fill(record: Record, content: FileContent) -> None:
+    from hive_brain.notes.parse import parse_note  # Not loaded while nothing changes.
+
+    note = parse_note(record.path, content.data)
+    names = analyze(" ".join(dict.fromkeys([stem_of(note.path), note.title, *note.aliases])))
+    names += analyze(" ".join(note.tags))
+    trails = {trail: analyze(" ".join(trail)) for trail in {p.headings for p in note.passages}}
+    headings = [trails[passage.headings] for passage in note.passages]
+    bodies = [analyze(passage.text) for passage in note.passages]
+    keys = [NO_VECTOR if p.line == NO_LINE else key_of(text_to_embed(p)) for p in note.passages]
+    record.problems = note.problems
+    record.is_memory = note.memory is not None
+    record.created = note.created
+    record.facets = list(_facets(note))
+    record.vector_keys = list(set(keys) - {NO_VECTOR})
+    record.passage_terms = [
+        " ".join(chain(body, trail, names)) for body, trail in zip(bodies, headings, strict=True)
+    ]
+    entry = Entry(note, _field(bodies), _field(headings), _ids(names), keys)
+    record.entry = msgspec.msgpack.encode(entry)
+
+
+def _facets(note: Note) -> set[tuple[str, str]]:
+    """What a note can be looked up by. A property's facet is its name after a dot."""
+    facets = {("tag", tag) for tag in note.tags}
+    facets |= {
+        (f".{key}", facet_value(value))
+        for key, values in note.properties.items()
+        for value in values
+    }
+    if memory := note.memory:
+        facets.add(("status", memory.status))
+        facets.add(("name", reference_key(note.path)))
+        facets.add(("name", reference_key(stem_of(note.path))))
+        if memory.id:
+            facets.add(("name", reference_key(memory.id)))
+        if memory.key:
+            facets.add(("key", f"{facet_value(note.first('project') or '')}\n{fold(memory.key)}"))
+        for kind in ("supersedes", "superseded_by", "depends_on"):
+            facets |= {(kind, reference_key(target)) for target in getattr(memory, kind)}
+    return facets
+
+
+def facet_value(text: str) -> str:
+    """`[[Oak]]`, `Oak` and `oak` are the same value to a filter."""
+    return fold(text.strip().removeprefix("[[").removesuffix("]]"))
+
+
+def reference_key(target: str) -> str:
+    return fold(target).removesuffix(".md")
+
+
+def _field(passages: list[list[str]]) -> Field:
+    return Field(_ids(chain.from_iterable(passages)), array("I", map(len, passages)).tobytes())
+
+
+def _ids(terms: Iterable[str]) -> bytes:
+    return array("I", map(term_id, terms)).tobytes()

@@ -1,0 +1,152 @@
+"""Keeps the keyword stores equal to the disk."""
+
+import os
+import threading
+from collections.abc import Callable, Collection, Generator
+from contextlib import closing
+from itertools import islice, repeat
+from typing import NamedTuple
+
+from hive_brain.index.catalog import VectorSlot
+from hive_brain.index.entry import Record, read_record
+from hive_brain.index.stores import Stores
+from hive_brain.place import Place
+from hive_brain.settings import Settings
+from hive_brain.vault.exclusions import Exclusions
+from hive_brain.vault.files import UNSURE, Listing, Stamp
+from hive_brain.vault.presence import Presence
+from hive_brain.vault.problem import Problem
+
+_FILES_PER_COMMIT = 2000
+# Starting worker processes takes about as long as parsing this many notes.
+_FILES_WORTH_WORKERS = 600
+_MAX_WORKERS = 6
+# Past this many hints, listing the whole vault is quicker than visiting each.
+_MAX_HINTS = 1000
+
+
+class _Changes(NamedTuple):
+    changed: dict[str, Stamp]
+    removed: list[str]
+
+
+class Indexer:
+    def __init__(self, place: Place, settings: Settings, stores: Stores) -> None:
+        self.stores = stores
+        # Files still to read. Above zero until the first comparison with the disk has ended.
+        self.pending = 1
+        self.vault_is_missing = False
+        self.scanned = threading.Event()
+        self._stopping = threading.Event()
+        # Called after each commit, with the paths that changed and their former vectors.
+        self.listeners: list[Callable[[list[str], set[VectorSlot]], None]] = []
+        # Workers re-import the main module, which only our own commands are safe for.
+        self.may_start_workers = False
+        self._place = place
+        self._patterns = settings.exclude
+        self._exclusions = Exclusions(place.vault, self._patterns)
+        self._listing_problems: list[Problem] = []
+        self._updating = threading.RLock()
+
+    def update(self, hints: Collection[str] | None = None) -> None:
+        """Make the stores match the disk: at and below the hinted paths, or everywhere."""
+        with self._updating:
+            presence = Presence(self._place)
+            self._apply(self._compare(hints, presence))
+            if not self.vault_is_missing:
+                presence.remember(has_notes=self.stores.catalog.has_files())
+            self.scanned.set()
+
+    def rebuild(self) -> None:
+        """Read every file again, and accept the folder as the vault even if it is empty."""
+        with self._updating:
+            if os.path.isdir(self._place.vault):
+                self.stores.catalog.unsettle(self.stores.catalog.stamps())
+                Presence(self._place).remember(has_notes=False)
+            self.update()
+
+    def stop(self) -> None:
+        """End the update in hand after its current batch, and make later ones do nothing."""
+        self._stopping.set()
+        with self._updating:
+            self.scanned.set()
+
+    def is_current(self) -> bool:
+        """Compare with the disk without writing, as a process that is not the owner must."""
+        changes = self._compare(None, Presence(self._place))
+        if any(changes) or self.stores.catalog.generation() != self.stores.generation:
+            return False
+        self.pending = 0
+        self.scanned.set()
+        return True
+
+    def problems(self) -> list[Problem]:
+        found = [*self._exclusions.problems, *self._listing_problems]
+        return sorted(found + self.stores.catalog.problems())
+
+    def _compare(self, hints: Collection[str] | None, presence: Presence) -> _Changes:
+        catalog = self.stores.catalog
+        hinted = set(hints or ())
+        hints_suffice = "" not in hinted and len(hinted) <= _MAX_HINTS
+        if not hints_suffice or not presence.is_known_folder or catalog.unsettled():
+            hints = None
+        listing = self._list(hints)
+        known = catalog.stamps(hints)
+        self.vault_is_missing = presence.is_missing(has_notes=bool(listing.stamps))
+        if self.vault_is_missing:
+            return _Changes({}, [])
+        # A hinted file is read whatever its stamp: two saves can fall within one clock tick.
+        changed = {
+            path: stamp
+            for path, stamp in listing.stamps.items()
+            if known.get(path, UNSURE) != stamp or path in hinted
+        }
+        return _Changes(changed, [path for path in known if path not in listing.stamps])
+
+    def _apply(self, changes: _Changes) -> None:
+        self.pending = len(changes.changed) + len(changes.removed)
+        digests = self.stores.catalog.digests(changes.changed)
+        removed = changes.removed
+        with closing(self._read(changes.changed, digests)) as records:
+            while not self._stopping.is_set():
+                batch = list(islice(records, _FILES_PER_COMMIT))
+                if not batch and not removed:
+                    break
+                self._commit(batch, removed, digests)
+                self.pending -= len(batch) + len(removed)
+                removed = []
+
+    def _list(self, hints: Collection[str] | None) -> Listing:
+        if hints is None:
+            self._exclusions = Exclusions(self._place.vault, self._patterns)
+            listing = Listing(self._place.vault, self._exclusions)
+            self._listing_problems = listing.problems
+        else:
+            listing = Listing(self._place.vault, self._exclusions, hints)
+            below = tuple(f"{hint}/" for hint in hints)
+            kept = [p for p in self._listing_problems if not f"{p.path}/".startswith(below)]
+            self._listing_problems = list({*kept, *listing.problems})
+        return listing
+
+    def _read(
+        self, files: dict[str, Stamp], digests: dict[str, str]
+    ) -> Generator[Record, None, None]:
+        arguments = (repeat(self._place.vault), files, files.values(), map(digests.get, files))
+        workers = min(os.cpu_count() or 1, _MAX_WORKERS)
+        if not self.may_start_workers or workers < 2 or len(files) < _FILES_WORTH_WORKERS:
+            yield from map(read_record, *arguments)
+            return
+        from hive_brain.index.workers import worker_pool
+
+        with worker_pool(workers) as pool:
+            yield from pool.map(read_record, *arguments, chunksize=64)
+
+    def _commit(self, batch: list[Record], removed: list[str], digests: dict[str, str]) -> None:
+        same = [r for r in batch if r.digest and r.digest == digests.get(r.path)]
+        changed = [r for r in batch if not r.digest or r.digest != digests.get(r.path)]
+        if same:
+            self.stores.restamp(same)
+        if changed or removed:
+            slots = self.stores.apply(changed, removed)
+            for listener in self.listeners:
+                listener([record.path for record in changed] + removed, slots)

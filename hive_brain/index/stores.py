@@ -1,0 +1,125 @@
+"""The catalog and both keyword engines as one whole, kept in step through crashes."""
+
+import logging
+import os
+import shutil
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from hive_brain.index.catalog import Catalog, VectorSlot
+from hive_brain.index.engine import KeywordEngine
+from hive_brain.index.entry import Record, key_of
+from hive_brain.index.tantivy_engine import TantivyEngine
+from hive_brain.index.whoosh_engine import WhooshEngine
+
+T = TypeVar("T")
+
+# Raise this whenever parsing, analysis or a schema changes: an index of another version is rebuilt.
+INDEX_VERSION = "1"
+
+log = logging.getLogger(__name__)
+
+
+class DamagedError(Exception):
+    """The stores cannot be opened, do not agree with each other, or are of another version."""
+
+
+class Stores:
+    def __init__(self, folder: str) -> None:
+        """Open existing stores. Raises DamagedError."""
+        try:
+            self.catalog = Catalog(f"{folder}/catalog.db")
+            # Read first: the engines then show this generation or a later one.
+            self.generation = self.catalog.generation()
+            self.passages = TantivyEngine(f"{folder}/tantivy")
+            self.memories = WhooshEngine(f"{folder}/whoosh")
+            self._verify()
+        except (KeyboardInterrupt, SystemExit, DamagedError):
+            raise
+        except BaseException as error:  # A panic in Rust is not an Exception.
+            raise DamagedError(repr(error)) from error
+        self._engines: tuple[KeywordEngine, ...] = (self.passages, self.memories)
+        self._memos: dict[str, Any] = {}
+
+    @classmethod
+    def open_or_renew(cls, folder: str) -> "Stores":
+        """For the owner: what cannot be used is set aside, and indexing starts over."""
+        if os.path.isdir(folder):
+            try:
+                return cls(folder)
+            except DamagedError as error:
+                log.warning("rebuilding the keyword index: %s", error)
+                set_aside(folder)
+        _create(folder)
+        return cls(folder)
+
+    def apply(self, records: list[Record], removed: list[str]) -> set[VectorSlot]:
+        """Store these files and drop those. Returns the vectors that they had before."""
+        paths = [record.path for record in records] + removed
+        notes = [key_of(path) for path in paths]
+        slots = self.catalog.vector_slots(notes)
+        self.catalog.unsettle(paths)
+        try:
+            for engine in self._engines:
+                engine.remove(notes)
+            for note, record in zip(notes, records, strict=False):
+                self.passages.add(note, record.passage_terms)
+                if record.is_memory:
+                    self.memories.add(note, record.passage_terms)
+            self.catalog.replace(notes, records)
+            for engine in self._engines:
+                engine.commit()
+        except BaseException:
+            self._close_engines()
+            raise
+        finally:
+            self._memos = {}
+        self.catalog.settle(paths)
+        return slots
+
+    def restamp(self, records: list[Record]) -> None:
+        """Note that these files were touched but hold what they held."""
+        self.catalog.restamp(records)
+        self._memos = {}
+
+    def memo(self, name: str, compute: Callable[[], T]) -> T:
+        """A value derived from the stores, computed once until they next change."""
+        memos = self._memos
+        if name not in memos:
+            memos[name] = compute()
+        value: T = memos[name]
+        return value
+
+    def close(self) -> None:
+        self._close_engines()
+        self.catalog.db.close()
+
+    def _close_engines(self) -> None:
+        for engine in self._engines:
+            engine.close()
+
+    def _verify(self) -> None:
+        if self.catalog.meta("version") != INDEX_VERSION:
+            raise DamagedError("it is of another version")
+        found = (self.passages.count_passages(), self.memories.count_notes())
+        expected = (self.catalog.count_passages(), self.catalog.count_memories())
+        if found != expected and not self.catalog.unsettled():
+            raise DamagedError(f"the engines hold {found} and the catalog {expected}")
+
+
+def _create(folder: str) -> None:
+    """Made aside and moved into place, so that a reader never meets half of it."""
+    fresh = f"{folder}.new"
+    shutil.rmtree(fresh, ignore_errors=True)
+    os.makedirs(fresh)
+    catalog = Catalog(f"{fresh}/catalog.db")
+    catalog.set_meta("version", INDEX_VERSION)
+    catalog.db.close()
+    TantivyEngine(f"{fresh}/tantivy").close()
+    os.rename(fresh, folder)
+
+
+def set_aside(folder: str) -> None:
+    """Move a store out of the way. Only the last one is kept."""
+    shutil.rmtree(f"{folder}.damaged", ignore_errors=True)
+    os.rename(folder, f"{folder}.damaged")

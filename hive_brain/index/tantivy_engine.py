@@ -1,0 +1,74 @@
+"""Keywords over every passage, in Tantivy."""
+
+import os
+from collections.abc import Mapping
+from typing import cast
+
+from tantivy import Document, Index, IndexWriter, Occur, Query, SchemaBuilder
+
+_WRITER_HEAP_BYTES = 48_000_000
+# Terms come ready from our analyzer, so Tantivy only splits them at spaces.
+_SCHEMA = (
+    SchemaBuilder()
+    .add_integer_field("note", indexed=True, fast=True)
+    .add_text_field("terms", tokenizer_name="whitespace", index_option="freq")
+    .build()
+)
+
+
+class TantivyEngine:
+    def __init__(self, folder: str) -> None:
+        os.makedirs(folder, exist_ok=True)
+        self._index = Index(_SCHEMA, folder)
+        self._index.config_reader("manual")
+        self._searcher = self._index.searcher()
+        self._writer: IndexWriter | None = None
+
+    def remove(self, notes: list[int]) -> None:
+        if notes:
+            self._writing().delete_documents_by_query(Query.term_set_query(_SCHEMA, "note", notes))
+
+    def add(self, note: int, passage_terms: list[str]) -> None:
+        writer = self._writing()
+        for terms in passage_terms:
+            document = Document()
+            document.add_integer("note", note)
+            document.add_text("terms", terms)
+            writer.add_document(document)
+
+    def commit(self) -> None:
+        if self._writer:
+            self._writer.commit()
+            self._index.reload()
+            self._searcher = self._index.searcher()
+
+    def search(self, terms: Mapping[str, float], limit: int) -> list[int]:
+        searcher = self._searcher
+        query = Query.boolean_query(
+            [(Occur.Should, Query.boost_query(_term(t), weight)) for t, weight in terms.items()]
+        )
+        hits = searcher.search(query, limit, count=False).hits
+        return cast(list[int], searcher.fast_field_values("note", [place for _, place in hits]))
+
+    def close(self) -> None:
+        writer, self._writer = self._writer, None
+        if writer:
+            writer.wait_merging_threads()
+
+    def count_passages(self) -> int:
+        return self._searcher.num_docs
+
+    def frequency(self, term: str) -> int:
+        """How many passages hold the term. Tantivy's `doc_freq` would count deleted ones too."""
+        return int(self._searcher.search(_term(term), 1).count)  # type: ignore[attr-defined]
+
+    def terms_starting(self, prefix: str) -> list[str]:
+        return [term for term, _ in self._searcher.terms_with_prefix("terms", prefix)]
+
+    def _writing(self) -> IndexWriter:
+        self._writer = self._writer or self._index.writer(_WRITER_HEAP_BYTES, num_threads=1)
+        return self._writer
+
+
+def _term(term: str) -> Query:
+    return Query.term_query(_SCHEMA, "terms", term, index_option="freq")

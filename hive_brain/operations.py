@@ -1,0 +1,55 @@
+"""Checks a request and runs its operation. The daemon and the no-daemon path share this."""
+
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from typing import Any, TypeVar, cast, get_origin, get_type_hints
+
+import msgspec
+
+from hive_brain.errors import UsageError
+from hive_brain.hive import Hive
+from hive_brain.place import Place
+from hive_brain.routes import Route
+
+T = TypeVar("T")
+
+
+class Operation:
+    """A route with its function loaded."""
+
+    def __init__(self, route: Route) -> None:
+        module, name = route.function.split(":")
+        self.function: Callable[[Hive, Any], Any] = getattr(import_module(module), name)
+        hints = get_type_hints(self.function)
+        self.request_type: type = hints["request"]
+        self.reply_type: type = hints["return"]
+
+
+def read_request(kind: type[T], fields: object) -> T:
+    """Typed fields from loose ones: a query string, a JSON body, flags or a workflow step."""
+    if isinstance(fields, dict):
+        # One value stands for a list of one.
+        lists = _list_fields(cast(type, kind))
+        fields = {k: [v] if k in lists and isinstance(v, str) else v for k, v in fields.items()}
+    try:
+        return msgspec.convert(fields, kind, strict=False)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        problem, _, field = str(error).partition(" - at `$.")
+        problem = problem.replace("Object", "request").replace(
+            "Invalid enum value", "unknown value"
+        )
+        raise UsageError(f"{field.rstrip('`')}: {problem}" if field else problem) from error
+
+
+@cache
+def _list_fields(kind: type) -> set[str]:
+    return {name for name, hint in get_type_hints(kind).items() if get_origin(hint) is tuple}
+
+
+def run_here(place: Place, route: Route, fields: dict[str, Any]) -> Any:
+    """Run one operation with no daemon, on indexes that are first brought up to date."""
+    operation = Operation(route)
+    request: object = read_request(operation.request_type, fields)
+    with Hive.open(place, read_only=route.method == "GET") as hive:
+        return msgspec.json.decode(msgspec.json.encode(operation.function(hive, request)))

@@ -1,0 +1,91 @@
+"""What can be asked of recall, and what comes back. These are the API's schemas too."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+MAX_QUERY_CHARACTERS = 20_000
+MAX_LIMIT = 200
+MAX_BUDGET = 100_000
+
+Scope = Literal["tiered", "agent-memory", "full-vault"]
+Tier = Literal["agent-memory", "full-vault"]
+Via = Literal["api", "vault"]
+
+
+class Filters(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A note must pass every filter. Of several types or folders, one is enough."""
+
+    type: tuple[str, ...] = ()
+    tag: tuple[str, ...] = ()
+    project: str | None = None
+    folder: tuple[str, ...] = ()
+    where: tuple[str, ...] = ()
+    since: str | None = None
+    until: str | None = None
+    as_of: str | None = None
+
+
+class Question(Filters, frozen=True, kw_only=True):
+    q: Annotated[str, Meta(max_length=MAX_QUERY_CHARACTERS)]
+    scope: Scope = "tiered"
+
+
+class RecallRequest(Question, frozen=True, kw_only=True):
+    limit: Annotated[int, Meta(ge=1, le=MAX_LIMIT)] = 8
+    explain: bool = False
+
+
+class AnswerRequest(Question, frozen=True, kw_only=True):
+    budget: Annotated[int, Meta(ge=20, le=MAX_BUDGET)] = 500
+
+
+class Hit(Struct):
+    path: str
+    title: str
+    heading: str
+    line: int
+    excerpt: str
+    # Where the query's words stand in the excerpt, as [start, end) in characters.
+    highlights: list[tuple[int, int]]
+    score: float
+    date: str
+    type: str | None
+    id: str | None
+    uri: str
+    # With `explain`: each signal's share of the score.
+    explain: dict[str, float] | None
+
+
+class RecallReply(Struct):
+    query: str
+    tier: Tier
+    via: Via
+    semantic: bool
+    # What limits this reply: no model, indexing under way, a missing vault.
+    notice: str | None
+    # Misspelled words, and the vault's terms that were searched in their place.
+    corrections: dict[str, str]
+    hits: list[Hit]
+
+
+class Source(Struct):
+    """The nth source is what `[n]` cites."""
+
+    path: str
+    line: int
+    title: str
+    date: str
+    uri: str
+
+
+class AnswerReply(Struct):
+    text: str
+    highlights: list[tuple[int, int]]
+    tokens: int
+    found: bool
+    tier: Tier
+    via: Via
+    semantic: bool
+    notice: str | None
+    sources: list[Source]

@@ -1,0 +1,94 @@
+"""Which notes a request's filters let through."""
+
+import json
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hive_brain.dates import parse_period
+from hive_brain.errors import UsageError
+from hive_brain.index.catalog import AMONG, Catalog
+from hive_brain.index.entry import facet_value
+from hive_brain.index.stores import Stores
+from hive_brain.memory.lifetimes import out_of_force
+from hive_brain.notes.model import fold
+from hive_brain.recall.requests import Filters
+
+
+class Selection(NamedTuple):
+    """With filters, `only` lists the notes that pass. `without` are memories out of force."""
+
+    only: set[int] | None
+    without: set[int]
+
+    def admits(self, note: int) -> bool:
+        return note not in self.without and (self.only is None or note in self.only)
+
+
+def select(stores: Stores, filters: Filters) -> Selection:
+    as_of = _period("as_of", filters.as_of)[1] if filters.as_of else None
+    sets = list(_passing(stores, filters, as_of))
+    if any(_split(condition)[0] == "status" for condition in filters.where):
+        without: set[int] = set()  # Asking for a status is asking to see it.
+    else:
+        without = out_of_force(stores, as_of)
+    return Selection(set.intersection(*sets) - without if sets else None, without)
+
+
+def _passing(stores: Stores, filters: Filters, as_of: float | None) -> Iterator[set[int]]:
+    catalog = stores.catalog
+    if filters.type:
+        yield _with_any(catalog, ".type", filters.type)
+    if filters.project:
+        yield _with_any(catalog, ".project", (filters.project,))
+    for tag in filters.tag:
+        yield catalog.having_tag(fold(tag.strip("#/ ")))
+    for key, value in map(_split, filters.where):
+        yield _with_any(catalog, f".{key}", (value,))
+    if filters.folder:
+        prefixes = tuple(map(_folder_key, filters.folder))
+        folders = stores.memo("folders", lambda: _notes_by_folder(catalog))
+        yield {
+            note for name, notes in folders.items() if name.startswith(prefixes) for note in notes
+        }
+    if filters.since or filters.until:
+        start = _period("since", filters.since)[0] if filters.since else float("-inf")
+        end = _period("until", filters.until)[1] if filters.until else float("inf")
+        yield catalog.dated(start, end)
+    if as_of is not None:
+        # A file's modification time does not say when its note began, so undated notes pass.
+        sql = "SELECT id FROM files WHERE created IS NULL OR created <= ?"
+        yield set(catalog.db.column(sql, as_of))
+
+
+def _with_any(catalog: Catalog, facet: str, values: tuple[str, ...]) -> set[int]:
+    sql = f"SELECT note FROM facets WHERE facet = ? AND value {AMONG}"
+    return set(catalog.db.column(sql, facet, json.dumps(list(map(facet_value, values)))))
+
+
+def _notes_by_folder(catalog: Catalog) -> dict[str, list[int]]:
+    folders: dict[str, list[int]] = {}
+    for path, note in catalog.db.rows("SELECT path, id FROM files"):
+        folders.setdefault(path[: path.rfind("/") + 1], []).append(note)
+    folded: dict[str, list[int]] = {}
+    for folder, notes in folders.items():
+        folded.setdefault(_folder_key(folder), []).extend(notes)
+    return folded
+
+
+def _folder_key(folder: str) -> str:
+    return "".join(f"{part}/" for part in fold(folder).split("/") if part not in ("", "."))
+
+
+def _split(condition: str) -> tuple[str, str]:
+    key, equals, value = condition.partition("=")
+    if not equals or not key.strip():
+        raise UsageError(f"where: write {condition!r} as KEY=VALUE")
+    return fold(key.strip()), value
+
+
+def _period(name: str, text: str) -> tuple[float, float]:
+    try:
+        start, end = parse_period(text)
+    except (ValueError, OverflowError) as error:
+        raise UsageError(f"{name}: {error}, or as an age such as 7d") from error
+    return start.timestamp(), end.timestamp()

@@ -1,0 +1,86 @@
+"""Recall's operations."""
+
+from urllib.parse import quote
+
+from hive_brain.dates import local_day
+from hive_brain.hive import Hive
+from hive_brain.notes.model import Note
+from hive_brain.recall.excerpt import excerpt, highlights
+from hive_brain.recall.pack import pack
+from hive_brain.recall.ranker import Ranking
+from hive_brain.recall.requests import (
+    AnswerReply,
+    AnswerRequest,
+    Hit,
+    Question,
+    RecallReply,
+    RecallRequest,
+    Source,
+)
+from hive_brain.recall.search import search
+from hive_brain.tokens import estimate_tokens
+
+NOTHING_FOUND = "The vault has nothing that answers this."
+_NOTES_IN_A_PACK = 8
+
+
+def recall(hive: Hive, request: RecallRequest) -> RecallReply:
+    """The notes that match a query, best first, each with its best passage."""
+    tier, ranking, semantic, notice = search(hive, request, request.limit)
+    reply = RecallReply(request.q, tier, hive.via, semantic, notice, {}, [])
+    if ranking:
+        reply.corrections = ranking.query.corrections
+        best = ranking.best_of_each_note(request.limit)
+        reply.hits = [_hit(hive, ranking, passage, request.explain) for passage in best]
+    return reply
+
+
+def answer(hive: Hive, request: AnswerRequest) -> AnswerReply:
+    """The best evidence for a question, with citations, within a token budget."""
+    tier, ranking, semantic, notice = search(hive, request, _NOTES_IN_A_PACK)
+    text, marks, sources = NOTHING_FOUND, [], []
+    if ranking and any(map(ranking.answers, ranking.best_passages()[:5])):
+        text, cited = pack(ranking, request.budget)
+        marks = highlights(text, ranking.query.terms)
+        for stored, line in cited:
+            note = stored.entry.note
+            day = local_day(stored.date)
+            sources.append(Source(note.path, max(line, 1), note.title, day, _uri(hive, note)))
+    tokens = estimate_tokens(text)
+    return AnswerReply(
+        text, marks, tokens, bool(sources), tier, hive.via, semantic, notice, sources
+    )
+
+
+def memories_about(hive: Hive, topic: str, limit: int) -> list[Note]:
+    """The memories in force that are on this topic, not merely the nearest to it."""
+    ranking = search(hive, Question(q=topic, scope="agent-memory"), limit).ranking
+    if not ranking:
+        return []
+    best = filter(ranking.answers, ranking.best_of_each_note(limit))
+    return [ranking.pool.note(passage).entry.note for passage in best]
+
+
+def _hit(hive: Hive, ranking: Ranking, index: int, explain: bool) -> Hit:
+    stored, passage = ranking.pool.note(index), ranking.pool.passage(index)
+    note = stored.entry.note
+    text, marks = excerpt(passage.text, ranking.query.terms)
+    return Hit(
+        path=note.path,
+        title=note.title,
+        heading=passage.heading,
+        line=max(passage.line, 1),
+        excerpt=text,
+        highlights=marks,
+        score=round(float(ranking.scores[index]), 3),
+        date=local_day(stored.date),
+        type=note.memory.type if note.memory else None,
+        id=note.memory.id if note.memory else None,
+        uri=_uri(hive, note),
+        explain=ranking.explain(index) if explain else None,
+    )
+
+
+def _uri(hive: Hive, note: Note) -> str:
+    vault = hive.place.vault.rpartition("/")[2]
+    return f"obsidian://open?vault={quote(vault, errors='replace')}&file={quote(note.path, '')}"

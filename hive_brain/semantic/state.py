@@ -1,0 +1,46 @@
+"""How far embedding is. Kept in a file too, for `status` when no daemon runs."""
+
+import os
+
+import msgspec
+from msgspec import Struct
+
+from hive_brain.index.catalog import Catalog
+from hive_brain.index.entry import key_of
+from hive_brain.place import Place
+from hive_brain.settings import Embeddings
+
+SWITCHED_OFF = "embeddings are switched off in config.toml"
+
+
+class EmbeddingState(Struct, frozen=True):
+    semantic: bool
+    pending: int
+    # What is going on, or why there are no embeddings.
+    detail: str | None = None
+
+
+def vectors_folder(place: Place, settings: Embeddings) -> str:
+    """Each model has a folder of its own, so vectors of two models never mix."""
+    return place.file(f"vectors/{key_of(msgspec.json.encode(settings).decode()):016x}")
+
+
+def failure_file(place: Place) -> str:
+    return place.file("model-failure")
+
+
+def state_at_rest(place: Place, settings: Embeddings, catalog: Catalog) -> EmbeddingState:
+    if not settings.enabled:
+        return EmbeddingState(False, 0, SWITCHED_OFF)
+    if os.path.exists(failure_file(place)):
+        with open(failure_file(place), encoding="utf-8") as file:
+            return EmbeddingState(False, 0, file.read())
+    wanted = {slot.key for slot in catalog.vector_slots()}
+    cached: set[int] = set()
+    if os.path.exists(path := f"{vectors_folder(place, settings)}/cache.db"):
+        from hive_brain.semantic.cache import VectorCache
+
+        cache = VectorCache(path)
+        cached = cache.keys
+        cache.close()
+    return EmbeddingState(bool(cached), len(wanted - cached))

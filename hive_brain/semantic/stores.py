@@ -1,0 +1,128 @@
+"""One model's vectors: cached by text, indexed in Chroma, and summed up for each note."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from cachetools import LRUCache
+
+from hive_brain.index.catalog import Catalog, Stored, VectorSlot
+from hive_brain.index.entry import NO_VECTOR, text_to_embed
+from hive_brain.semantic.backlog import Work
+from hive_brain.semantic.cache import VectorCache, Vectors
+from hive_brain.semantic.chroma_store import ChromaStore
+from hive_brain.semantic.note_vectors import NoteVectors, centre_of
+
+if TYPE_CHECKING:
+    from hive_brain.semantic.embedder import Embedder
+
+# Small, so that a query never waits long behind a write to Chroma.
+BATCH = 64
+_CACHED_BYTES = 64_000_000
+# A passage that many notes share is boilerplate, and a few of them stand for all.
+_NOTES_PER_VECTOR = 4
+
+
+class VectorStores:
+    """One thread calls `prune` and `update`; any may search."""
+
+    def __init__(
+        self, embedder: "Embedder", cache: VectorCache, chroma: ChromaStore, catalog: Catalog
+    ) -> None:
+        self.embedder = embedder
+        self.whole_notes = NoteVectors()
+        self._cache = cache
+        self._chroma = chroma
+        self._catalog = catalog
+        self._matrices: LRUCache[str, Vectors] = LRUCache(
+            _CACHED_BYTES, getsizeof=lambda matrix: min(matrix.nbytes, _CACHED_BYTES)
+        )
+        self._searching = threading.Lock()
+        self._is_closed = False
+
+    @classmethod
+    @contextmanager
+    def open(cls, folder: Path, embedder: "Embedder", catalog: Catalog) -> Iterator["VectorStores"]:
+        with (
+            closing(VectorCache(f"{folder}/cache.db")) as cache,
+            closing(ChromaStore(f"{folder}/chroma")) as chroma,
+            closing(cls(embedder, cache, chroma, catalog)) as stores,
+        ):
+            yield stores
+
+    def close(self) -> None:
+        """Waits for the query in hand; later ones find nothing."""
+        with self._searching:
+            self._is_closed = True
+
+    def prune(self) -> None:
+        """Drop what no note holds. Until then the cache keeps it, for a note that moves back."""
+        wanted = self._catalog.vector_slots()
+        self._cache.drop(self._cache.keys - {slot.key for slot in wanted})
+        self._chroma.remove(self._chroma.slots() - wanted)
+
+    def update(self, work: Work, should_stop: Callable[[], bool]) -> None:
+        self._chroma.remove(self._catalog.unused(work.former))
+        notes = self._catalog.notes(work.notes)
+        texts = {
+            slot: text
+            for slot, text in _texts(notes)
+            if slot not in self._chroma or slot.key not in self._cache.keys
+        }
+        slots = list(texts)
+        for start in range(0, len(slots), BATCH):
+            if should_stop():
+                return
+            self._store({slot: texts[slot] for slot in slots[start : start + BATCH]})
+        centres = {}
+        for note in notes:
+            if vectors := self._cache.get(note.entry.vector_keys):
+                centres[note.id] = centre_of(np.array(list(vectors.values())))
+        for note_id in work.notes:
+            if note_id in centres:
+                self.whole_notes.put(note_id, centres[note_id])
+            else:
+                self.whole_notes.remove(note_id)
+
+    def nearest_notes(self, query: Vectors, limit: int, *, is_memory: bool) -> list[int]:
+        """The notes of the `limit` nearest passages, nearest first."""
+        with self._searching:
+            if self._is_closed:
+                return []
+            keys = self._chroma.nearest(query, limit, is_memory=is_memory)
+        return self._catalog.notes_with_vectors(keys, is_memory=is_memory, most=_NOTES_PER_VECTOR)
+
+    def matrices(self, notes: list[Stored], width: int) -> list[Vectors]:
+        """For each note, a row for each passage. A passage with no vector yet has zeros."""
+        with self._searching:
+            known = [self._matrices.get(note.digest) for note in notes]
+            return [
+                self._load(note, width) if matrix is None else matrix
+                for note, matrix in zip(notes, known, strict=True)
+            ]
+
+    def _store(self, texts: dict[VectorSlot, str]) -> None:
+        if new := {s.key: text for s, text in texts.items() if s.key not in self._cache.keys}:
+            self._cache.put(dict(zip(new, self.embedder.passages(list(new.values())), strict=True)))
+        vectors = self._cache.get(slot.key for slot in texts)
+        self._chroma.add({slot: vectors[slot.key] for slot in texts if slot not in self._chroma})
+
+    def _load(self, note: Stored, width: int) -> Vectors:
+        keys = note.entry.vector_keys
+        vectors = {} if self._is_closed else self._cache.get(keys)
+        vectors[NO_VECTOR] = blank = np.zeros(width, np.float32)
+        matrix = np.array([vectors.get(key, blank) for key in keys])
+        if all(key in vectors for key in keys):
+            self._matrices[note.digest] = matrix
+        return matrix
+
+
+def _texts(notes: Iterable[Stored]) -> Iterator[tuple[VectorSlot, str]]:
+    for stored in notes:
+        note = stored.entry.note
+        for key, passage in zip(stored.entry.vector_keys, note.passages, strict=True):
+            if key != NO_VECTOR:
+                yield VectorSlot(note.memory is not None, key), text_to_embed(passage)

@@ -1,0 +1,106 @@
+"""The state of a vault's indexes, and bringing them up to date on request."""
+
+import os
+from contextlib import suppress
+
+from msgspec import Struct
+
+from hive_brain import __version__
+from hive_brain.client import TOKEN_FILE
+from hive_brain.hive import VAULT_IS_MISSING, Hive
+from hive_brain.semantic.state import state_at_rest
+from hive_brain.vault.problem import Problem
+
+
+class NoFields(Struct, forbid_unknown_fields=True):
+    pass
+
+
+class IndexRequest(Struct, forbid_unknown_fields=True):
+    rebuild: bool = False
+
+
+class Status(Struct):
+    running: bool
+    url: str | None
+    token_file: str
+    pid: int | None
+    version: str
+    vault: str
+    vault_missing: bool
+    state_folder: str
+    notes: int
+    memories: int
+    passages: int
+    pending: int
+    pending_embeddings: int
+    semantic: bool
+    # What the embedding side is busy with, or why it is off.
+    embeddings: str | None
+    size_on_disk: int
+    problems: list[Problem]
+
+
+def status(hive: Hive, request: NoFields) -> Status:
+    """Counts, progress and the files that need attention."""
+    hive.wait_for_edits()
+    # Read in the order in which work flows, so that none slips between the two counts.
+    pending = hive.indexer.pending
+    if hive.vectors:
+        embedding = hive.vectors.state()
+    else:
+        embedding = state_at_rest(hive.place, hive.settings.embeddings, hive.catalog)
+    return Status(
+        running=hive.url is not None,
+        url=hive.url,
+        token_file=hive.place.file(TOKEN_FILE),
+        pid=os.getpid() if hive.url else None,
+        version=__version__,
+        vault=hive.place.vault,
+        vault_missing=hive.indexer.vault_is_missing,
+        state_folder=hive.place.state,
+        notes=hive.catalog.count_notes(),
+        memories=hive.catalog.count_memories(),
+        passages=hive.catalog.count_passages(),
+        pending=pending,
+        pending_embeddings=embedding.pending,
+        semantic=embedding.semantic,
+        embeddings=embedding.detail,
+        size_on_disk=_size_of(hive.place.state),
+        problems=_vault_problems(hive) + [p for source in hive.problem_sources for p in source()],
+    )
+
+
+def reindex(hive: Hive, request: IndexRequest) -> Status:
+    """Compare the vault with the index now. Returns when keywords match; vectors follow."""
+    if request.rebuild:
+        hive.indexer.rebuild()
+    else:
+        hive.indexer.update()
+    if hive.vectors:
+        hive.vectors.refresh(rebuild=request.rebuild)
+    return status(hive, NoFields())
+
+
+def _vault_problems(hive: Hive) -> list[Problem]:
+    reasons = []
+    if hive.indexer.vault_is_missing:
+        reasons.append(
+            f"{VAULT_IS_MISSING}; the index is kept and writes are refused until it is back "
+            "(`hive-brain index --rebuild` accepts an empty folder)"
+        )
+    if hive.place.state.startswith(f"{hive.place.vault}/"):
+        reasons.append(
+            "the state folder is inside the vault, where sync would copy and corrupt it; "
+            "point HIVE_BRAIN_HOME elsewhere"
+        )
+    return [Problem(".", reason) for reason in reasons]
+
+
+def _size_of(folder: str) -> int:
+    size = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(FileNotFoundError):  # Indexes replace their files as they go.
+                size += os.stat(f"{parent}/{name}").st_size
+    return size
