@@ -1,0 +1,1 @@
+"""Turning what the vault knows into SKILL.md files that agents can follow."""
