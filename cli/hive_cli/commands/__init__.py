@@ -1,0 +1,4 @@
+"""One module per command, loaded only when it is asked for.
+
+Each has `configure(parser)` and `run(args)`; its docstring is its `--help`.
+"""

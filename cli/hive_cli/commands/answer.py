@@ -1,0 +1,28 @@
+"""Print the smallest evidence that answers a question, in the notes' own words, with citations.
+
+example:
+  hive-brain answer "which database does billing use?" --budget 200
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from hive_brain.routes import ANSWER
+from hive_cli.output import DIM, highlighted, print_json, styled
+from hive_cli.question import add_question, ask
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_question(parser)
+    parser.add_argument("--budget", type=int, metavar="TOKENS", help="most tokens (default 500)")
+
+
+def run(args: Namespace) -> None:
+    reply = ask(ANSWER, args, budget=args.budget)
+    if args.json:
+        print_json(reply)
+        return
+    print(highlighted(reply["text"], reply["highlights"]))
+    if reply["sources"]:
+        print()
+    for number, source in enumerate(reply["sources"], 1):
+        print(styled(f"[{number}] {source['path']}:{source['line']}  {source['uri']}", DIM))

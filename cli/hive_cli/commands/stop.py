@@ -1,0 +1,23 @@
+"""Stop the daemon. `recall` and `answer` keep working without it, on keywords.
+
+example:
+  hive-brain stop
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from hive_brain.place import find_place
+from hive_cli.output import add_json_flag, print_json
+from hive_daemon.control import stop
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_json_flag(parser)
+
+
+def run(args: Namespace) -> None:
+    stopped = stop(find_place(args.vault))
+    if args.json:
+        print_json({"stopped": stopped})
+    else:
+        print("Stopped." if stopped else "No daemon was running.")

@@ -1,0 +1,122 @@
+"""Picks the command, and turns whatever goes wrong into one line and an exit code."""
+
+from __future__ import annotations
+
+import os
+import sys
+from argparse import SUPPRESS, ArgumentParser, RawDescriptionHelpFormatter
+from importlib import import_module
+
+from hive_brain import __version__
+from hive_brain.errors import HiveError, UsageError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+COMMANDS = {
+    "Start here": {
+        "init": "add the starter notes to a new or existing vault",
+        "start": "start the daemon in the background",
+        "answer": "print the smallest evidence that answers a question",
+        "recall": "list the notes that match a query",
+        "status": "show the daemon, the indexes and notes that need attention",
+    },
+    "Workflows": {
+        "workflow": "list and run saved workflows",
+        "aeon": "show duties and their runs",
+    },
+    "Upkeep": {
+        "stop": "stop the daemon",
+        "serve": "run the daemon in the foreground",
+        "index": "bring the indexes up to date",
+    },
+}
+
+
+class _Formatter(RawDescriptionHelpFormatter):
+    def __init__(self, prog: str, **options: object) -> None:
+        # argparse would import shutil to ask the terminal, on every run.
+        super().__init__(prog, width=100)
+
+
+class Parser(ArgumentParser):
+    def __init__(self, prog: str, description: str | None = None, **options: object) -> None:
+        super().__init__(
+            prog, description=description, formatter_class=_Formatter, allow_abbrev=False
+        )
+        self.add_argument("--vault", metavar="DIR", default=SUPPRESS, help="the vault to use")
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}; see `{self.prog} --help`")
+
+
+def main() -> int:
+    # Our arrays are small: a BLAS thread pool only costs start-up time and idle CPU.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        code = _dispatch(sys.argv[1:])
+        sys.stdout.flush()
+    except HiveError as error:
+        return _fail(str(error), error.exit_code)
+    except BrokenPipeError:  # `| head` has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        return 130
+    except Exception as error:
+        if os.environ.get("HIVE_BRAIN_DEBUG"):
+            raise
+        return _fail(f"{type(error).__name__}: {error} (HIVE_BRAIN_DEBUG=1 shows where)", 1)
+    return code
+
+
+def _dispatch(words: list[str]) -> int:
+    position = _command_position(words)
+    if position is None:
+        if "--version" in words:
+            print(f"hive-brain {__version__}")
+            return 0
+        asked = words in (["-h"], ["--help"])
+        print(_overview(), file=sys.stdout if asked else sys.stderr)
+        return 0 if asked else 2
+    name = words.pop(position)
+    if not any(name in group for group in COMMANDS.values()):
+        raise UsageError(_unknown(name))
+    command = import_module(f"hive_cli.commands.{name.replace('-', '_')}")
+    parser = Parser(f"hive-brain {name}", command.__doc__)
+    command.configure(parser)
+    args = parser.parse_args(words)
+    vars(args).setdefault("vault", None)
+    return int(command.run(args) or 0)
+
+
+def _command_position(words: list[str]) -> int | None:
+    for position, word in enumerate(words):
+        if not word.startswith("-") and words[max(position - 1, 0) : position] != ["--vault"]:
+            return position
+    return None
+
+
+def _overview() -> str:
+    lines = [
+        "usage: hive-brain [--vault DIR] COMMAND [options]",
+        "",
+        "Shared memory for people and their coding agents, kept in an Obsidian vault.",
+    ]
+    for heading, group in COMMANDS.items():
+        lines += ["", f"{heading}:", *(f"  {name:<13}{what}" for name, what in group.items())]
+    return "\n".join([*lines, "", "`hive-brain COMMAND --help` explains each one."])
+
+
+def _unknown(name: str) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(name, [known for group in COMMANDS.values() for known in group], 1)
+    mend = f"did you mean `{close[0]}`?" if close else "see `hive-brain --help`"
+    return f"there is no command {name!r}; {mend}"
+
+
+def _fail(message: str, code: int) -> int:
+    print(f"hive-brain: {' '.join(message.splitlines())}", file=sys.stderr)
+    return code

@@ -1,0 +1,36 @@
+"""Progress bars on stderr, for work that is known only by how much of it is left."""
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, Task, TextColumn
+from rich.progress import TimeElapsedColumn as Elapsed
+
+
+class Bars:
+    def __init__(self) -> None:
+        console = Console(stderr=True)
+        self._progress = Progress(
+            *(TextColumn("{task.description:<14}"), BarColumn(), MofNCompleteColumn(), Elapsed()),
+            TextColumn("{task.fields[detail]}", markup=False),
+            console=console,
+            disable=not console.is_terminal,
+        )
+
+    def __enter__(self) -> "Bars":
+        self._progress.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if not self._progress.disable:
+            self._progress.stop()
+
+    def show(self, name: str, remaining: int, detail: str | None = None) -> None:
+        task = self._task(name)
+        total = max(task.total or 0, remaining)
+        self._progress.update(
+            task.id, total=total, completed=total - remaining, detail=detail or ""
+        )
+
+    def _task(self, name: str) -> Task:
+        if not any(task.description == name for task in self._progress.tasks):
+            self._progress.add_task(name, total=None, detail="")
+        return next(task for task in self._progress.tasks if task.description == name)

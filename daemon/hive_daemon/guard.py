@@ -1,0 +1,54 @@
+"""Loopback is open to every local user and to web pages. This lets only the vault's owner in."""
+
+import hmac
+import os
+import secrets
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+_LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
+_PUBLIC_PATHS = ("/health", "/openapi.json")
+
+
+def load_token(path: str) -> str:
+    """The vault's token, made on first use and readable by its owner alone."""
+    with open(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "r+", encoding="ascii") as file:
+        os.fchmod(file.fileno(), 0o600)
+        if not (token := file.read().strip()):
+            file.write(token := secrets.token_urlsafe(32))
+    return token
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, token: str) -> None:
+        self._app = app
+        self._token = token.encode()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        refusal = self._refusal(Headers(scope=scope), scope["path"])
+        await (refusal or self._app)(scope, receive, send)
+
+    def _refusal(self, headers: Headers, path: str) -> JSONResponse | None:
+        host = headers.get("host", "")
+        if not _is_loopback(host):  # A page that rebound its own name to 127.0.0.1.
+            return JSONResponse({"detail": "this Host is not served; use 127.0.0.1"}, 403)
+        if headers.get("origin", f"http://{host}") != f"http://{host}":
+            return JSONResponse({"detail": "requests from other origins are refused"}, 403)
+        scheme, _, token = headers.get("authorization", "").partition(" ")
+        is_owner = scheme.lower() == "bearer" and hmac.compare_digest(
+            token.strip().encode(), self._token
+        )
+        if is_owner or path in _PUBLIC_PATHS:
+            return None
+        detail = "send `Authorization: Bearer` with the contents of token_file (see `status`)"
+        return JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return "@" not in host and urlsplit(f"//{host}").hostname in _LOOPBACK_NAMES
+    except ValueError:
+        return False

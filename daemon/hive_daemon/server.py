@@ -1,0 +1,119 @@
+"""The daemon's life: take the locks, start the parts, serve, and stop them in order."""
+
+import json
+import logging
+import os
+import signal
+import socket
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+import uvicorn
+
+import hive_aeon.routes
+import hive_brain.routes
+from hive_aeon.loop import Aeon
+from hive_brain.client import DAEMON_FILE, DAEMON_LOCK, HOST, TOKEN_FILE
+from hive_brain.errors import HiveError
+from hive_brain.hive import Hive
+from hive_brain.index.access import own_index
+from hive_brain.locks import Lock
+from hive_brain.place import Place
+from hive_brain.settings import load_settings
+from hive_daemon.api import create_app
+from hive_daemon.guard import load_token
+from hive_daemon.watcher import Watcher
+
+ROUTES = (*hive_brain.routes.ROUTES, *hive_aeon.routes.ROUTES)
+_LOG_BYTES = 2_000_000
+# Room for the longest query, percent-encoded. The other parser stops at 64 KB with no message.
+_MAX_HEAD_BYTES = 512 * 1024
+
+log = logging.getLogger(__name__)
+
+
+def serve(place: Place, port: int | None, *, log_to_terminal: bool) -> None:
+    """Run until SIGTERM or SIGINT."""
+    settings = load_settings(place.home)
+    place.create_state()
+    os.chdir(place.state)  # Hold on to no folder of the user's, and read no `.env` there.
+    # uvicorn passes these on once it has stopped serving; the parts then stop as the stack unwinds.
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, _exit)
+    with ExitStack() as stack:
+        stack.enter_context(_sole_daemon(place))
+        _configure_logging(place, to_terminal=log_to_terminal)
+        listener = stack.enter_context(_listen(port, settings.port))
+        indexer = stack.enter_context(own_index(place, settings))
+        indexer.may_start_workers = True
+        hive = stack.enter_context(closing(Hive(place, settings, indexer)))
+        port = listener.getsockname()[1]
+        hive.url = f"http://{HOST}:{port}"
+        app = create_app(hive, ROUTES, load_token(place.file(TOKEN_FILE)))
+        _start_parts(hive, stack)
+        Path(place.file(DAEMON_FILE)).write_text(json.dumps({"pid": os.getpid(), "port": port}))
+        stack.callback(Path(place.file(DAEMON_FILE)).unlink, missing_ok=True)
+        log.info("serving %s on %s", place.vault, hive.url)
+        config = uvicorn.Config(
+            app,
+            http="h11",
+            h11_max_incomplete_event_size=_MAX_HEAD_BYTES,
+            ws="none",
+            lifespan="off",
+            proxy_headers=False,
+            log_config=None,
+            access_log=False,  # Queries are private.
+            timeout_graceful_shutdown=3,
+        )
+        uvicorn.Server(config).run([listener])
+
+
+def _start_parts(hive: Hive, stack: ExitStack) -> None:
+    stack.enter_context(hive.embedding())
+    watcher = Watcher(hive.place.vault, hive.settings.watch, hive.indexer)
+    aeon = Aeon(hive)
+    hive.wait_for_edits = watcher.wait_for_edits
+    hive.problem_sources += [watcher.problems, aeon.problems]
+    for part in (watcher, aeon):
+        part.start()
+        stack.callback(part.stop)
+
+
+def _exit(_number: int, _frame: object) -> None:
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, signal.SIG_IGN)  # A second one must not cut the clean-up short.
+    raise SystemExit(0)
+
+
+@contextmanager
+def _sole_daemon(place: Place) -> Iterator[None]:
+    lock = Lock(place.file(DAEMON_LOCK))
+    # Clients touch this lock for an instant to see whether a daemon runs.
+    if not lock.acquire(timeout=0.5):
+        raise HiveError(f"a daemon already runs for {place.vault}: `hive-brain stop` ends it")
+    try:
+        Path(place.file(DAEMON_FILE)).unlink(missing_ok=True)
+        yield
+    finally:
+        lock.release()
+
+
+def _listen(asked: int | None, preferred: int) -> socket.socket:
+    try:
+        return socket.create_server((HOST, preferred if asked is None else asked))
+    except (OSError, OverflowError) as error:
+        if asked is not None:
+            raise HiveError(f"cannot listen on port {asked} ({error}): choose another") from error
+    return socket.create_server((HOST, 0))
+
+
+def _configure_logging(place: Place, *, to_terminal: bool) -> None:
+    file = RotatingFileHandler(place.file("daemon.log"), "a", _LOG_BYTES, 2, "utf-8")
+    logging.basicConfig(
+        format="%(asctime)s %(levelname)s %(name)s: %(message)s",
+        handlers=[file, logging.StreamHandler()] if to_terminal else [file],
+    )
+    for package in ("hive_brain", "hive_aeon", "hive_daemon"):
+        logging.getLogger(package).setLevel(logging.INFO)

@@ -1,0 +1,156 @@
+"""Follows the vault. Events only say where to look; the disk says what is there."""
+
+import logging
+import os
+import threading
+import time
+
+from watchdog import events
+from watchdog.observers import Observer
+from watchdog.observers.api import BaseObserver
+
+from hive_brain.index.indexer import Indexer
+from hive_brain.settings import Watch
+from hive_brain.vault.exclusions import RULE_FILES
+from hive_brain.vault.files import is_hidden, printable
+from hive_brain.vault.presence import identity_of
+from hive_brain.vault.problem import Problem
+
+# An editor's save is several events. Wait for a pause in them, but not for long.
+_QUIET_SECONDS = 0.02
+_MAX_DEBOUNCE_SECONDS = 0.15
+_TICK_SECONDS = 1.0
+# How long a query waits for edits that were seen before it.
+_EDIT_WAIT_SECONDS = 0.25
+_EVERYTHING = ""
+
+_CHANGES: list[type[events.FileSystemEvent]] = [
+    *(events.FileCreatedEvent, events.FileModifiedEvent, events.FileAttribEvent),
+    *(events.FileMovedEvent, events.FileDeletedEvent),
+    *(events.DirCreatedEvent, events.DirMovedEvent, events.DirDeletedEvent),
+    events.EventsLostEvent,
+]
+
+log = logging.getLogger(__name__)
+
+
+class Watcher(events.FileSystemEventHandler):
+    def __init__(self, vault: str, settings: Watch, indexer: Indexer) -> None:
+        self._vault = vault
+        self._settings = settings
+        self._indexer = indexer
+        self._observer: BaseObserver | None = None
+        self._observed_folder: str | None = None
+        self._faults: dict[str, str] = {}
+        self._hints = {_EVERYTHING}
+        self._hints_seen = self._hints_done = 0
+        self._last_hint = 0.0
+        self._is_stopping = False
+        self._changed = threading.Condition()
+        self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._is_stopping = True
+        self._indexer.stop()
+        self._hint(_EVERYTHING)
+        self._thread.join()
+        self._stop_observer()
+
+    def wait_for_edits(self) -> None:
+        """Give an edit that was just saved the moment it needs to reach the index."""
+        with self._changed:
+            seen = self._hints_seen
+            self._changed.wait_for(lambda: self._hints_done >= seen, _EDIT_WAIT_SECONDS)
+
+    def problems(self) -> list[Problem]:
+        return [Problem(".", reason) for reason in list(self._faults.values())]
+
+    def dispatch(self, event: events.FileSystemEvent) -> None:
+        if isinstance(event, events.EventsLostEvent):
+            self._hint(_EVERYTHING)
+            return
+        for absolute in filter(None, (event.src_path, event.dest_path)):
+            path = os.fsdecode(absolute)[len(self._vault) + 1 :]
+            if path in RULE_FILES or path != printable(path):
+                self._hint(_EVERYTHING)
+            elif not is_hidden(path):
+                self._hint(path)
+
+    def _hint(self, path: str) -> None:
+        with self._changed:
+            self._hints.add(path)
+            self._hints_seen += 1
+            self._last_hint = time.monotonic()
+            self._changed.notify_all()
+
+    def _run(self) -> None:
+        next_scan = 0.0
+        while not self._is_stopping:
+            hints, seen = self._take_hints()
+            # The observer comes first, so that nothing slips by between the scan and the watch.
+            if self._renew_observer() or time.monotonic() >= next_scan:
+                hints.add(_EVERYTHING)
+            if hints:
+                self._update(hints)
+            if _EVERYTHING in hints:
+                next_scan = time.monotonic() + self._settings.scan_seconds
+            with self._changed:
+                self._hints_done = seen
+                self._changed.notify_all()
+
+    def _take_hints(self) -> tuple[set[str], int]:
+        with self._changed:
+            tick = min(_TICK_SECONDS, self._settings.scan_seconds)
+            self._changed.wait_for(lambda: self._hints, tick)
+        deadline = time.monotonic() + _MAX_DEBOUNCE_SECONDS
+        while (pause := min(self._last_hint + _QUIET_SECONDS, deadline) - time.monotonic()) > 0:
+            time.sleep(pause)
+        with self._changed:
+            hints, self._hints = self._hints, set()
+            return hints, self._hints_seen
+
+    def _update(self, hints: set[str]) -> None:
+        try:
+            self._indexer.update(hints)
+            self._faults.pop("indexing", None)
+        except Exception as error:  # A full disk, say. The next scan tries again.
+            log.exception("indexing failed")
+            self._faults["indexing"] = f"indexing failed and will be tried again: {error}"
+            self._indexer.scanned.set()
+
+    def _renew_observer(self) -> bool:
+        """Watch the folder that is now at the vault's path. True if that is another one."""
+        folder = identity_of(self._vault)
+        observer = self._observer
+        # A root that was deleted and made again may reuse its inode; its emitter has then ended.
+        has_died = observer and not all(t.is_alive() for t in (observer, *observer.emitters))
+        if folder == self._observed_folder and not has_died:
+            return False
+        self._stop_observer()
+        self._observed_folder = folder
+        if folder and self._settings.events:
+            self._start_observer()
+        return True
+
+    def _start_observer(self) -> None:
+        observer = Observer()
+        try:
+            observer.schedule(self, self._vault, recursive=True, event_filter=_CHANGES)
+            observer.start()
+        except OSError as error:
+            self._faults["events"] = (
+                f"no file events ({error}), so edits are found only by the timed scan; "
+                "raise fs.inotify.max_user_watches and restart"
+            )
+        else:
+            self._observer = observer
+            self._faults.pop("events", None)
+
+    def _stop_observer(self) -> None:
+        observer, self._observer = self._observer, None
+        if observer:
+            observer.stop()
+            observer.join()

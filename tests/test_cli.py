@@ -1,0 +1,110 @@
+import subprocess
+import sys
+
+import pytest
+
+from helpers import COMMAND
+from hive_cli.main import COMMANDS
+
+NO_VAULT = {"HIVE_BRAIN_VAULT": None}
+
+
+def test_the_vault_is_found_in_the_documented_order(vault, tmp_path):
+    named, around, last = (tmp_path / name for name in ("named", "around", "last"))
+    for folder in (named, around / ".obsidian", around / "deep"):
+        folder.mkdir(parents=True)
+
+    def chosen(*words, **options):
+        return vault.json(*words, **options)["vault"]
+
+    assert "--vault" in vault.cli("status", env=NO_VAULT, cwd=tmp_path, code=1).stderr
+    vault.cli("init", last)
+    assert chosen("status", env=NO_VAULT, cwd=tmp_path) == str(last)
+    assert chosen("status", env=NO_VAULT, cwd=around / "deep") == str(around)
+    assert chosen("status", cwd=around) == str(vault.path)
+    assert chosen("--vault", named, "status") == str(named)
+    assert chosen("status", "--vault", "named", cwd=tmp_path) == str(named)
+    assert (
+        vault.json("--vault", last, "workflow", "list")
+        == vault.json("workflow", "list", "--vault", last)
+        != []
+    )
+
+
+@pytest.mark.parametrize(
+    ("words", "code", "said"),
+    [
+        (["recal", "x"], 2, "did you mean `recall`"),
+        (["recall"], 2, "QUERY"),
+        (["recall", "x", "-n", "0"], 2, "limit"),
+        (["answer", "x", "--since", "whenever"], 2, "YYYY-MM-DD"),
+        (["answer", "x", "--vault", "no such folder"], 1, "not a folder"),
+        (["workflow", "run", "nope"], 1, "no workflow"),
+    ],
+)
+def test_an_error_is_one_line(vault, words, code, said):
+    done = vault.cli(*words, code=code)
+    assert (done.stdout, done.stderr.count("\n")) == ("", 1)
+    assert said in done.stderr
+
+
+@pytest.mark.parametrize("settings", ["prot = 1", "port = 'x'", "[watch"])
+def test_faulty_settings_are_named(vault, settings):
+    (vault.home / "config.toml").write_text(settings)
+    for command in ("status", "start"):
+        assert "config.toml" in vault.cli(command, code=1).stderr
+
+
+@pytest.mark.parametrize("name", [name for group in COMMANDS.values() for name in group])
+def test_every_command_has_help_with_an_example(vault, name):
+    assert f"  hive-brain {name}" in vault.cli(name, "--help").stdout
+
+
+@pytest.mark.parametrize("command", ["recall", "answer"])
+def test_people_get_highlights_and_a_link(vault, command):
+    vault.write("a.md", "A walrus \x1b]0;title\x07 has tusks.")
+    plain = vault.cli(command, "walrus").stdout
+    assert "obsidian://open?vault=My%20vault&file=a.md" in plain
+    assert "\x1b" not in plain
+    coloured = vault.cli(command, "walrus", env={"FORCE_COLOR": "1", "NO_COLOR": None}).stdout
+    assert "\x1b[1;33mwalrus\x1b[0m" in coloured
+
+
+def test_finding_nothing_is_not_a_failure_and_starts_no_daemon(vault):
+    assert vault.cli("recall", "--", "--force").stdout == ""
+    assert not vault.json("answer", "-", input="walrus")["found"]
+    assert not vault.json("status")["running"]
+    assert vault.json("stop") == {"stopped": False}
+
+
+def test_the_hot_path_imports_only_the_standard_library(vault):
+    vault.start()
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", COMMAND, "answer", "x"], capture_output=True, text=True
+    )
+    names = [line.rpartition("|")[2].strip() for line in done.stderr.splitlines() if "|" in line]
+    loaded = {name.partition(".")[0] for name in names[names.index("site") + 1 :]}
+    assert loaded - sys.stdlib_module_names == {"hive_brain", "hive_cli"}
+
+
+def test_init_gives_a_working_vault(vault):
+    vault.cli("init")
+    status = vault.status()
+    assert (status["memories"], status["problems"]) == (7, [])
+    reply = vault.answer("Which database does billing use?")
+    assert reply["tier"] == "agent-memory"
+    assert "Postgres 16" in reply["text"] and "MySQL" not in reply["text"]
+    assert vault.json("workflow", "run", "Release skill")["outcome"] == "succeeded"
+    assert len(list(vault.path.glob("Templates/Hive/*.md"))) == 14
+
+
+def test_init_overwrites_nothing_and_uses_existing_folders(vault):
+    vault.write("start HERE.md", "mine")
+    vault.write("memories/mine.md", "mine")
+    vault.write(".obsidian/templates.json", '{"folder": "Forms"}')
+    before = vault.snapshot()
+    added = vault.json("init")["added"]
+    assert before.items() <= vault.snapshot().items()
+    assert {path.partition("/")[0] for path in added} == {"Forms", "memories", "Workflows"}
+    assert vault.status()["memories"] == 7
+    assert vault.json("init")["added"] == []
