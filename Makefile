@@ -2,19 +2,21 @@ PYTHON ?= python3
 BIN := .venv/bin
 HIVE := $(BIN)/hive-brain
 VAULT ?= starter-vault
+# Not every shell expands a tilde after an equals sign.
+override VAULT := $(patsubst ~/%,$(HOME)/%,$(VAULT))
 # The shell reads these from the environment, so spaces and quotes in them are just text.
 export VAULT QUESTION
 
 .PHONY: run stop test check format
 
 run: .venv/installed
-	@test -d "$$VAULT" || $(HIVE) init "$$VAULT"
+	@test -n "$$(ls -A "$$VAULT" 2>/dev/null)" || $(HIVE) init "$$VAULT"
 	@$(HIVE) start --vault "$$VAULT"
 	@question="$$QUESTION"; \
 	if test -z "$$question" && test -f "$$VAULT/Memories/Billing runs on Postgres.md"; then \
 		question="Which database does billing use?"; \
 	elif test -z "$$question"; then \
-		note=$$(cd "$$VAULT" && find . -name '.?*' -prune -o -name '*.md' -size +1 -print -quit); \
+		note=$$(cd "$$VAULT" && find . -name '.?*' -prune -o -name '*.md' -size +0 -print -quit); \
 		question=$$(basename "$${note:-notes}" .md); \
 	fi; \
 	printf '\n$$ hive-brain answer "%s"\n' "$$question"; \

@@ -3,7 +3,7 @@
 import re
 from datetime import datetime, timedelta
 
-_DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([smhdwy])", re.IGNORECASE)
+_DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([smhdwySHDWY])")  # M could mean months.
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400, "y": 365 * 86_400}
 _YEAR_OR_MONTH = re.compile(r"(\d{4})(?:-(\d\d))?")
 _YEAR_FIRST = re.compile(r"\d{4}")
@@ -37,9 +37,12 @@ def parse_date(text: str) -> datetime:
     """A moment. Raises ValueError, naming the cause, for an impossible or ambiguous date."""
     text = text.strip().removeprefix("[[").removesuffix("]]")
     try:
-        return datetime.fromisoformat(text).astimezone()
+        moment = datetime.fromisoformat(text).astimezone()
     except (ValueError, OverflowError):
-        return _parse_spelled(text)
+        moment = _parse_spelled(text)
+    if not 100 < moment.year < 9999:  # Some tools write year 1 or 9999 for "none".
+        raise ValueError(f"{text[:40]!r} is out of range; write a real date or leave it empty")
+    return moment
 
 
 def parse_period(text: str) -> tuple[datetime, datetime]:

@@ -1,5 +1,6 @@
 """One open vault: the parts that every operation works with."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
@@ -7,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from hive_brain.database import Database
 from hive_brain.errors import WriteRefusedError
-from hive_brain.index.access import read_if_current, writable_index
+from hive_brain.index.access import MAIN, read_if_current, writable_index
 from hive_brain.index.indexer import Indexer
+from hive_brain.index.stores import Stores
 from hive_brain.place import Place
 from hive_brain.recall.requests import Via
 from hive_brain.settings import Settings, load_settings
@@ -53,17 +55,26 @@ class Hive:
 
     @classmethod
     @contextmanager
-    def for_indexing(cls, place: Place, *, embeddings: bool) -> Iterator["Hive"]:
-        """The vault in this process, not yet compared with the disk; vectors follow that."""
+    def for_indexing(cls, place: Place, *, afresh: bool) -> Iterator["Hive"]:
+        """The vault in this process, not yet compared with the disk."""
         settings = load_settings(place.home)
         place.create_state()
-        with writable_index(place, settings) as indexer, ExitStack() as stack:
+        discard = afresh and os.path.isdir(place.vault)
+        with writable_index(place, settings, discard=discard) as indexer, ExitStack() as stack:
             indexer.may_start_workers = True
-            hive = stack.enter_context(closing(cls(place, settings, indexer)))
-            if embeddings:
-                stack.enter_context(hive.embedding())
             stack.callback(indexer.stop)
-            yield hive
+            yield stack.enter_context(closing(cls(place, settings, indexer)))
+
+    @classmethod
+    @contextmanager
+    def for_embedding(cls, place: Place) -> Iterator["Hive"]:
+        """Embeds what the index holds. That can take minutes, so others may update it meanwhile."""
+        settings = load_settings(place.home)
+        with closing(Stores(place.file(MAIN))) as stores:
+            indexer = Indexer(place, settings, stores)
+            indexer.accept()
+            with closing(cls(place, settings, indexer)) as hive, hive.embedding():
+                yield hive
 
     @contextmanager
     def embedding(self) -> Iterator[None]:

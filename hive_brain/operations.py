@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
-from typing import Any, TypeVar, cast, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import msgspec
 
@@ -39,7 +39,10 @@ def read_request(kind: type[T], fields: object) -> T:
         problem = problem.replace("Object", "request").replace(
             "Invalid enum value", "unknown value"
         )
-        raise UsageError(f"{field.rstrip('`')}: {problem}" if field else problem) from error
+        hint = get_type_hints(kind).get(field := field.rstrip("`"))
+        if get_origin(hint) is Literal:
+            problem += f"; use one of {', '.join(get_args(hint))}"
+        raise UsageError(f"{field}: {problem}" if field else problem) from error
 
 
 @cache
@@ -49,7 +52,13 @@ def _list_fields(kind: type) -> set[str]:
 
 def run_here(place: Place, route: Route, fields: dict[str, Any]) -> Any:
     """Run one operation with no daemon, on indexes that are first brought up to date."""
+    read_request(Operation(route).request_type, fields)  # Refuse bad input before any indexing.
+    with Hive.open(place, read_only=route.method == "GET") as hive:
+        return run_on(hive, route, fields)
+
+
+def run_on(hive: Hive, route: Route, fields: dict[str, Any]) -> Any:
+    """The operation's reply, as the plain JSON values that the API would give."""
     operation = Operation(route)
     request: object = read_request(operation.request_type, fields)
-    with Hive.open(place, read_only=route.method == "GET") as hive:
-        return msgspec.json.decode(msgspec.json.encode(operation.function(hive, request)))
+    return msgspec.json.decode(msgspec.json.encode(operation.function(hive, request)))

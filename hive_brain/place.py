@@ -59,14 +59,13 @@ def _resolve(path: str | os.PathLike[str]) -> str:
 
 
 def _enclosing_vault() -> str | None:
-    folder = os.getcwd()
-    while not (
-        os.path.isdir(os.path.join(folder, ".obsidian")) or os.path.isdir(Place(folder).state)
-    ):
-        if folder == (parent := os.path.dirname(folder)):
-            return None
-        folder = parent
-    return folder
+    """The nearest folder that Obsidian knows as a vault, else the nearest that we do."""
+    folders = [os.getcwd()]
+    while (parent := os.path.dirname(folders[-1])) != folders[-1]:
+        folders.append(parent)
+    obsidians = (folder for folder in folders if os.path.isdir(f"{folder}/.obsidian"))
+    ours = (folder for folder in folders if os.path.isdir(Place(folder).state))
+    return next(obsidians, None) or next(ours, None)
 
 
 def _last_vault() -> str | None:

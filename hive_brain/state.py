@@ -1,6 +1,9 @@
 """The state database: what cannot be rebuilt from the vault. It is kept apart from the indexes."""
 
+import sqlite3
+
 from hive_brain.database import Database
+from hive_brain.errors import HiveError
 from hive_brain.locks import Lock
 from hive_brain.place import Place
 
@@ -29,6 +32,12 @@ MIGRATIONS = (
 
 
 def open_state(place: Place) -> Database:
+    path = place.file("state.db")
     # SQLite does not wait its turn when two processes switch a new file to WAL at once.
     with Lock(place.file("state.lock")):
-        return Database(place.file("state.db"), MIGRATIONS, durable=True)
+        try:
+            return Database(path, MIGRATIONS, durable=True)
+        except sqlite3.DatabaseError as error:
+            raise HiveError(
+                f"cannot open {path} ({error}): restore it, or move it away and lose run history"
+            ) from error

@@ -66,6 +66,28 @@ def test_a_duty_follows_edits_to_its_note(vault):
     assert [len(duty["next_runs"]) for duty in vault.call(DUTIES)] == [5, 0]
 
 
+def test_duties_resume_when_a_vault_that_was_away_at_start_returns(vault, tmp_path):
+    vault.write("Duty.md", workflow("write_note: {path: A.md, text: a}", every="1s"))
+    vault.cli("index")
+    vault.path.rename(tmp_path / "away")
+    vault.start()
+    (tmp_path / "away").rename(vault.path)
+    assert eventually((vault.path / "A.md").exists)
+
+
+def test_a_report_does_not_quote_itself(vault):
+    vault.write("a.md", "walrus")
+    steps = [
+        "{id: items, recall: {query: walrus}}",
+        'write_note: {path: R.md, text: "{{ steps.items.text }}"}',
+    ]
+    assert [run(vault, *steps)["steps"][1]["detail"] for _ in range(2)] == [
+        "created R.md",
+        "unchanged R.md",
+    ]
+    assert vault.read("R.md") == "- [[a]]: walrus\n"
+
+
 def test_runs_missed_while_stopped_are_made_up_once(vault):
     vault.write("Duty.md", workflow("recall: {query: x}", every="1h"))
     vault.start()

@@ -56,7 +56,7 @@ def test_passages_know_their_heading_and_line():
         (1, "", "habitat: wetland"),
         (9, "Herons", "Herons stand still for a lon"),
         (13, "Nests", "They nest in trees near Rive"),
-        (20, "Nests", "| Species | Height |"),
+        (19, "Nests", "| Species | Height |"),
         (24, "Jobs", "- [ ] Count the nests along "),
         (27, "Jobs", "```python"),
     ]
@@ -114,6 +114,8 @@ def test_every_way_of_typing_tags(tags):
         ("a: 1\ntitle: a: b", "line 3"),
         ("due: 2025-02-30", "due: '2025-02-30' is not a date"),
         ("created: 01/02/2024", "more than one date"),
+        ("created: 0001-01-01T00:00:00Z", "created"),
+        ("schedule: */5 * * * *", "needs quotes"),
         ("type: fact\nconfidence: high", "confidence"),
         ("a: " + "[" * 50_000, "nesting depth"),
         ("a: &a [*a]", "does not parse"),
@@ -180,6 +182,35 @@ def test_payloads_are_dropped_and_prose_is_kept(payload):
     assert note.problems == []
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Wavy ~~~\n\nKept %% secret %%",
+        "Three ticks ```\n\nKept %% secret %%",
+        "> ```\n> unclosed\n\nKept %% secret %%",
+        "    %%time\n    x = 1\n\nKept\n\n    %%bash\n    ls",
+        "Use the <svg> tag.\n\nKept\n\nClose it with </svg>.",
+        "```yaml\ntext: |\n      ```\n  %% Kept %%\n```\n%% secret %%",
+    ],
+)
+def test_what_only_looks_like_code_or_a_comment(text):
+    assert "Kept" in text_of(parse(text)) and "secret" not in text_of(parse(text))
+
+
+@pytest.mark.parametrize(
+    "layout", ["1. Do:\n   ```\n   {}\n   ```", "> ```\n> {}\n> ```", "    {}"]
+)
+def test_code_is_verbatim_at_any_depth(layout):
+    code = "if [[ -f pid ]]; then cp <source> <code>; echo 2**8**1; fi #include"
+    note = parse(layout.format(code))
+    assert code in text_of(note)
+    assert (note.tags, note.links) == ([], [])
+
+
+def test_inline_tags_in_any_script():
+    assert parse("#हिन्दी #🔥hot, #会議。 #12 a#b").tags == ["हिन्दी", "🔥hot", "会議"]
+
+
 def test_a_drawing_gives_its_labels_only():
     drawing = '## Text Elements\nLoad balancer ^a1b2c3d4\n\n## Drawing\n```json\n{"x": 17}\n```'
     assert "Load balancer" in (text := text_of(parse(drawing, "map.excalidraw.md")))
@@ -191,7 +222,7 @@ def test_a_long_table_repeats_its_header():
     passages = parse(f"| Name | Price |\n|--|--|\n{rows}").passages
     assert len(passages) > 3
     for passage in passages:
-        assert passage.text.startswith(f"| Name | Price |\n| item {passage.line - 3} |")
+        assert passage.text.startswith(f"| Name | Price |\n| item {passage.line - 2} |")
 
 
 def test_note_size_is_capped_with_a_reason():

@@ -78,7 +78,8 @@ def test_a_query_is_text_never_syntax(vault):
     [
         ({"limit": 0}, "limit"),
         ({"limit": 201}, "limit"),
-        ({"scope": "all"}, "scope"),
+        ({"scope": "all"}, "scope.*full-vault"),
+        ({"since": "1M"}, "since"),
         ({"since": "soonish"}, "since"),
         ({"until": "01/02/2024"}, "more than one date"),
         ({"as_of": "2025-13"}, "as_of"),
@@ -100,6 +101,30 @@ def test_a_hit_is_a_notes_best_passage(vault):
     assert [hit["excerpt"][start:end] for start, end in hit["highlights"]] == ["walrus", "tusks"]
     assert hit["uri"] == "obsidian://open?vault=My%20vault&file=Sea%2FA%20%26%20B.md"
     assert (hit["type"], hit["id"]) == (None, None)
+
+
+def test_a_hits_line_is_that_of_the_match(vault):
+    vault.write("a.md", "Animals:\n\n%% x %%\n\n- seal\n- walrus\n- otter")
+    assert vault.recall("walrus")["hits"][0]["line"] == 6
+
+
+def test_a_memory_is_found_by_its_type(vault):
+    vault.write("a.md", memory("Billing uses Postgres", "decision"))
+    assert vault.found("decision", type="decision") == ["a.md"]
+
+
+def test_a_link_supersedes_one_note_as_obsidian_resolves_it(vault):
+    for path in ("oak/Cache.md", "elm/Cache.md", "A/B/Deep.md", "Old two.md"):
+        vault.write(path, memory("walrus"))
+    links = '["[[Cache]]", "[[B/Deep]]", "[old](Old%20two.md)"]'
+    vault.write("oak/New.md", memory("walrus", supersedes=links))
+    assert sorted(vault.found("walrus")) == ["elm/Cache.md", "oak/New.md"]
+
+
+def test_file_times_never_decide_which_memory_holds(vault):
+    for name in "ab":
+        vault.write(f"{name}.md", memory("walrus", key="k"))
+    assert len(vault.found("walrus")) == 2
 
 
 def test_names_and_properties_find_a_note(vault):
@@ -147,7 +172,7 @@ def test_filters(vault, fields, expected):
     vault.write(
         "Work/Deep/b.md", memory("walrus", tags="Infra", owner="Ada", created="2026-03-04T18:00")
     )
-    vault.write("Workshop/c.md", '---\nproject: "[[Oak]]"\n---\nwalrus')
+    vault.write("Workshop/c.md", '---\nproject: "[[Projects/Oak|the oak]]"\n---\nwalrus')
     found = vault.found("walrus", scope="full-vault", **fields)
     assert "".join(sorted(path[-4] for path in found)) == expected
 

@@ -154,6 +154,15 @@ def test_a_damaged_keyword_index_is_set_aside_and_rebuilt(vault, pattern):
     assert (vault.state / "index.damaged").is_dir()
 
 
+def test_damage_inside_a_tantivy_file_is_noticed(vault):
+    vault.write("a.md", "walrus")
+    vault.cli("index")
+    (file,) = (vault.state / "index").glob("tantivy/*.idx")
+    file.write_bytes(b"\xff" * 4 + file.read_bytes()[4:])
+    assert vault.found("walrus") == ["a.md"]
+    assert (vault.state / "index.damaged").is_dir()
+
+
 def test_an_update_that_was_cut_short_is_finished_later(vault, monkeypatch):
     vault.write("Kept.md", "walrus")
     vault.write("Gone.md", memory("walrus"))

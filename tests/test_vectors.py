@@ -5,6 +5,7 @@ import pytest
 
 from helpers import eventually, memory
 from hive_brain.client import find_daemon
+from hive_brain.hive import Hive
 from hive_brain.semantic import embedder
 from hive_brain.status import NoFields, status
 
@@ -35,6 +36,13 @@ def test_index_embeds_without_a_daemon(garage):
     assert garage.json("index", "--no-embeddings")["pending_embeddings"] == 2
     assert garage.json("index")["semantic"]
     assert garage.status()["pending_embeddings"] == 0
+
+
+def test_a_foreground_embedding_makes_no_query_wait(garage):
+    garage.cli("index", "--no-embeddings")
+    with Hive.for_embedding(garage.place):
+        garage.write("c.md", "walrus")
+        assert garage.json("recall", "walrus")["hits"][0]["path"] == "c.md"
 
 
 def test_renames_touches_and_restarts_embed_nothing(garage, monkeypatch):

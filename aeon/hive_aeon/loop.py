@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from datetime import UTC, datetime
 
 from apscheduler.executors.pool import ThreadPoolExecutor
@@ -20,6 +21,7 @@ from hive_brain.vault.problem import Problem
 _WORKERS = 4
 # The scheduler's timer stands still while the machine sleeps; this makes it look at the clock.
 _WAKE_SECONDS = 30
+_POLL_SECONDS = 0.1
 
 log = logging.getLogger(__name__)
 
@@ -70,9 +72,10 @@ class Aeon:
 
     def _follow(self) -> None:
         while not self._is_stopping:
-            if not self._hive.indexer.scanned.wait(0.2):
-                continue
-            if not self._must_reload.wait(_WAKE_SECONDS):
+            indexer = self._hive.indexer
+            if not indexer.scanned.is_set() or indexer.vault_is_missing:
+                time.sleep(_POLL_SECONDS)  # The notes cannot be read yet.
+            elif not self._must_reload.wait(_WAKE_SECONDS):
                 self._scheduler.wakeup()
             elif not self._is_stopping:
                 self._must_reload.clear()

@@ -1,12 +1,14 @@
 """Runs a workflow's steps in order, and keeps the record of each run."""
 
 import uuid
+from types import SimpleNamespace
 from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 
 from hive_aeon.steps import KINDS
+from hive_aeon.steps.kind import Context
 from hive_aeon.templating import render
 from hive_aeon.workflow import Step, Workflow
 from hive_brain.dates import now
@@ -58,9 +60,10 @@ def _run_steps(hive: Hive, workflow: Workflow) -> Run:
     started = now().astimezone(workflow.timing.zone if workflow.timing else None)
     moment = started.isoformat(timespec="seconds")
     report = Run(uuid.uuid4().hex[:12], workflow.name, "succeeded", moment, [])
-    variables = {"today": started.date().isoformat(), "now": moment, "steps": {}}
+    variables = {"today": started.date().isoformat(), "now": moment, "steps": SimpleNamespace()}
+    context = Context(hive, workflow.path, report.id)
     for step in workflow.steps:
-        report.steps.append(_run_step(hive, step, variables, f"run {report.id}"))
+        report.steps.append(_run_step(context, step, variables))
         if (outcome := report.steps[-1].outcome) != "succeeded":
             report.outcome = outcome
             break
@@ -68,16 +71,15 @@ def _run_steps(hive: Hive, workflow: Workflow) -> Run:
     return report
 
 
-def _run_step(hive: Hive, step: Step, variables: dict[str, Any], act: str) -> StepReport:
+def _run_step(context: Context, step: Step, variables: dict[str, Any]) -> StepReport:
     kind = KINDS[step.kind]
     try:
-        result = kind.run(
-            hive, read_request(kind.arguments, render(step.arguments, variables)), act
-        )
+        arguments = read_request(kind.arguments, render(step.arguments, variables))
+        result = kind.run(context, arguments)
     except Exception as error:  # A template can raise anything.
         return StepReport(step.kind, step.id, "failed", str(error))
     if step.id:
-        variables["steps"][step.id] = result.values
+        setattr(variables["steps"], step.id, result.values)
     return StepReport(step.kind, step.id, "succeeded", result.detail)
 
 

@@ -52,7 +52,7 @@ def read_workflow(note: Note, data: bytes) -> Workflow:
 def _yaml_block(data: bytes) -> tuple[str, int]:
     """The first `yaml` code block, and the line on which its content starts."""
     front = split_frontmatter(readable_text(data, []))
-    for token in MarkdownIt().parse(drop_hidden(front.body, is_drawing=False)):
+    for token in MarkdownIt().parse(drop_hidden(front.body)):
         if token.type == "fence" and token.map and token.info.strip().lower() in ("yaml", "yml"):
             return token.content, front.body_line + token.map[0] + 1
     raise ValueError("it has no `yaml` code block with its steps")
@@ -83,8 +83,10 @@ def _read_step(item: object) -> Step:
     if len(fields) != 1 or (kind := next(iter(fields))) not in KINDS:
         found = f", not {', '.join(fields)}" if fields else ""
         raise ValueError(f"a step is one of {', '.join(KINDS)}{found}")
-    if not isinstance(arguments := fields[kind], dict) or not isinstance(step_id, str | None):
-        raise ValueError(f"write the step as `{kind}: {{name: value}}`, with a one-word `id`")
+    if not isinstance(arguments := fields[kind], dict):
+        raise ValueError(f"write the step as `{kind}: {{name: value}}`")
+    if step_id is not None and not str(step_id).isidentifier():
+        raise ValueError(f"id: {step_id!r} must be letters, digits and _, to fit in a template")
     for text in strings_in(arguments):
         compile_template(text)
     _check_arguments(KINDS[kind].arguments, arguments)

@@ -30,7 +30,7 @@ def own_index(place: Place, settings: Settings, name: str = MAIN) -> Iterator[In
 
 
 @contextmanager
-def writable_index(place: Place, settings: Settings) -> Iterator[Indexer]:
+def writable_index(place: Place, settings: Settings, *, discard: bool = False) -> Iterator[Indexer]:
     """The main index if no daemon has it, else the spare one. It is not updated yet."""
     lock = Lock(place.file(f"{MAIN}.lock"))
     with ExitStack() as stack:
@@ -39,7 +39,7 @@ def writable_index(place: Place, settings: Settings) -> Iterator[Indexer]:
             if Lock(place.file(DAEMON_LOCK)).is_held_elsewhere():
                 yield stack.enter_context(own_index(place, settings, SPARE))
                 return
-        yield stack.enter_context(_opened(place, settings, MAIN))
+        yield stack.enter_context(_opened(place, settings, MAIN, discard=discard))
 
 
 def read_if_current(place: Place, settings: Settings) -> Indexer | None:
@@ -66,6 +66,8 @@ def _read_if_current(place: Place, settings: Settings) -> Indexer | None:
 
 
 @contextmanager
-def _opened(place: Place, settings: Settings, name: str) -> Iterator[Indexer]:
-    with closing(Stores.open_or_renew(place.file(name))) as stores:
+def _opened(
+    place: Place, settings: Settings, name: str, *, discard: bool = False
+) -> Iterator[Indexer]:
+    with closing(Stores.open_or_renew(place.file(name), discard=discard)) as stores:
         yield Indexer(place, settings, stores)

@@ -25,10 +25,11 @@ CREATE TABLE files (
     created REAL,
     is_memory INTEGER NOT NULL,
     passages INTEGER NOT NULL,
-    problems TEXT
+    problems TEXT,
+    date REAL AS (coalesce(created, modified))
 );
 CREATE INDEX files_by_path ON files (path, stamp);
-CREATE INDEX files_by_date ON files (coalesce(created, modified));
+CREATE INDEX files_by_date ON files (date);
 CREATE INDEX files_with_problems ON files (path) WHERE problems IS NOT NULL;
 CREATE INDEX files_that_are_memories ON files (id) WHERE is_memory;
 CREATE TABLE entries (note INTEGER PRIMARY KEY, entry BLOB NOT NULL);
@@ -92,7 +93,7 @@ class Catalog:
     def notes(self, ids: Iterable[int]) -> list[Stored]:
         """These notes, in the order given. Ids that are not known are left out."""
         wanted = list(dict.fromkeys(ids))
-        sql = f"SELECT id, digest, coalesce(created, modified) FROM files WHERE id {AMONG}"
+        sql = f"SELECT id, digest, date FROM files WHERE id {AMONG}"
         rows = self.db.rows(sql, json.dumps(wanted))
         with self._caching:
             found = {
@@ -117,8 +118,12 @@ class Catalog:
         return set(self.db.column("SELECT id FROM files WHERE is_memory"))
 
     def dated(self, start: float, end: float) -> set[int]:
-        sql = "SELECT id FROM files WHERE coalesce(created, modified) BETWEEN ? AND ?"
+        sql = "SELECT id FROM files WHERE date BETWEEN ? AND ?"
         return set(self.db.column(sql, start, end))
+
+    def dates(self, notes: Iterable[int]) -> dict[int, float]:
+        sql = f"SELECT id, date FROM files WHERE id {AMONG}"
+        return dict(self.db.rows(sql, json.dumps(list(notes))))
 
     def modified(self, note: int) -> float:
         return float(self.db.value("SELECT modified FROM files WHERE id = ?", note) or 0)
@@ -211,7 +216,7 @@ class Catalog:
 
     def _load(self, ids: list[int]) -> dict[int, Stored]:
         sql = f"""
-            SELECT id, digest, coalesce(created, modified), entry
+            SELECT id, digest, date, entry
             FROM files JOIN entries ON note = id WHERE id {AMONG}
         """
         loaded = {

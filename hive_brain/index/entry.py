@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from hive_brain.index.analyzer import analyze, term_id
+from hive_brain.notes.inline import link_target
 from hive_brain.notes.model import NO_LINE, Note, Passage, fold, stem_of
 from hive_brain.vault.files import FileContent, Stamp, UnreadableError, digest_of, read_file
 
@@ -79,7 +80,7 @@ def _fill(record: Record, content: FileContent) -> None:
 
     note = parse_note(record.path, content.data)
     names = analyze(" ".join(dict.fromkeys([stem_of(note.path), note.title, *note.aliases])))
-    names += analyze(" ".join(note.tags))
+    names += analyze(" ".join([*note.tags, note.memory.type if note.memory else ""]))
     trails = {trail: analyze(" ".join(trail)) for trail in {p.headings for p in note.passages}}
     headings = [trails[passage.headings] for passage in note.passages]
     bodies = [analyze(passage.text) for passage in note.passages]
@@ -106,8 +107,8 @@ def _facets(note: Note) -> set[tuple[str, str]]:
     }
     if memory := note.memory:
         facets.add(("status", memory.status))
-        facets.add(("name", reference_key(note.path)))
-        facets.add(("name", reference_key(stem_of(note.path))))
+        parts = reference_key(note.path).split("/")
+        facets |= {("name", "/".join(parts[start:])) for start in range(len(parts))}
         if memory.id:
             facets.add(("name", reference_key(memory.id)))
         if memory.key:
@@ -118,12 +119,13 @@ def _facets(note: Note) -> set[tuple[str, str]]:
 
 
 def facet_value(text: str) -> str:
-    """`[[Oak]]`, `Oak` and `oak` are the same value to a filter."""
-    return fold(text.strip().removeprefix("[[").removesuffix("]]"))
+    """`[[Projects/Oak|label]]`, `Oak` and `oak` are the same value to a filter."""
+    text = text.strip()
+    return fold(stem_of(link_target(text)) if text.startswith("[[") else text)
 
 
 def reference_key(target: str) -> str:
-    return fold(target).removesuffix(".md")
+    return fold(target).removesuffix(".md").lstrip("./")
 
 
 def _field(passages: list[list[str]]) -> Field:

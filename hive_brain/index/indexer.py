@@ -76,9 +76,13 @@ class Indexer:
         changes = self._compare(None, Presence(self._place))
         if any(changes) or self.stores.catalog.generation() != self.stores.generation:
             return False
+        self.accept()
+        return True
+
+    def accept(self) -> None:
+        """Take the stores as they are, with nothing left to read."""
         self.pending = 0
         self.scanned.set()
-        return True
 
     def problems(self) -> list[Problem]:
         found = [*self._exclusions.problems, *self._listing_problems]
@@ -109,12 +113,15 @@ class Indexer:
         removed = changes.removed
         with closing(self._read(changes.changed, digests)) as records:
             while not self._stopping.is_set():
-                batch = list(islice(records, _FILES_PER_COMMIT))
+                batch = []
+                for record in islice(records, _FILES_PER_COMMIT):
+                    batch.append(record)
+                    self.pending = max(self.pending - 1, 1)
                 if not batch and not removed:
                     break
                 self._commit(batch, removed, digests)
-                self.pending -= len(batch) + len(removed)
                 removed = []
+        self.pending = 0
 
     def _list(self, hints: Collection[str] | None) -> Listing:
         if hints is None:

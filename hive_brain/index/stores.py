@@ -42,8 +42,10 @@ class Stores:
         self._memos: dict[str, Any] = {}
 
     @classmethod
-    def open_or_renew(cls, folder: str) -> "Stores":
+    def open_or_renew(cls, folder: str, *, discard: bool = False) -> "Stores":
         """For the owner: what cannot be used is set aside, and indexing starts over."""
+        if discard:
+            shutil.rmtree(folder, ignore_errors=True)
         if os.path.isdir(folder):
             try:
                 return cls(folder)
@@ -101,6 +103,7 @@ class Stores:
     def _verify(self) -> None:
         if self.catalog.meta("version") != INDEX_VERSION:
             raise DamagedError("it is of another version")
+        self.passages.verify()
         found = (self.passages.count_passages(), self.memories.count_notes())
         expected = (self.catalog.count_passages(), self.catalog.count_memories())
         if found != expected and not self.catalog.unsettled():

@@ -1,7 +1,9 @@
 """Keywords over every passage, in Tantivy."""
 
-import os
+import json
+import zlib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import cast
 
 from tantivy import Document, Index, IndexWriter, Occur, Query, SchemaBuilder
@@ -18,7 +20,8 @@ _SCHEMA = (
 
 class TantivyEngine:
     def __init__(self, folder: str) -> None:
-        os.makedirs(folder, exist_ok=True)
+        self._folder = Path(folder)
+        self._folder.mkdir(exist_ok=True)
         self._index = Index(_SCHEMA, folder)
         self._index.config_reader("manual")
         self._searcher = self._index.searcher()
@@ -54,6 +57,17 @@ class TantivyEngine:
         writer, self._writer = self._writer, None
         if writer:
             writer.wait_merging_threads()
+
+    def verify(self) -> None:
+        """Check each file against the checksum in its footer. Merging a damaged one aborts."""
+        meta = json.loads((self._folder / "meta.json").read_bytes())
+        segments = {segment["segment_id"].replace("-", "") for segment in meta["segments"]}
+        for file in self._folder.iterdir():
+            if file.stem in segments:
+                data = file.read_bytes()
+                footer = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
+                if json.loads(data[footer:-8])["crc"] != zlib.crc32(memoryview(data)[:footer]):
+                    raise ValueError(f"{file.name} does not match its checksum")
 
     def count_passages(self) -> int:
         return self._searcher.num_docs

@@ -1,31 +1,20 @@
 """When each memory stopped holding. Derived from the notes alone, however they were written."""
 
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import groupby
 
 from hive_brain.index.catalog import Catalog
 from hive_brain.index.stores import Stores
+from hive_brain.memory.links import resolved_links
 
-_DATE = "coalesce(files.created, files.modified)"
-# Memories that name each other, as (the one that was replaced, when its successor began).
-_REPLACED = f"""
-SELECT named.note, {_DATE} FROM facets AS link
-    JOIN facets AS named ON named.facet = 'name' AND named.value = link.value
-    JOIN files ON files.id = link.note
-    WHERE link.facet = 'supersedes' AND named.note != link.note
-UNION ALL
-SELECT link.note, {_DATE} FROM facets AS link
-    JOIN facets AS named ON named.facet = 'name' AND named.value = link.value
-    JOIN files ON files.id = named.note
-    WHERE link.facet = 'superseded_by' AND named.note != link.note
-"""
 _MARKED = "SELECT note FROM facets WHERE facet = 'status' AND value IN ('superseded', 'archived')"
-_SHARING_A_KEY = f"""
-SELECT value, note, {_DATE} FROM facets JOIN files ON files.id = note
-    WHERE facet = 'key' AND value IN (
+# Only a `created` date orders memories: a file's time changes with every sync and typo fix.
+_SHARING_A_KEY = """
+SELECT value, note, created FROM facets JOIN files ON files.id = note
+    WHERE facet = 'key' AND created IS NOT NULL AND value IN (
         SELECT value FROM facets WHERE facet = 'key' GROUP BY value HAVING count(*) > 1
     )
-    ORDER BY value, {_DATE}, path
+    ORDER BY value, created
 """
 
 
@@ -38,11 +27,14 @@ def out_of_force(stores: Stores, as_of: float | None = None) -> set[int]:
 
 
 def _ends(catalog: Catalog) -> dict[int, float]:
+    replaced = [(old, new) for new, old in resolved_links(catalog, "supersedes")]
+    replaced += resolved_links(catalog, "superseded_by")
+    began = catalog.dates(new for _, new in replaced)
     ends: dict[int, float] = {}
-    for note, end in catalog.db.rows(_REPLACED):
-        ends[note] = min(end, ends.get(note, end))
+    for old, new in replaced:
+        ends[old] = min(began[new], ends.get(old, began[new]))
     marked = set(catalog.db.column(_MARKED)) - ends.keys()
-    ends |= dict(_ended_by_key(catalog, marked | ends.keys())) | ends
+    ends = dict(_ended_by_key(catalog, marked | ends.keys())) | ends
     # With no successor to date it by, a memory ended when it was last changed.
     for stored in catalog.notes(marked - ends.keys()):
         ends[stored.id] = stored.entry.note.updated or catalog.modified(stored.id)
@@ -55,5 +47,6 @@ def _ended_by_key(catalog: Catalog, retired: set[int]) -> Iterator[tuple[int, fl
         rows = list(group)
         while rows and rows[-1][1] in retired:
             rows.pop()
-        for (_, note, _), (_, _, successor_date) in pairwise(rows):
-            yield note, successor_date
+        for position, (_, note, created) in enumerate(rows):
+            if later := next((row[2] for row in rows[position:] if row[2] > created), None):
+                yield note, later

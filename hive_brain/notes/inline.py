@@ -8,6 +8,7 @@ import html
 import re
 from urllib.parse import quote, unquote
 
+CODE_SPAN = r"(?P<ticks>`++)[^\n]{0,2000}?(?<!`)(?P=ticks)(?!`)"
 _HTML_TAGS = (
     "a|abbr|audio|b|big|blockquote|br|center|code|del|details|div|em|figcaption|figure|font|h[1-6]|"
     "hr|i|iframe|img|ins|kbd|li|mark|ol|p|picture|pre|s|small|source|span|strong|sub|summary|sup|"
@@ -15,12 +16,12 @@ _HTML_TAGS = (
 )
 _INLINE = re.compile(
     rf"""
-      (?P<code>(?P<ticks>`++)[^\n]*?(?<!`)(?P=ticks)(?!`)|`++)
+      (?P<code>{CODE_SPAN}|`++)
     | (?P<wikilink>!?\[\[(?P<target>[^\[\]\n]++)\]\])
     | (?P<link>!?\[(?P<label>(?:[^\[\]\n]|\[[^\[\]\n]*+\])*+)\]
-        \(\s*(?P<address><[^<>\n]*+>|(?:[^()\s]|\([^()\s]*+\))*+)(?:\s+"[^"\n]*+")?\s*\))
+        \([ ]*+(?P<address><[^<>\n]*+>|(?:[^()\s]|\([^()\s]*+\))*+)(?:[ ]++"[^"\n]*+")?[ ]*+\))
     | (?P<html></?(?:{_HTML_TAGS})(?:\s[^<>]*+)?/?>)
-    | (?P<tag>\#(?<![^\s]\#)[\w/-]++)
+    | (?P<tag>\#(?<![^\s]\#)[^\s!-,.:-@\[-^`{{-~\u2000-\u206f\u3000-\u303f\uff00-\uff20]++)
     | (?P<emphasis>\*\*(?=[^\s*])(?P<strong>(?:[^*\n]|\*(?!\*))++)\*\*
         | ==(?<!\w==)(?=[^\s=])(?P<marked>[^=\n]++)==)
     | (?P<block_id>\^(?<![^\s]\^)[A-Za-z0-9-]++[ \t]*$)
@@ -29,16 +30,17 @@ _INLINE = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _HAS_MARKUP = re.compile(r"[`\[<#*=^&]")
-_CALLOUT = re.compile(r"\[!([\w-]+)(?:\|[^\]\n]*)?\][+-]?[ \t]*")
-_QUOTE_MARKS = re.compile(r"^[ \t]*(?:>[ \t]?)+", re.MULTILINE)
+_CALLOUT = re.compile(r"\[!(?<![^\s>]\[!)([\w-]+)(?:\|[^\]\n]{0,200})?\][+-]?[ \t]*")
 _ATTACHMENT = re.compile(r"\.(?!md$)[a-z][a-z0-9]{1,5}$", re.IGNORECASE)
 _LINK_MARKS = re.compile(r"[\[\]|#^]")
+_MARKDOWN_LINK = re.compile(r"\[[^\]]*\]\(<?([^>]*)>?\)")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
 
 
 def link_target(text: str) -> str:
-    """The note that a link means: `Home` for `[[Home#Plans|label]]` and for `Home.md`."""
-    inner = text.strip().removeprefix("[[").removesuffix("]]")
+    """The note that a link means: `Home` for `[[Home#Plans|label]]` and `[label](Home.md)`."""
+    markdown = _MARKDOWN_LINK.fullmatch(text := text.strip())
+    inner = unquote(markdown[1]) if markdown else text.removeprefix("[[").removesuffix("]]")
     return inner.partition("|")[0].partition("#")[0].strip("\\ ").removesuffix(".md")
 
 
@@ -59,12 +61,11 @@ class InlineReader:
         self.tags: list[str] = []
 
     def plain(self, markdown: str) -> str:
-        return _INLINE.sub(self._replace, markdown) if _HAS_MARKUP.search(markdown) else markdown
-
-    def plain_quote(self, markdown: str) -> str:
-        """A quote or callout, without its marks: `> [!warning] Hot` reads `Warning: Hot`."""
-        unquoted = _QUOTE_MARKS.sub("", markdown)
-        return self.plain(_CALLOUT.sub(lambda match: f"{match[1].capitalize()}: ", unquoted))
+        """`[!warning] Hot **[[Stove|stove]]**` reads `Warning: Hot stove`."""
+        if not _HAS_MARKUP.search(markdown):
+            return markdown
+        markdown = _CALLOUT.sub(lambda match: f"{match[1].capitalize()}: ", markdown)
+        return _INLINE.sub(self._replace, markdown)
 
     def _replace(self, match: re.Match[str]) -> str:
         match match.lastgroup:

@@ -31,6 +31,10 @@ class Passage(Struct, frozen=True, array_like=True):
     def heading(self) -> str:
         return self.headings[-1] if self.headings else ""
 
+    def line_at(self, offset: int) -> int:
+        """The line of the note on which this character of the text stands."""
+        return 1 if self.is_properties else max(self.line, 1) + self.text.count("\n", 0, offset)
+
 
 class Memory(Struct, frozen=True, array_like=True):
     """The properties that make a note a typed memory. References are link targets or ids."""

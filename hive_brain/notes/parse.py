@@ -42,8 +42,7 @@ def parse_note(path: str, data: bytes) -> Note:
     memory = read_memory(properties, problems)
     header = front.unparsed or _describe(properties, inline, is_memory=memory is not None)
     described = [
-        Passage(piece.text, 1, is_properties=True)
-        for piece in cut_lines(drop_hidden(header, is_drawing=False), 1)
+        Passage(piece.text, 1, is_properties=True) for piece in cut_lines(drop_hidden(header), 1)
     ]
     title = first_value(properties, "title") or outline.title or stem_of(path)
     title = " ".join(title.split())[:MAX_HEADING_CHARACTERS]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -17,11 +18,14 @@ _SHORT_BLOCK = 60
 
 # Link definitions, footnotes and HTML stay ordinary paragraphs, so their words are kept.
 _BLOCKS = (
-    MarkdownIt("commonmark")
+    MarkdownIt("commonmark", {"maxNesting": 100})
     .enable("table")
     .disable(["inline", "text_join", "reference", "html_block"])
 )
-_CELL_PADDING = re.compile(r"[ \t]{2,}")
+_LAYOUT = {
+    "blockquote": re.compile(r"^[ \t]*(?:>[ \t]?)+", re.MULTILINE),
+    "table": re.compile(r"(?<= ) +"),
+}
 _HAS_WORD = re.compile(r"\w")
 
 
@@ -72,26 +76,26 @@ def cut_lines(text: str, line: int, headings: tuple[str, ...] = ()) -> list[Pass
 def _blocks(body: str, first_line: int, inline: InlineReader) -> Iterator[_Block]:
     lines = body.split("\n")
     tokens = _BLOCKS.parse(body)
+    code = {n for t in tokens if t.map and t.type in ("fence", "code_block") for n in range(*t.map)}
     for position, token in enumerate(tokens):
-        if token.level or not token.map:
+        if token.level or not token.map or token.type == "hr":
             continue
-        start, end = token.map
-        kind, line = token.type.removesuffix("_open"), first_line + start
-        source = "\n".join(lines[start:end])
+        kind, line = token.type.removesuffix("_open"), first_line + token.map[0]
         if kind == "heading":
             text = " ".join(inline.plain(tokens[position + 1].content).split())
             if len(text) > MAX_HEADING_CHARACTERS:
                 yield _Block("paragraph", line, text)
             else:
                 yield _Block(kind, line, text, int(token.tag[1]))
-        elif kind == "fence":
-            yield _Block(kind, line, source if token.content.strip() else "")
-        elif kind == "blockquote":
-            yield _Block(kind, line, inline.plain_quote(source))
-        elif kind == "table":
-            yield _Block(kind, line, inline.plain(_CELL_PADDING.sub(" ", source)))
-        elif kind != "hr":
-            yield _Block(kind, line, inline.plain(source))
+        elif kind != "fence" or token.content.strip():
+            # Code, at any depth, is copied as it stands.
+            runs = []
+            for is_code, numbers in groupby(range(*token.map), code.__contains__):
+                source = "\n".join(lines[number] for number in numbers)
+                if kind in _LAYOUT:
+                    source = _LAYOUT[kind].sub("", source)
+                runs.append(source if is_code else inline.plain(source))
+            yield _Block(kind, line, "\n".join(runs))
 
 
 def _pieces(block: _Block, headings: tuple[str, ...]) -> list[Passage]:
@@ -102,14 +106,19 @@ def _pieces(block: _Block, headings: tuple[str, ...]) -> list[Passage]:
     if not pieces or len(header) > MAX_HEADING_CHARACTERS:
         return cut_lines(header, block.line, headings) + pieces
     # A row means little without the names of its columns.
-    return [Passage(f"{header}\n{piece.text}", piece.line, headings) for piece in pieces]
+    return [Passage(f"{header}\n{piece.text}", piece.line - 1, headings) for piece in pieces]
 
 
 def _add(section: list[Passage], piece: Passage) -> None:
     if section:
         last = section[-1]
         leads_in = len(last.text) < _SHORT_BLOCK or last.text.endswith((":", "："))
-        if leads_in and len(last.text) + len(piece.text) < MAX_PASSAGE_CHARACTERS:
-            section[-1] = Passage(f"{last.text}\n{piece.text}", last.line, last.headings)
+        if (
+            leads_in
+            and len(last.text) + len(piece.text) + piece.line - last.line < MAX_PASSAGE_CHARACTERS
+        ):
+            # As many line breaks as in the file, so that a match's line can be counted.
+            gap = "\n" * max(piece.line - last.line - last.text.count("\n"), 1)
+            section[-1] = Passage(last.text + gap + piece.text, last.line, last.headings)
             return
     section.append(piece)

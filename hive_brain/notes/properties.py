@@ -59,6 +59,8 @@ def describe_yaml_error(error: Exception, first_line: int = 1) -> str:
         problem = error.problem
         if problem == "found unhashable key":
             problem = "a value that starts with {{ needs quotes"
+        elif "alias" in (error.context or "") or "cannot start any token" in (problem or ""):
+            problem = "a value that starts with *, @, % or ` needs quotes, and tabs cannot indent"
         return f"line {error.problem_mark.line + first_line}: {problem}"
     return " ".join(str(error).split())
 

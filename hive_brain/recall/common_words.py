@@ -4,9 +4,12 @@ They are indexed like any other, so that "to be or not to be" can be found. But 
 says "I" or "my", and rarity alone would make those the most telling words of a question.
 """
 
+import re
 from functools import cache
 
-from hive_brain.index.analyzer import analyze
+from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+
+from hive_brain.index.analyzer import analyze, terms_of, words
 
 _ENGLISH = """
 a about after again all also am an and any anybody anyone anything are aren as at be because been
@@ -19,12 +22,33 @@ such than thank thanks that the their theirs them themselves then there these th
 though through to too up upon us very was wasn we were weren what whatever when where whether which
 while who whom whose why will with within would wouldn yes yet you your yours yourself
 """
+_ENGLISH_WORDS = frozenset(_ENGLISH.split())
+_CLITIC = re.compile("['’].*")
 
 
-def common_terms(terms: list[str]) -> frozenset[str]:
-    return _english()
+# Tantivy ships a list for each of these.
+_OTHER_LANGUAGES = ("german", "french", "spanish", "italian", "portuguese", "dutch", "russian")
+# Japanese writes its grammar in hiragana; Chinese has a handful of particles and question words.
+_GRAMMAR = re.compile(r"[\u3040-\u309f]|[的了吗呢吧么我你]|如何|怎样|可以|是否|能否|哪[里些个]")
+
+
+def common_terms(text: str) -> set[str]:
+    """The terms of a question that are common words in the language it seems to be in."""
+    typed = [word.lower() for word in words(text)]
+    common = [word for word in typed if _CLITIC.sub("", word) in _ENGLISH_WORDS]
+    if len(common) * 4 < len(typed):
+        # Only one language applies: German's "die" and "war" mean something in English.
+        lists = [_stop_words(language, typed) for language in _OTHER_LANGUAGES]
+        common = max([common, *(found for found in lists if len(found) > 1)], key=len)
+    terms = {term for word in common for term in terms_of(word)}
+    return terms | {term for term in analyze(text) if _GRAMMAR.search(term)}
+
+
+def _stop_words(language: str, typed: list[str]) -> list[str]:
+    kept = set(_stop_filter(language).analyze(" ".join(typed)))
+    return [word for word in typed if word not in kept]
 
 
 @cache
-def _english() -> frozenset[str]:
-    return frozenset(analyze(_ENGLISH))
+def _stop_filter(language: str) -> TextAnalyzer:
+    return TextAnalyzerBuilder(Tokenizer.whitespace()).filter(Filter.stopword(language)).build()

@@ -1,11 +1,14 @@
-"""Shows where a passage matches: the words to highlight, and the stretch worth reading."""
+"""Shows where a passage matches: the words to highlight, and the line to open."""
 
+import re
+from collections import Counter
 from collections.abc import Collection
 
 from hive_brain.index.analyzer import find_words, is_unspaced, terms_of
-from hive_brain.notes.sentences import Span, split_to_fit
+from hive_brain.notes.model import Passage
+from hive_brain.notes.sentences import Span
 
-MAX_EXCERPT_CHARACTERS = 400
+_BLANK_LINES = re.compile(r"\n{3,}")
 
 
 def highlights(text: str, terms: Collection[str]) -> list[Span]:
@@ -26,8 +29,15 @@ def highlights(text: str, terms: Collection[str]) -> list[Span]:
     return spans
 
 
-def excerpt(text: str, terms: Collection[str]) -> tuple[str, list[Span]]:
-    """The passage, or the part of a long one that holds most of the terms."""
-    pieces = [text[start:end] for start, end in split_to_fit(text, MAX_EXCERPT_CHARACTERS)]
-    marked = [(piece, highlights(piece, terms)) for piece in pieces]
-    return max(marked, key=lambda m: len({m[0][start:end].lower() for start, end in m[1]}))
+def excerpt(passage: Passage, terms: Collection[str]) -> tuple[str, list[Span], int]:
+    """The passage's text, its highlights, and the note's line that holds most of them."""
+    text = shown(passage.text)
+    marks = highlights(passage.text, terms)
+    lines = Counter(passage.line_at(start) for start, _ in marks)
+    line = max(lines, key=lines.__getitem__, default=passage.line_at(0))
+    return text, marks if text == passage.text else highlights(text, terms), line
+
+
+def shown(text: str) -> str:
+    """Without the runs of blank lines that comments leave behind."""
+    return _BLANK_LINES.sub("\n\n", text)

@@ -34,7 +34,7 @@ class Query(NamedTuple):
 def read_query(text: str, stores: Stores, vector: Vectors | None) -> Query:
     sequence = analyze(text)
     distinct = list(dict.fromkeys(sequence))
-    common = common_terms(distinct)
+    common = common_terms(text)
     telling = [term for term in distinct if term not in common] or distinct
     total = stores.passages.count_passages()
     frequencies = {term: stores.passages.frequency(term) for term in telling}

@@ -1,5 +1,6 @@
 """One search from question to ranking, through the tiers."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from hive_brain.hive import VAULT_IS_MISSING, Hive
@@ -24,12 +25,12 @@ class Search(NamedTuple):
     notice: str | None
 
 
-def search(hive: Hive, question: Question, count: int) -> Search:
-    """Rank enough notes to fill `count` hits."""
+def search(hive: Hive, question: Question, count: int, without: Collection[str] = ()) -> Search:
+    """Rank enough notes to fill `count` hits, leaving out the paths in `without`."""
     hive.indexer.scanned.wait(_FIRST_SCAN_SECONDS)
     hive.wait_for_edits()
     stores = hive.stores
-    selection = select(stores, question)
+    selection = select(stores, question, without)
     vectors = hive.vectors.stores if hive.vectors else None
     vector = vectors.embedder.query(question.q) if vectors else None
     query = read_query(question.q, stores, vector)

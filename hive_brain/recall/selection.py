@@ -1,13 +1,13 @@
 """Which notes a request's filters let through."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from hive_brain.dates import parse_period
 from hive_brain.errors import UsageError
 from hive_brain.index.catalog import AMONG, Catalog
-from hive_brain.index.entry import facet_value
+from hive_brain.index.entry import facet_value, key_of
 from hive_brain.index.stores import Stores
 from hive_brain.memory.lifetimes import out_of_force
 from hive_brain.notes.model import fold
@@ -24,13 +24,15 @@ class Selection(NamedTuple):
         return note not in self.without and (self.only is None or note in self.only)
 
 
-def select(stores: Stores, filters: Filters) -> Selection:
+def select(stores: Stores, filters: Filters, left_out: Collection[str] = ()) -> Selection:
     as_of = _period("as_of", filters.as_of)[1] if filters.as_of else None
     sets = list(_passing(stores, filters, as_of))
     if any(_split(condition)[0] == "status" for condition in filters.where):
         without: set[int] = set()  # Asking for a status is asking to see it.
     else:
         without = out_of_force(stores, as_of)
+    if left_out:
+        without = without | set(map(key_of, left_out))
     return Selection(set.intersection(*sets) - without if sets else None, without)
 
 

@@ -1,5 +1,6 @@
 """Recall's operations."""
 
+from collections.abc import Collection
 from urllib.parse import quote
 
 from hive_brain.dates import local_day
@@ -24,9 +25,9 @@ NOTHING_FOUND = "The vault has nothing that answers this."
 _NOTES_IN_A_PACK = 8
 
 
-def recall(hive: Hive, request: RecallRequest) -> RecallReply:
+def recall(hive: Hive, request: RecallRequest, without: Collection[str] = ()) -> RecallReply:
     """The notes that match a query, best first, each with its best passage."""
-    tier, ranking, semantic, notice = search(hive, request, request.limit)
+    tier, ranking, semantic, notice = search(hive, request, request.limit, without)
     reply = RecallReply(request.q, tier, hive.via, semantic, notice, {}, [])
     if ranking:
         reply.corrections = ranking.query.corrections
@@ -64,12 +65,12 @@ def memories_about(hive: Hive, topic: str, limit: int) -> list[Note]:
 def _hit(hive: Hive, ranking: Ranking, index: int, explain: bool) -> Hit:
     stored, passage = ranking.pool.note(index), ranking.pool.passage(index)
     note = stored.entry.note
-    text, marks = excerpt(passage.text, ranking.query.terms)
+    text, marks, line = excerpt(passage, ranking.query.terms)
     return Hit(
         path=note.path,
         title=note.title,
         heading=passage.heading,
-        line=max(passage.line, 1),
+        line=line,
         excerpt=text,
         highlights=marks,
         score=round(float(ranking.scores[index]), 3),

@@ -77,8 +77,8 @@ class VectorIndex:
                 with Lock(self._place.file("vectors.lock")):
                     self._serve(rebuild=rebuild)
             except Exception as error:
-                is_expected = isinstance(error, ModelUnavailableError)
-                log.warning("recall goes on with keywords: %s", error, exc_info=not is_expected)
+                level = logging.INFO if isinstance(error, ModelUnavailableError) else logging.ERROR
+                log.log(level, "keywords only: %s", error, exc_info=level == logging.ERROR)
                 with suppress(OSError):
                     Path(failure_file(self._place)).write_text(str(error), encoding="utf-8")
                 self._announce(EmbeddingState(False, 0, str(error)))

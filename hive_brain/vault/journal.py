@@ -21,6 +21,10 @@ class Journal:
             *(act, path, time.time(), digest_of(after.encode()), patch),
         )
 
+    def paths_written(self, act_prefix: str) -> list[str]:
+        sql = "SELECT DISTINCT path FROM writes WHERE substr(act, 1, length(?1)) = ?1"
+        return self._state.column(sql, act_prefix)
+
     def is_all_ours(self, path: str, digest: str) -> bool:
         """Whether the note is as we last left it, and has never held anyone else's text."""
         sql = "SELECT digest, reverse_patch FROM writes WHERE path = ? ORDER BY id DESC"

@@ -3,8 +3,7 @@
 from msgspec import Struct
 
 from hive_aeon.skills.fuse import fuse_skill
-from hive_aeon.steps.kind import Result, result_of
-from hive_brain.hive import Hive
+from hive_aeon.steps.kind import Context, Result, result_of
 
 
 class Arguments(Struct, forbid_unknown_fields=True):
@@ -12,5 +11,5 @@ class Arguments(Struct, forbid_unknown_fields=True):
     name: str | None = None
 
 
-def run(hive: Hive, arguments: Arguments, act: str) -> Result:
-    return result_of(fuse_skill(hive, arguments.topic, arguments.name, act))
+def run(context: Context, arguments: Arguments) -> Result:
+    return result_of(fuse_skill(context.hive, arguments.topic, arguments.name, context.act))

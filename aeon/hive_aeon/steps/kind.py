@@ -16,10 +16,29 @@ class Result(NamedTuple):
     values: dict[str, Any]
 
 
+class Context(NamedTuple):
+    hive: Hive
+    workflow_path: str
+    run_id: str
+
+    @property
+    def act(self) -> str:
+        """What the run's writes are journalled under."""
+        return f"{self._act_prefix}{self.run_id}"
+
+    def own_notes(self) -> set[str]:
+        """The workflow's note, and those that any of its runs wrote."""
+        return {self.workflow_path, *self.hive.writer.journal.paths_written(self._act_prefix)}
+
+    @property
+    def _act_prefix(self) -> str:
+        return f"{self.workflow_path}, run "
+
+
 class Kind(NamedTuple):
     arguments: type[Struct]
-    # Takes the hive, the arguments and the act that its writes belong to. Raises to fail.
-    run: Callable[[Hive, Any, str], Result]
+    # Raises to fail.
+    run: Callable[[Context, Any], Result]
 
 
 def result_of(written: Written) -> Result:

@@ -2,8 +2,7 @@
 
 import msgspec
 
-from hive_aeon.steps.kind import Result
-from hive_brain.hive import Hive
+from hive_aeon.steps.kind import Context, Result
 from hive_brain.notes.inline import wikilink
 from hive_brain.recall.requests import RecallRequest
 from hive_brain.recall.service import recall
@@ -13,8 +12,9 @@ class Arguments(RecallRequest, frozen=True, kw_only=True):
     q: str = msgspec.field(name="query")
 
 
-def run(hive: Hive, arguments: Arguments, _act: str) -> Result:
-    hits = recall(hive, arguments).hits
+def run(context: Context, arguments: Arguments) -> Result:
+    # A report that quoted its own last edition would change on every run.
+    hits = recall(context.hive, arguments, without=context.own_notes()).hits
     lines = [f"- {wikilink(hit.path, hit.title)}: {' '.join(hit.excerpt.split())}" for hit in hits]
     values = {"hits": msgspec.to_builtins(hits), "text": "\n".join(lines)}
     return Result(f"{len(hits)} found", values)

@@ -5,9 +5,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from hive_aeon.steps.kind import Result, result_of
+from hive_aeon.steps.kind import Context, Result, result_of
 from hive_brain.errors import WriteRefusedError
-from hive_brain.hive import Hive
 
 _MARK = re.compile(r"%% hive:(?:begin|end) [\w-]+ %%")
 
@@ -18,8 +17,8 @@ class Arguments(Struct, forbid_unknown_fields=True):
     region: Annotated[str, Meta(pattern=r"^[\w-]+\Z")] | None = None
 
 
-def run(hive: Hive, arguments: Arguments, act: str) -> Result:
-    writer = hive.writer
+def run(context: Context, arguments: Arguments) -> Result:
+    writer = context.hive.writer
     old = writer.read(arguments.path)
     text = arguments.text.rstrip("\n") + "\n"
     if arguments.region:
@@ -29,8 +28,8 @@ def run(hive: Hive, arguments: Arguments, act: str) -> Result:
             f"{old.path} holds someone's text, so it is left alone; use `region` or another path"
         )
     if old:
-        return result_of(writer.replace(old, text, act))
-    return result_of(writer.create(arguments.path, text, act))
+        return result_of(writer.replace(old, text, context.act))
+    return result_of(writer.create(arguments.path, text, context.act))
 
 
 def _with_region(note: str, name: str, text: str) -> str:

@@ -8,20 +8,23 @@ import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from threading import Thread
 from typing import Any
 
 from hive_brain.client import call, find_daemon
 from hive_brain.errors import HiveError
+from hive_brain.hive import Hive
+from hive_brain.operations import run_on
 from hive_brain.place import Place, find_place
-from hive_brain.routes import INDEX, STATUS
+from hive_brain.routes import INDEX, STATUS, Route
 from hive_cli.output import add_json_flag, counted, print_json, tell
 from hive_cli.progress import Bars
 
 _POLL_SECONDS = 0.2
 
-Step = Callable[[], Any]
+Ask = Callable[[Route, dict[str, Any]], Any]
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -32,22 +35,17 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     place = find_place(args.vault)
-    daemon = find_daemon(place)
-    steps = _in_daemon if daemon and daemon.is_healthy() else _here
-    with steps(place, args) as (reindex, look), Bars() as bars:
-        keywords = _in_background(reindex)
-        while not _ends_soon(keywords):
-            bars.show("Reading notes", look()["pending"])
-        bars.show("Reading notes", 0)
-        status = keywords.result()
-        while not args.no_embeddings and (waiting := status["pending_embeddings"]):
-            bars.show("Embedding", waiting, status["embeddings"])
-            time.sleep(_POLL_SECONDS)
-            if not (status := look())["pending_embeddings"]:
-                bars.show("Embedding", 0)
+    with Bars() as bars:
+        status = _read_notes(place, bars, rebuild=args.rebuild)
+        if not args.no_embeddings:
+            _embed(place, bars)
+            # Notes may have been saved meanwhile.
+            if _read_notes(place, bars, rebuild=False)["pending_embeddings"]:
+                _embed(place, bars)
+            status = call(place, STATUS, {})
     if status["vault_missing"]:
         raise HiveError(status["problems"][0]["reason"])
-    if not args.no_embeddings and not status["semantic"]:
+    if not args.no_embeddings and not status["semantic"] and status["embeddings"]:
         tell(f"Recall will use keywords only: {status['embeddings']}")
     if args.json:
         print_json(status)
@@ -57,31 +55,37 @@ def run(args: Namespace) -> None:
     print(f"{counted(status['notes'], 'note')} indexed{mention}.")
 
 
+def _read_notes(place: Place, bars: Bars, *, rebuild: bool) -> Any:
+    with _where(place, lambda: Hive.for_indexing(place, afresh=rebuild)) as ask:
+        work = _in_background(lambda: ask(INDEX, {"rebuild": rebuild}))
+        while not wait([work], _POLL_SECONDS).done:
+            bars.show("Reading notes", ask(STATUS, {})["pending"])
+        bars.show("Reading notes", 0)
+        return work.result()
+
+
+def _embed(place: Place, bars: Bars) -> None:
+    with _where(place, lambda: Hive.for_embedding(place)) as ask:
+        while (status := ask(STATUS, {}))["pending_embeddings"]:
+            bars.show("Embedding", status["pending_embeddings"], status["embeddings"])
+            time.sleep(_POLL_SECONDS)
+        bars.show("Embedding", 0)
+
+
 @contextmanager
-def _in_daemon(place: Place, args: Namespace) -> Iterator[tuple[Step, Step]]:
-    def look() -> Any:
-        if not (status := call(place, STATUS, {}))["running"]:
-            raise HiveError("the daemon stopped meanwhile: run `hive-brain index` again")
-        return status
-
-    yield lambda: call(place, INDEX, {"rebuild": args.rebuild}), look
-
-
-@contextmanager
-def _here(place: Place, args: Namespace) -> Iterator[tuple[Step, Step]]:
-    from msgspec import to_builtins
-
-    from hive_brain.hive import Hive
-    from hive_brain.status import IndexRequest, NoFields, reindex, status
-
-    with Hive.for_indexing(place, embeddings=not args.no_embeddings) as hive:
-        yield (
-            lambda: to_builtins(reindex(hive, IndexRequest(args.rebuild))),
-            lambda: to_builtins(status(hive, NoFields())),
-        )
+def _where(place: Place, open_hive: Callable[[], AbstractContextManager[Hive]]) -> Iterator[Ask]:
+    """Runs operations in the daemon or, with none, on a hive opened here."""
+    if not (daemon := find_daemon(place)):
+        with open_hive() as hive:
+            yield partial(run_on, hive)
+        return
+    try:
+        yield daemon.request
+    except OSError as error:
+        raise HiveError("the daemon does not answer: run `hive-brain stop`, then retry") from error
 
 
-def _in_background(step: Step) -> Future[Any]:
+def _in_background(step: Callable[[], Any]) -> Future[Any]:
     future: Future[Any] = Future()
 
     def work() -> None:
@@ -93,7 +97,3 @@ def _in_background(step: Step) -> Future[Any]:
     # A daemon thread, so that Ctrl-C need not wait for it.
     Thread(target=work, daemon=True).start()
     return future
-
-
-def _ends_soon(future: Future[Any]) -> bool:
-    return bool(wait([future], _POLL_SECONDS).done)
