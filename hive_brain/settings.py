@@ -1,7 +1,7 @@
 """The settings in `config.toml`. Every key is optional."""
 
 import os
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct, field
@@ -11,7 +11,17 @@ from hive_brain.errors import HiveError
 
 class Embeddings(Struct, frozen=True, forbid_unknown_fields=True):
     enabled: bool = True
-    model: str = "Xenova/all-MiniLM-L6-v2"
+    # A hub name, a folder, or an endpoint's name for it. Empty: by the vault's language.
+    model: str = ""
+    url: Annotated[str, Meta(pattern=r"^https?://")] | None = None
+    api_key_env: str | None = None
+    pooling: Literal["mean", "first", "last"] | None = None
+    query_prefix: str | None = None
+    passage_prefix: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.url and not self.model:
+            raise ValueError("`url` needs a `model`")
 
 
 class Watch(Struct, frozen=True, forbid_unknown_fields=True):

@@ -8,7 +8,7 @@ from msgspec import Struct
 from hive_brain import __version__
 from hive_brain.client import TOKEN_FILE
 from hive_brain.hive import VAULT_IS_MISSING, Hive
-from hive_brain.semantic.state import state_at_rest
+from hive_brain.semantic.state import model_in_use, state_at_rest
 from hive_brain.vault.problem import Problem
 
 
@@ -37,6 +37,7 @@ class Status(Struct):
     semantic: bool
     # What the embedding side is busy with, or why it is off.
     embeddings: str | None
+    model: str | None
     size_on_disk: int
     problems: list[Problem]
 
@@ -66,6 +67,7 @@ def status(hive: Hive, request: NoFields) -> Status:
         pending_embeddings=embedding.pending,
         semantic=embedding.semantic,
         embeddings=embedding.detail,
+        model=model_in_use(hive.place) if embedding.semantic else None,
         size_on_disk=_size_of(hive.place.state),
         problems=_vault_problems(hive) + [p for source in hive.problem_sources for p in source()],
     )

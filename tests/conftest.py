@@ -15,9 +15,12 @@ def vault(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def model():
+def model(tmp_path_factory):
     """The real embedding model, downloaded once."""
-    from hive_brain.semantic.embedder import Embedder
+    from hive_brain.semantic.choice import ENGLISH_MODEL
+    from hive_brain.semantic.embedder import open_embedder
     from hive_brain.settings import Embeddings
 
-    return Embedder(Embeddings(), print)
+    return open_embedder(
+        Embeddings(model=ENGLISH_MODEL), str(tmp_path_factory.mktemp("home")), print
+    )

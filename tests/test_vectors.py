@@ -6,7 +6,9 @@ import pytest
 from helpers import eventually, memory
 from hive_brain.client import find_daemon
 from hive_brain.hive import Hive
-from hive_brain.semantic import embedder
+from hive_brain.semantic.calibration import calibrate
+from hive_brain.semantic.choice import ENGLISH_MODEL
+from hive_brain.semantic.onnx_embedder import OnnxEmbedder
 from hive_brain.status import NoFields, status
 
 PARAPHRASE = "automobile maintenance"
@@ -45,11 +47,17 @@ def test_a_foreground_embedding_makes_no_query_wait(garage):
         assert garage.json("recall", "walrus")["hits"][0]["path"] == "c.md"
 
 
-def test_renames_touches_and_restarts_embed_nothing(garage, monkeypatch):
-    embedded, real = [], embedder.Embedder.embed
-    monkeypatch.setattr(
-        embedder.Embedder, "embed", lambda self, text: embedded.append(text) or real(self, text)
-    )
+def test_renames_touches_and_restarts_embed_nothing(garage, model, monkeypatch):
+    embedded, real = [], OnnxEmbedder.embed
+
+    def spy(self, texts, *, urgent):
+        embedded.extend(texts)
+        return real(self, texts, urgent=urgent)
+
+    monkeypatch.setattr(OnnxEmbedder, "embed", spy)
+
+    calibrate(model)
+    probes = set(embedded)
 
     def index(change=lambda: None):
         embedded.clear()
@@ -58,7 +66,7 @@ def test_renames_touches_and_restarts_embed_nothing(garage, monkeypatch):
                 step()
                 hive.indexer.update()
                 eventually(lambda: not status(hive, NoFields()).pending_embeddings)
-        return list(embedded)
+        return [text for text in embedded if text not in probes]
 
     assert len(index()) >= 2
     assert index(lambda: (garage.path / "a.md").rename(garage.path / "Zeppelin.md")) == []
@@ -90,21 +98,21 @@ def test_a_big_first_index(vault, model):
     assert vault.found("ticket 5999")[0] == "5999.md"
 
 
-@pytest.mark.parametrize("pattern", ["*/chroma/*/*.bin", "*/chroma/chroma.sqlite3", "*/cache.db"])
+@pytest.mark.parametrize("pattern", ["chroma/*/*.bin", "chroma/chroma.sqlite3", "cache.db"])
 def test_a_damaged_store_is_set_aside_and_rebuilt(garage, pattern):
     garage.cli("index")
     for file in (garage.state / "vectors").glob(pattern):
         os.truncate(file, file.stat().st_size // 2)
     assert garage.start()["semantic"]
     assert garage.found(PARAPHRASE) == ["a.md"]
-    assert list((garage.state / "vectors").glob("*/*.damaged"))
+    assert list((garage.state / "vectors").glob("*.damaged"))
 
 
 def test_a_clean_stop_keeps_the_store_and_a_kill_costs_only_a_refill(garage):
     garage.start()
     garage.cli("stop")
     pid = garage.start()["pid"]
-    assert not list((garage.state / "vectors").glob("*/*.damaged"))
+    assert not list((garage.state / "vectors").glob("*.damaged"))
     os.kill(pid, signal.SIGKILL)
     eventually(lambda: not find_daemon(garage.place))
     garage.start()
@@ -143,5 +151,5 @@ def test_the_first_download_reports_progress(model, tmp_path, monkeypatch):
 
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     reports = []
-    embedder.Embedder(Embeddings(), reports.append)
+    OnnxEmbedder(Embeddings(model=ENGLISH_MODEL), str(tmp_path), reports.append)
     assert any(report.endswith("23 of 23 MB") for report in reports)

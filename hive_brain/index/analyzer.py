@@ -24,6 +24,8 @@ _WORD = re.compile(
     rf"[{_UNSPACED}]++|{_WORD_PART}(?:(?:[-./@'’]|::){_WORD_PART})*+(?:\+\+|#(?!\w))?"
 )
 _ASCII_WORD = re.compile(r"\w++(?:(?:[-./@']|::)\w++)*+(?:\+\+|#(?!\w))?", re.ASCII)
+_PLAIN_WORD = re.compile(rf"(?<![\w/.-])[^\W\d_{_UNSPACED}]{{3,24}}+(?![\w/-])")
+_ASCII_PLAIN_WORD = re.compile(_PLAIN_WORD.pattern, re.ASCII)
 _IS_UNSPACED = re.compile(rf"[{_UNSPACED}]")
 _IS_IDEOGRAPH = re.compile(r"[\u3400-\u9fff\uf900-\ufaff]")
 _IS_CYRILLIC = re.compile(r"[\u0400-\u04ff]")
@@ -51,6 +53,12 @@ def find_words(text: str) -> Iterator[re.Match[str]]:
     return (_ASCII_WORD if text.isascii() else _WORD).finditer(text)
 
 
+def plain_words(text: str) -> set[str]:
+    """Dictionary-like words in lowercase, unstemmed: no numbers or parts of addresses."""
+    found = set((_ASCII_PLAIN_WORD if text.isascii() else _PLAIN_WORD).findall(text))
+    return {word.lower() for word in found}
+
+
 def is_unspaced(word: str) -> bool:
     return bool(_IS_UNSPACED.match(word))
 
@@ -69,6 +77,11 @@ def terms_of(word: str) -> tuple[str, ...]:
         terms.append(_normalize(word))
     terms += [term[:SHORT_HASH_LENGTH] for term in terms if _HASH.fullmatch(term)]
     return tuple(term for term in terms if 0 < len(term) <= MAX_TERM_CHARACTERS)
+
+
+def exact_term(word: str) -> str:
+    """The term that stands for a word as a whole."""
+    return _normalize(word)
 
 
 @lru_cache(maxsize=100_000)

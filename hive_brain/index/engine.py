@@ -3,13 +3,15 @@
 from collections.abc import Mapping
 from typing import Protocol
 
+from hive_brain.index.entry import Record
+
 
 class KeywordEngine(Protocol):
     def remove(self, notes: list[int]) -> None:
         """Forget these notes, whether or not they are there."""
 
-    def add(self, note: int, passage_terms: list[str]) -> None:
-        """Add a note, given each passage's terms joined by spaces."""
+    def add(self, note: int, record: Record) -> None:
+        """Add a note under this id."""
 
     def commit(self) -> None:
         """Make the changes durable and visible to `search`."""

@@ -9,7 +9,7 @@ from itertools import chain
 import msgspec
 from msgspec import Struct
 
-from hive_brain.index.analyzer import analyze, term_id
+from hive_brain.index.analyzer import analyze, plain_words, term_id
 from hive_brain.notes.inline import link_target
 from hive_brain.notes.model import NO_LINE, Note, Passage, fold, stem_of
 from hive_brain.vault.files import FileContent, Stamp, UnreadableError, digest_of, read_file
@@ -33,6 +33,8 @@ class Entry(Struct, array_like=True):
     headings: Field
     names: bytes
     vector_keys: list[int]
+    # A byte for each passage: whether it ends in a question.
+    asks: bytes
 
 
 class Record(Struct):
@@ -50,6 +52,8 @@ class Record(Struct):
     facets: list[tuple[str, str]] = []
     vector_keys: list[int] = []
     passage_terms: list[str] = []
+    # What a misspelled word can be corrected to.
+    words: str = ""
 
 
 def key_of(text: str) -> int:
@@ -93,7 +97,10 @@ def _fill(record: Record, content: FileContent) -> None:
     record.passage_terms = [
         " ".join(chain(body, trail, names)) for body, trail in zip(bodies, headings, strict=True)
     ]
-    entry = Entry(note, _field(bodies), _field(headings), _ids(names), keys)
+    texts = chain([note.title, *note.aliases], *trails, (p.text for p in note.passages))
+    record.words = " ".join(plain_words(" ".join(texts)))
+    asks = bytes(passage.text.endswith(("?", "？")) for passage in note.passages)
+    entry = Entry(note, _field(bodies), _field(headings), _ids(names), keys, asks)
     record.entry = msgspec.msgpack.encode(entry)
 
 

@@ -65,9 +65,9 @@ class Stores:
             for engine in self._engines:
                 engine.remove(notes)
             for note, record in zip(notes, records, strict=False):
-                self.passages.add(note, record.passage_terms)
+                self.passages.add(note, record)
                 if record.is_memory:
-                    self.memories.add(note, record.passage_terms)
+                    self.memories.add(note, record)
             self.catalog.replace(notes, records)
             for engine in self._engines:
                 engine.commit()

@@ -8,12 +8,15 @@ from typing import cast
 
 from tantivy import Document, Index, IndexWriter, Occur, Query, SchemaBuilder
 
+from hive_brain.index.entry import Record
+
 _WRITER_HEAP_BYTES = 48_000_000
 # Terms come ready from our analyzer, so Tantivy only splits them at spaces.
 _SCHEMA = (
     SchemaBuilder()
     .add_integer_field("note", indexed=True, fast=True)
     .add_text_field("terms", tokenizer_name="whitespace", index_option="freq")
+    .add_text_field("words", tokenizer_name="whitespace", index_option="basic")
     .build()
 )
 
@@ -31,12 +34,14 @@ class TantivyEngine:
         if notes:
             self._writing().delete_documents_by_query(Query.term_set_query(_SCHEMA, "note", notes))
 
-    def add(self, note: int, passage_terms: list[str]) -> None:
+    def add(self, note: int, record: Record) -> None:
         writer = self._writing()
-        for terms in passage_terms:
+        for position, terms in enumerate(record.passage_terms):
             document = Document()
             document.add_integer("note", note)
             document.add_text("terms", terms)
+            if position == 0:
+                document.add_text("words", record.words)
             writer.add_document(document)
 
     def commit(self) -> None:
@@ -77,7 +82,12 @@ class TantivyEngine:
         return int(self._searcher.search(_term(term), 1).count)  # type: ignore[attr-defined]
 
     def terms_starting(self, prefix: str) -> list[str]:
+        """May include terms whose passages were deleted; `frequency` tells."""
         return [term for term, _ in self._searcher.terms_with_prefix("terms", prefix)]
+
+    def words_starting(self, prefix: str) -> list[str]:
+        """The same for unstemmed words."""
+        return [word for word, _ in self._searcher.terms_with_prefix("words", prefix)]
 
     def _writing(self) -> IndexWriter:
         self._writer = self._writer or self._index.writer(_WRITER_HEAP_BYTES, num_threads=1)

@@ -5,6 +5,8 @@ import threading
 from collections.abc import Mapping
 from typing import Any
 
+from hive_brain.index.entry import Record
+
 _MAX_SEGMENTS = 8
 
 
@@ -24,8 +26,8 @@ class WhooshEngine:
         for note in present:
             self._writing().delete_by_term("note", str(note))
 
-    def add(self, note: int, passage_terms: list[str]) -> None:
-        self._writing().add_document(note=str(note), terms=" ".join(passage_terms))
+    def add(self, note: int, record: Record) -> None:
+        self._writing().add_document(note=str(note), terms=" ".join(record.passage_terms))
 
     def commit(self) -> None:
         writer, self._writer = self._writer, None

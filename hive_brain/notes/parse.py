@@ -21,7 +21,7 @@ _BOOKKEEPING = frozenset(
         *("type", "id", "status", "key", "confidence", "project", "agent", "source", "machine"),
         *("supersedes", "superseded_by", "depends_on", "reason", "metadata"),
         *("title", "alias", "aliases", "tag", "tags", "modified", "permalink", "publish"),
-        *("excalidraw-plugin", *_CREATED_KEYS, *_UPDATED_KEYS),
+        *("cssclass", "cssclasses", "excalidraw-plugin", *_CREATED_KEYS, *_UPDATED_KEYS),
     )
 )
 _CONTENT_UNLESS_MEMORY = frozenset(("id", "status", "key", "project", "source", "reason"))

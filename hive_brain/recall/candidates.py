@@ -29,10 +29,12 @@ def propose(
     memories_only: bool,
 ) -> list[int]:
     """At least `count` notes that the selection admits, if so many match at all."""
+    if not query.terms:
+        return []
     if selection.only is not None and len(selection.only) <= _RANK_ALL_UP_TO:
         return sorted(selection.only - selection.without)
     wanted = max(count, NOTES_PER_ENGINE)
-    terms = dict.fromkeys(query.terms, 1.0)
+    terms = query.forms()
     everything = stores.passages.count_passages()
     engine = stores.memories if memories_only else stores.passages
     notes = _widen(partial(engine.search, terms), everything, selection, wanted)

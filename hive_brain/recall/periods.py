@@ -63,6 +63,10 @@ class Period(NamedTuple):
         return np.exp(-np.minimum(before + after, 50))
 
 
+def is_calendar_name(word: str) -> bool:
+    return word.lower() in _WEEKDAYS or bool(re.fullmatch(_MONTH, word, re.IGNORECASE))
+
+
 def period_in(question: str, today: datetime | None = None) -> Period | None:
     if not _MAY_HOLD_A_DATE.search(question):
         return None

@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hive_brain.index.analyzer import term_id
 from hive_brain.index.catalog import Stored
 from hive_brain.notes.model import Passage
+from hive_brain.recall.query import Term
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
@@ -26,21 +28,46 @@ class Terms(NamedTuple):
         return cls(_numbers(terms), np.repeat(np.arange(len(sizes)), sizes), sizes)
 
     def find(self, wanted: Integers) -> tuple[Integers, Integers]:
-        """Where any of these distinct ids stand, and which of them stands there."""
+        """Where any of these sorted, distinct ids stand, and which of them stands there."""
         sieve = np.zeros(_SIEVE, bool)
         sieve[wanted % _SIEVE] = True
         places = np.flatnonzero(sieve.take(self.ids & (_SIEVE - 1)))
-        order = np.argsort(wanted)
-        which = order[np.searchsorted(wanted[order], self.ids[places]) % max(len(wanted), 1)]
-        real = wanted[which] == self.ids[places]
+        found = self.ids[places]
+        which = np.searchsorted(wanted, found) % len(wanted)
+        real = wanted[which] == found
         return places[real], which[real]
 
-    def counts(self, wanted: Integers) -> Floats:
-        """A row for each id and a column for each owner."""
-        places, which = self.find(wanted)
-        shape = len(wanted), len(self.sizes)
-        cells = np.bincount(which * shape[1] + self.owners[places], minlength=shape[0] * shape[1])
-        return cells.reshape(shape).astype(np.float32)
+    def tally(self, lexicon: "Lexicon") -> tuple[Floats, Floats]:
+        """For each query term and owner: how often it stands there, and its strongest stand-in."""
+        places, which = self.find(lexicon.ids)
+        counts, strongest = np.zeros((2, len(self.sizes), lexicon.forms.shape[1]), np.float32)
+        if len(places):
+            owners = self.owners[places]
+            starts = np.flatnonzero(np.diff(owners, prepend=-1))
+            counts[owners[starts]] = np.add.reduceat(lexicon.forms[which], starts)
+            strongest[owners[starts]] = np.maximum.reduceat(lexicon.related[which], starts)
+        return counts.T, strongest.T
+
+
+class Lexicon(NamedTuple):
+    """Every term that counts for a query, and by how much for each of the query's own terms."""
+
+    ids: Integers
+    # A row for each id: as a form of the query's word, and as a form or a word of like meaning.
+    forms: Floats
+    related: Floats
+
+    @classmethod
+    def of(cls, terms: list[Term]) -> "Lexicon":
+        ids = sorted({term_id(text) for term in terms for text in (*term.forms, *term.related)})
+        rows = {number: row for row, number in enumerate(ids)}
+        forms, related = np.zeros((2, len(ids), len(terms)), np.float32)
+        for column, term in enumerate(terms):
+            for table, strengths in ((forms, term.forms), (related, term.related)):
+                table[[rows[term_id(text)] for text in strengths], column] = list(
+                    strengths.values()
+                )
+        return cls(np.array(ids, np.uint32), forms, np.maximum(forms, related))
 
 
 class Pool:
@@ -57,6 +84,7 @@ class Pool:
             Terms.join([field.terms for field in fields], _numbers([f.sizes for f in fields]))
             for fields in ([e.body for e in entries], [e.headings for e in entries])
         )
+        self.asks = np.frombuffer(b"".join(entry.asks for entry in entries), bool)
         names = [entry.names for entry in entries]
         self.names = Terms.join(names, np.array([len(terms) // 4 for terms in names]))
 

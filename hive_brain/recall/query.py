@@ -1,43 +1,120 @@
 """A question, read as text and never as syntax: its terms and how much each one tells."""
 
 import math
-from typing import NamedTuple
+import re
+from typing import TYPE_CHECKING
 
 import numpy as np
+from msgspec import Struct
 
-from hive_brain.index.analyzer import analyze
+from hive_brain.index.analyzer import analyze, exact_term, is_unspaced, terms_of, words
+from hive_brain.index.language import common_terms, is_foreign
 from hive_brain.index.stores import Stores
-from hive_brain.recall.common_words import common_terms
-from hive_brain.recall.periods import Period, period_in
+from hive_brain.notes.sentences import sentences
+from hive_brain.recall.periods import Period, is_calendar_name, period_in
+from hive_brain.recall.spelling import correction, word_forms
 from hive_brain.semantic.cache import Vectors
+from hive_brain.semantic.embedder import embed_queries
 
-# Of a longer prompt, only the rarest terms count.
-MAX_TERMS = 64
+if TYPE_CHECKING:
+    from hive_brain.semantic.stores import VectorStores
+
+# Of a long prompt, only the most telling terms count.
+MAX_TERMS = 48
+_MAX_TERMS_LOOKED_UP = 400
+_MAX_CORRECTIONS = 10
+# A prompt's other sentences are mostly background to its question.
+_ASIDE = 0.6
+_WORD = re.compile(r"\w+")
+_IDENTIFIER = re.compile(r"[_./:+#@]|[a-z][A-Z]|[A-Za-z]-?\d|\d[A-Za-z]{3}")
 
 
-class Query(NamedTuple):
-    # The terms that carry the subject, each once, with their rarity in the vault.
-    terms: list[str]
-    rarity: Vectors
-    # Every term, in the order typed.
+class Term(Struct):
+    text: str
+    # The word it came from, as typed.
+    word: str
+    # How much it tells: its rarity in the vault, and less if it is not in the question proper.
+    weight: float
+    # In how many passages it stands.
+    frequency: int
+    is_name: bool
+    # Terms that count as this one, and terms of like meaning, with their strengths.
+    forms: dict[str, float] = {}
+    related: dict[str, float] = {}
+
+    @property
+    def is_plain(self) -> bool:
+        """An ordinary word, not an identifier or a part of one."""
+        return self.word.isalpha() and len(terms_of(self.word)) == 1 and not is_unspaced(self.word)
+
+    @property
+    def is_identifier(self) -> bool:
+        """The exact form of something like `load_user_map`, `OAK-42` or a hash."""
+        return bool(_IDENTIFIER.search(self.word)) and self.text == exact_term(self.word)
+
+
+class Query(Struct):
+    terms: list[Term]
+    # Every term, common ones too, in the order typed.
     sequence: list[str]
     period: Period | None
     corrections: dict[str, str]
-    vector: Vectors | None
+    vector: Vectors | None = None
 
     @property
     def weights(self) -> Vectors:
         """Each term's share of the query."""
-        return self.rarity / max(float(self.rarity.sum()), 1e-9)
+        weights = np.array([term.weight for term in self.terms], np.float32)
+        return np.asarray(weights / weights.sum())
+
+    def forms(self) -> dict[str, float]:
+        """What the engines search for, and what is highlighted."""
+        return {text: share for term in self.terms for text, share in term.forms.items()}
 
 
-def read_query(text: str, stores: Stores, vector: Vectors | None) -> Query:
-    sequence = analyze(text)
-    distinct = list(dict.fromkeys(sequence))
+def read_query(text: str, stores: Stores, vectors: "VectorStores | None") -> Query:
+    """Raises ModelUnavailableError if the model fails."""
+    terms = _telling_terms(text, stores)
+    unknown = dict.fromkeys(t.word for t in terms if not t.frequency and t.is_plain)
+    suspects = [w for w in unknown if not (vectors and vectors.embedder.knows(w.lower()))]
+    meant = {word: correction(stores, word.lower()) for word in suspects[:_MAX_CORRECTIONS]}
+    if corrections := {word: right for word, right in meant.items() if right}:
+        text = _WORD.sub(lambda match: corrections.get(match[0], match[0]), text)
+        terms = _telling_terms(text, stores)
+    terms = sorted(terms, key=lambda term: (not term.frequency, -term.weight))[:MAX_TERMS]
+    for term in terms:
+        term.forms = word_forms(stores, term.text) | {term.text: 1.0}
+    query = Query(terms, analyze(text), period_in(text), corrections)
+    if vectors and terms:
+        (query.vector,) = embed_queries(vectors.embedder, [text])
+        plain = [term for term in terms if term.is_plain]
+        related = vectors.thesaurus.related([term.word.lower() for term in plain])
+        for term in plain:
+            term.related = related.get(term.word.lower(), {})
+    return query
+
+
+def _telling_terms(text: str, stores: Stores) -> list[Term]:
     common = common_terms(text)
-    telling = [term for term in distinct if term not in common] or distinct
+    if common.issuperset(analyze(text)):
+        common = set()
+    parts = [text[start:end] for start, end in sentences(text)]
+    asking = [part for part in parts if part.endswith(("?", "？"))]
+    # German capitalises every noun, and a title every word.
+    marks_names = not is_foreign(text) and not text.istitle() and not text.isupper()
     total = stores.passages.count_passages()
-    frequencies = {term: stores.passages.frequency(term) for term in telling}
-    terms = sorted(telling, key=lambda term: frequencies[term] or total)[:MAX_TERMS]
-    rarity = [math.log(1 + (total + 1) / (frequencies[term] + 0.5)) for term in terms]
-    return Query(terms, np.array(rarity, np.float32), sequence, period_in(text), {}, vector)
+    terms: dict[str, Term] = {}
+    for part in asking + parts:
+        emphasis = _ASIDE if asking and part not in asking else 1.0
+        for position, word in enumerate(words(part)):
+            for term in terms_of(word):
+                if term not in common and term not in terms and len(terms) < _MAX_TERMS_LOOKED_UP:
+                    frequency = stores.passages.frequency(term)
+                    rarity = math.log(1 + (total + 1) / (frequency + 0.5))
+                    is_name = marks_names and position > 0 and _looks_like_name(word)
+                    terms[term] = Term(term, word, emphasis * rarity, frequency, is_name)
+    return list(terms.values())
+
+
+def _looks_like_name(word: str) -> bool:
+    return word.isalpha() and not word.islower() and not is_calendar_name(word)

@@ -1,59 +1,73 @@
-"""The one ranker: a weighted sum of signals orders the passages of all candidate notes."""
+"""The one ranker. It scores passages, pools them into a score for each note, and orders both."""
 
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from hive_brain.index.catalog import Stored
-from hive_brain.recall.pool import Floats, Pool
+from hive_brain.recall.pool import Floats, Integers, Pool
 from hive_brain.recall.query import Query
-from hive_brain.recall.signals import date_signals, keyword_signals, meaning_signals
+from hive_brain.recall.signals import Signals
+from hive_brain.recall.weights import IDENTIFIER, KEYWORDS_ONLY, WITH_MEANING
 
 if TYPE_CHECKING:
     from hive_brain.semantic.stores import VectorStores
 
-WEIGHTS = {
-    "words": 10.0,
-    "phrase": 2.0,
-    "note words": 3.0,
-    "length": 0.5,
-    "date": 4.8,
-    "meaning": 10.0,
-    "note meaning": 7.0,
-}
 # With none of the query's words, a passage must be this near in meaning to count as a match.
-_RELATED = 0.25
+_NEAR_ENOUGH = 0.45
 
 
 class Ranking:
+    """Passages and notes are named by their position in the pool."""
+
     def __init__(self, notes: list[Stored], query: Query, vectors: "VectorStores | None") -> None:
         self.query = query
         self.pool = pool = Pool(notes)
-        self.signals = keyword_signals(pool, query) | date_signals(pool, query)
-        if vectors and query.vector is not None:
-            matrices = vectors.matrices(notes, len(query.vector))
-            self.signals |= meaning_signals(pool, query.vector, matrices)
-        self.matches = (self.signal("coverage") > 0) | (self.signal("meaning") >= _RELATED)
-        scores = np.sum([weight * self.signal(name) for name, weight in WEIGHTS.items()], axis=0)
-        self.scores = np.where(self.matches, scores, -np.inf)
+        self.signals = signals = Signals(pool, query, vectors)
+        self._weights = WITH_MEANING if "meaning" in signals.passage else KEYWORDS_ONLY
+        self._passage_weights = self._weights.passage | {"identifier": IDENTIFIER}
+        own = _weighted(signals.passage, self._passage_weights)
+        # A soft maximum: several good passages make a note better than one does.
+        best = pool.best_by_note(own)
+        pooled = best + np.log(pool.sum_by_note(np.exp(own - best[pool.note_of])))
+        self.note_scores = self._weights.pooling * pooled
+        self.note_scores += _weighted(signals.note, self._weights.note)
+        matches = signals.passage["coverage"] > 0
+        if "meaning" in signals.passage:
+            matches |= signals.passage["meaning"] >= _NEAR_ENOUGH
+        # The note's score, shared out among its passages.
+        self.scores = np.where(matches, own + (self.note_scores - pooled)[pool.note_of], -np.inf)
 
-    def signal(self, name: str) -> Floats:
-        return self.signals.get(name, np.zeros(len(self.pool.note_of)))
-
-    def best_passages(self) -> list[int]:
-        order = np.argsort(-self.scores, kind="stable")
-        return list(order[: self.matches.sum()].tolist())
+    @cached_property
+    def passages(self) -> Integers:
+        """Those that match at all, best first."""
+        matching = np.flatnonzero(self.scores > -np.inf)
+        return matching[np.argsort(-self.scores[matching], kind="stable")]
 
     def best_of_each_note(self, limit: int) -> list[int]:
-        order = np.array(self.best_passages(), int)
-        _, firsts = np.unique(self.pool.note_of[order], return_index=True)
-        return list(order[np.sort(firsts)[:limit]].tolist())
+        """The best passage of each of the best notes."""
+        notes, firsts = np.unique(self.pool.note_of[self.passages], return_index=True)
+        order = np.lexsort((firsts, -self.note_scores[notes]))[:limit]
+        return list(self.passages[firsts[order]].tolist())
+
+    def note_score(self, passage: int) -> float:
+        return float(self.note_scores[self.pool.note_of[passage]])
 
     def explain(self, passage: int) -> dict[str, float]:
-        shares = {name: weight * self.signal(name)[passage] for name, weight in WEIGHTS.items()}
-        return {name: round(float(share), 3) for name, share in shares.items() if share}
+        """The parts of the score of a passage's note, largest first. They add up to it."""
+        signals, pooling, note = self.signals, self._weights.pooling, self.pool.note_of[passage]
+        parts = {
+            name: pooling * weight * float(signals.passage[name][passage])
+            for name, weight in self._passage_weights.items()
+        }
+        for name in self._weights.note.keys() & signals.note.keys():
+            parts[name] = self._weights.note[name] * float(signals.note[name][note])
+        parts["other passages"] = self.note_score(passage) - sum(parts.values())
+        ordered = sorted(parts.items(), key=lambda part: -part[1])
+        return {name: round(share, 2) for name, share in ordered if round(share, 2)}
 
-    def answers(self, passage: int) -> bool:
-        """Whether the passage seems to answer the query, rather than merely touch on it."""
-        coverage, meaning = self.signal("coverage")[passage], self.signal("meaning")[passage]
-        return bool(coverage >= 0.45 or coverage + meaning >= 0.65)
+
+def _weighted(signals: dict[str, Floats], weights: dict[str, float]) -> Floats:
+    names = [name for name in weights if name in signals]
+    return np.asarray(np.dot([weights[name] for name in names], [signals[name] for name in names]))

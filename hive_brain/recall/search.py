@@ -1,26 +1,35 @@
 """One search from question to ranking, through the tiers."""
 
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from hive_brain.errors import ModelUnavailableError
 from hive_brain.hive import VAULT_IS_MISSING, Hive
+from hive_brain.index.language import is_foreign
 from hive_brain.recall.candidates import propose
-from hive_brain.recall.query import read_query
+from hive_brain.recall.judge import Judge
+from hive_brain.recall.query import Query, read_query
 from hive_brain.recall.ranker import Ranking
 from hive_brain.recall.requests import Question, Tier
 from hive_brain.recall.selection import Selection, select
 from hive_brain.semantic.state import SWITCHED_OFF
 
+if TYPE_CHECKING:
+    from hive_brain.semantic.stores import VectorStores
+
 # A question that comes before the first scan has ended waits this long, then takes what there is.
 _FIRST_SCAN_SECONDS = 20
-_MEMORY_RANKS = 5
-_MEMORY_MARGIN = 0.5
+
+
+class Found(NamedTuple):
+    ranking: Ranking
+    judge: Judge
 
 
 class Search(NamedTuple):
     tier: Tier
     # None when no note is a candidate.
-    ranking: Ranking | None
+    found: Found | None
     semantic: bool
     notice: str | None
 
@@ -31,21 +40,41 @@ def search(hive: Hive, question: Question, count: int, without: Collection[str] 
     hive.wait_for_edits()
     stores = hive.stores
     selection = select(stores, question, without)
-    vectors = hive.vectors.stores if hive.vectors else None
-    vector = vectors.embedder.query(question.q) if vectors else None
-    query = read_query(question.q, stores, vector)
+    query, vectors, why_not = _read(hive, question.q)
 
     def rank(tier: Tier) -> Search:
-        within = _memories_in(hive, selection) if tier == "agent-memory" else selection
-        ids = propose(stores, vectors, query, within, count, memories_only=tier == "agent-memory")
-        notes = stores.catalog.notes(ids) if query.terms else []
-        ranking = Ranking(notes, query, vectors) if notes else None
-        return Search(tier, ranking, vector is not None, _notice(hive, vector is not None))
+        memories_only = tier == "agent-memory"
+        within = _memories_in(hive, selection) if memories_only else selection
+        ids = propose(stores, vectors, query, within, count, memories_only=memories_only)
+        found = None
+        if notes := stores.catalog.notes(ids):
+            ranking = Ranking(notes, query, vectors)
+            found = Found(ranking, Judge(ranking, stores.passages.count_passages()))
+        return Search(tier, found, vectors is not None, _notice(hive, why_not))
 
     if question.scope != "tiered":
         return rank(question.scope)
     vault = rank("full-vault")
-    return rank("agent-memory") if _memories_answer(vault.ranking) else vault
+    return rank("agent-memory") if vault.found and vault.found.judge.memories_suffice() else vault
+
+
+def _read(hive: Hive, text: str) -> tuple[Query, "VectorStores | None", str | None]:
+    """The query, with vectors if they can be used for it, or else the reason why not."""
+    if not hive.settings.embeddings.enabled:
+        why_not = SWITCHED_OFF
+    elif not hive.vectors:
+        why_not = "searching by meaning needs the daemon (`hive-brain start`)"
+    elif not (vectors := hive.vectors.stores):
+        why_not = hive.vectors.state().detail or "loading the model"
+    elif vectors.calibration.reads_only_english and is_foreign(text):
+        why_not = "the embedding model reads only English; config.toml can name another"
+    else:
+        try:
+            return read_query(text, hive.stores, vectors), vectors, None
+        except ModelUnavailableError as error:
+            why_not = str(error)
+            hive.vectors.reopen()  # So that the next query does not wait for it too.
+    return read_query(text, hive.stores, None), None, why_not
 
 
 def _memories_in(hive: Hive, selection: Selection) -> Selection:
@@ -54,29 +83,12 @@ def _memories_in(hive: Hive, selection: Selection) -> Selection:
     return Selection(only, selection.without)
 
 
-def _memories_answer(ranking: Ranking | None) -> bool:
-    """Memories win when one of them answers, and no other note does so clearly better."""
-    if not ranking:
-        return False
-    best = ranking.best_of_each_note(_MEMORY_RANKS)
-    return any(
-        ranking.pool.note(passage).entry.note.memory
-        and ranking.answers(passage)
-        and ranking.scores[passage] >= ranking.scores[best[0]] - _MEMORY_MARGIN
-        for passage in best
-    )
-
-
-def _notice(hive: Hive, semantic: bool) -> str | None:
+def _notice(hive: Hive, why_no_vectors: str | None) -> str | None:
     notices = []
     if hive.indexer.vault_is_missing:
         notices.append(f"{VAULT_IS_MISSING}, so this is from its last index")
     if not hive.indexer.scanned.is_set():
         notices.append("the first indexing has not ended, so notes may be missing")
-    if not hive.settings.embeddings.enabled:
-        notices.append(f"keywords only: {SWITCHED_OFF}")
-    elif not hive.vectors:
-        notices.append("keywords only: searching by meaning needs the daemon (`hive-brain start`)")
-    elif not semantic:
-        notices.append(f"keywords only: {hive.vectors.state().detail}")
+    if why_no_vectors:
+        notices.append(f"keywords only: {why_no_vectors}")
     return "; ".join(notices) or None

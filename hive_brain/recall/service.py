@@ -27,9 +27,10 @@ _NOTES_IN_A_PACK = 8
 
 def recall(hive: Hive, request: RecallRequest, without: Collection[str] = ()) -> RecallReply:
     """The notes that match a query, best first, each with its best passage."""
-    tier, ranking, semantic, notice = search(hive, request, request.limit, without)
+    tier, found, semantic, notice = search(hive, request, request.limit, without)
     reply = RecallReply(request.q, tier, hive.via, semantic, notice, {}, [])
-    if ranking:
+    if found:
+        ranking = found.ranking
         reply.corrections = ranking.query.corrections
         best = ranking.best_of_each_note(request.limit)
         reply.hits = [_hit(hive, ranking, passage, request.explain) for passage in best]
@@ -38,15 +39,15 @@ def recall(hive: Hive, request: RecallRequest, without: Collection[str] = ()) ->
 
 def answer(hive: Hive, request: AnswerRequest) -> AnswerReply:
     """The best evidence for a question, with citations, within a token budget."""
-    tier, ranking, semantic, notice = search(hive, request, _NOTES_IN_A_PACK)
+    tier, found, semantic, notice = search(hive, request, _NOTES_IN_A_PACK)
     text, marks, sources = NOTHING_FOUND, [], []
-    if ranking and any(map(ranking.answers, ranking.best_passages()[:5])):
-        text, cited = pack(ranking, request.budget)
-        marks = highlights(text, ranking.query.terms)
+    if found and found.judge.is_covered():
+        text, cited = pack(found.ranking, request.budget)
+        marks = highlights(text, found.ranking.query.forms())
         for stored, line in cited:
             note = stored.entry.note
             day = local_day(stored.date)
-            sources.append(Source(note.path, max(line, 1), note.title, day, _uri(hive, note)))
+            sources.append(Source(note.path, line, note.title, day, _uri(hive, note)))
     tokens = estimate_tokens(text)
     return AnswerReply(
         text, marks, tokens, bool(sources), tier, hive.via, semantic, notice, sources
@@ -55,17 +56,16 @@ def answer(hive: Hive, request: AnswerRequest) -> AnswerReply:
 
 def memories_about(hive: Hive, topic: str, limit: int) -> list[Note]:
     """The memories in force that are on this topic, not merely the nearest to it."""
-    ranking = search(hive, Question(q=topic, scope="agent-memory"), limit).ranking
-    if not ranking:
+    if not (found := search(hive, Question(q=topic, scope="agent-memory"), limit).found):
         return []
-    best = filter(ranking.answers, ranking.best_of_each_note(limit))
-    return [ranking.pool.note(passage).entry.note for passage in best]
+    best = filter(found.judge.answers, found.ranking.best_of_each_note(limit))
+    return [found.ranking.pool.note(passage).entry.note for passage in best]
 
 
 def _hit(hive: Hive, ranking: Ranking, index: int, explain: bool) -> Hit:
     stored, passage = ranking.pool.note(index), ranking.pool.passage(index)
     note = stored.entry.note
-    text, marks, line = excerpt(passage, ranking.query.terms)
+    text, marks, line = excerpt(passage, ranking.query.forms())
     return Hit(
         path=note.path,
         title=note.title,
@@ -73,7 +73,7 @@ def _hit(hive: Hive, ranking: Ranking, index: int, explain: bool) -> Hit:
         line=line,
         excerpt=text,
         highlights=marks,
-        score=round(float(ranking.scores[index]), 3),
+        score=round(ranking.note_score(index), 2),
         date=local_day(stored.date),
         type=note.memory.type if note.memory else None,
         id=note.memory.id if note.memory else None,

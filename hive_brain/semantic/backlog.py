@@ -47,6 +47,9 @@ class Backlog:
                 self._in_hand += size
             return work
 
+    def is_empty(self) -> bool:
+        return not self._notes
+
     def interrupt(self) -> None:
         with self._changed:
             self.is_interrupted = True

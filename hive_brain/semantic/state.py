@@ -6,7 +6,6 @@ import msgspec
 from msgspec import Struct
 
 from hive_brain.index.catalog import Catalog
-from hive_brain.index.entry import key_of
 from hive_brain.place import Place
 from hive_brain.settings import Embeddings
 
@@ -20,9 +19,21 @@ class EmbeddingState(Struct, frozen=True):
     detail: str | None = None
 
 
-def vectors_folder(place: Place, settings: Embeddings) -> str:
-    """Each model has a folder of its own, so vectors of two models never mix."""
-    return place.file(f"vectors/{key_of(msgspec.json.encode(settings).decode()):016x}")
+def vectors_folder(place: Place) -> str:
+    return place.file("vectors")
+
+
+def label_file(place: Place) -> str:
+    """Holds the settings with which the stored vectors were made."""
+    return f"{vectors_folder(place)}/model.json"
+
+
+def model_in_use(place: Place) -> str | None:
+    try:
+        with open(label_file(place), "rb") as file:
+            return msgspec.json.decode(file.read(), type=Embeddings).model
+    except (FileNotFoundError, msgspec.DecodeError):
+        return None
 
 
 def failure_file(place: Place) -> str:
@@ -37,7 +48,8 @@ def state_at_rest(place: Place, settings: Embeddings, catalog: Catalog) -> Embed
             return EmbeddingState(False, 0, file.read())
     wanted = {slot.key for slot in catalog.vector_slots()}
     cached: set[int] = set()
-    if os.path.exists(path := f"{vectors_folder(place, settings)}/cache.db"):
+    path = f"{vectors_folder(place)}/cache.db"
+    if settings.model in ("", model_in_use(place)) and os.path.exists(path):
         from hive_brain.semantic.cache import VectorCache
 
         cache = VectorCache(path)

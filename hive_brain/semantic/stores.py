@@ -4,20 +4,22 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TypeVar
 
 import numpy as np
 from cachetools import LRUCache
 
 from hive_brain.index.catalog import Catalog, Stored, VectorSlot
-from hive_brain.index.entry import NO_VECTOR, text_to_embed
+from hive_brain.index.entry import NO_VECTOR, key_of, text_to_embed
 from hive_brain.semantic.backlog import Work
 from hive_brain.semantic.cache import VectorCache, Vectors
+from hive_brain.semantic.calibration import calibrate
 from hive_brain.semantic.chroma_store import ChromaStore
-from hive_brain.semantic.note_vectors import NoteVectors, centre_of
+from hive_brain.semantic.embedder import Embedder, embed_passages, unit
+from hive_brain.semantic.thesaurus import Thesaurus
+from hive_brain.semantic.vector_table import VectorTable
 
-if TYPE_CHECKING:
-    from hive_brain.semantic.embedder import Embedder
+T = TypeVar("T")
 
 # Small, so that a query never waits long behind a write to Chroma.
 BATCH = 64
@@ -30,10 +32,15 @@ class VectorStores:
     """One thread calls `prune` and `update`; any may search."""
 
     def __init__(
-        self, embedder: "Embedder", cache: VectorCache, chroma: ChromaStore, catalog: Catalog
+        self, embedder: Embedder, cache: VectorCache, chroma: ChromaStore, catalog: Catalog
     ) -> None:
         self.embedder = embedder
-        self.whole_notes = NoteVectors()
+        self.calibration = calibrate(embedder)
+        self.thesaurus = Thesaurus(embedder, self.calibration.words)
+        # Chroma's graph loses a lone note among thousands of look-alikes, such as daily notes or
+        # tickets. An exact scan of each note's mean vector cannot.
+        self.whole_notes: VectorTable[int] = VectorTable()
+        self._used: set[int] = set()
         self._cache = cache
         self._chroma = chroma
         self._catalog = catalog
@@ -45,7 +52,7 @@ class VectorStores:
 
     @classmethod
     @contextmanager
-    def open(cls, folder: Path, embedder: "Embedder", catalog: Catalog) -> Iterator["VectorStores"]:
+    def open(cls, folder: Path, embedder: Embedder, catalog: Catalog) -> Iterator["VectorStores"]:
         with (
             closing(VectorCache(f"{folder}/cache.db")) as cache,
             closing(ChromaStore(f"{folder}/chroma")) as chroma,
@@ -59,28 +66,26 @@ class VectorStores:
             self._is_closed = True
 
     def prune(self) -> None:
-        """Drop what no note holds. Until then the cache keeps it, for a note that moves back."""
+        """Once every note was seen, drop what none holds. Until then a moved note may return."""
         wanted = self._catalog.vector_slots()
-        self._cache.drop(self._cache.keys - {slot.key for slot in wanted})
+        self._cache.drop(self._cache.keys - self._used - {slot.key for slot in wanted})
         self._chroma.remove(self._chroma.slots() - wanted)
 
     def update(self, work: Work, should_stop: Callable[[], bool]) -> None:
         self._chroma.remove(self._catalog.unused(work.former))
         notes = self._catalog.notes(work.notes)
-        texts = {
-            slot: text
-            for slot, text in _texts(notes)
-            if slot not in self._chroma or slot.key not in self._cache.keys
-        }
-        slots = list(texts)
-        for start in range(0, len(slots), BATCH):
-            if should_stop():
-                return
-            self._store({slot: texts[slot] for slot in slots[start : start + BATCH]})
+        texts = dict(_texts(notes))
+        slots = [s for s in texts if s not in self._chroma or s.key not in self._cache.keys]
+        for batch in _batches(slots, should_stop):
+            vectors = self._vectors([texts[slot] for slot in batch])
+            pairs = zip(batch, vectors, strict=True)
+            self._chroma.add({slot: vector for slot, vector in pairs if slot not in self._chroma})
+        for words in _batches(self.thesaurus.missing(texts.values()), should_stop):
+            self.thesaurus.add(dict(zip(words, self._vectors(words), strict=True)))
         centres = {}
         for note in notes:
-            if vectors := self._cache.get(note.entry.vector_keys):
-                centres[note.id] = centre_of(np.array(list(vectors.values())))
+            if cached := self._cache.get(note.entry.vector_keys):
+                centres[note.id] = unit(np.sum(list(cached.values()), axis=0))
         for note_id in work.notes:
             if note_id in centres:
                 self.whole_notes.put(note_id, centres[note_id])
@@ -104,11 +109,16 @@ class VectorStores:
                 for note, matrix in zip(notes, known, strict=True)
             ]
 
-    def _store(self, texts: dict[VectorSlot, str]) -> None:
-        if new := {s.key: text for s, text in texts.items() if s.key not in self._cache.keys}:
-            self._cache.put(dict(zip(new, self.embedder.passages(list(new.values())), strict=True)))
-        vectors = self._cache.get(slot.key for slot in texts)
-        self._chroma.add({slot: vectors[slot.key] for slot in texts if slot not in self._chroma})
+    def _vectors(self, texts: list[str]) -> list[Vectors]:
+        """From the cache, or else from the model."""
+        keys = list(map(key_of, texts))
+        self._used.update(keys)
+        vectors = self._cache.get(keys)
+        if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in vectors}:
+            made = dict(zip(new, embed_passages(self.embedder, list(new.values())), strict=True))
+            self._cache.put(made)
+            vectors |= made
+        return [vectors[key] for key in keys]
 
     def _load(self, note: Stored, width: int) -> Vectors:
         keys = note.entry.vector_keys
@@ -126,3 +136,9 @@ def _texts(notes: Iterable[Stored]) -> Iterator[tuple[VectorSlot, str]]:
         for key, passage in zip(stored.entry.vector_keys, note.passages, strict=True):
             if key != NO_VECTOR:
                 yield VectorSlot(note.memory is not None, key), text_to_embed(passage)
+
+
+def _batches(items: list[T], should_stop: Callable[[], bool]) -> Iterator[list[T]]:
+    for start in range(0, len(items), BATCH):
+        if not should_stop():
+            yield items[start : start + BATCH]

@@ -6,6 +6,8 @@ import threading
 from contextlib import closing, suppress
 from pathlib import Path
 
+import msgspec
+
 from hive_brain.errors import ModelUnavailableError
 from hive_brain.index.catalog import VectorSlot
 from hive_brain.index.entry import key_of
@@ -13,11 +15,20 @@ from hive_brain.index.indexer import Indexer
 from hive_brain.locks import Lock
 from hive_brain.place import Place
 from hive_brain.semantic.backlog import Backlog
-from hive_brain.semantic.state import EmbeddingState, failure_file, vectors_folder
-from hive_brain.semantic.stores import BATCH, VectorStores
+from hive_brain.semantic.choice import models_to_try
+from hive_brain.semantic.embedder import Embedder, open_embedder
+from hive_brain.semantic.state import (
+    EmbeddingState,
+    failure_file,
+    label_file,
+    model_in_use,
+    vectors_folder,
+)
+from hive_brain.semantic.stores import VectorStores
 from hive_brain.settings import Embeddings
 
-_RETRY_SECONDS = 120
+_PASSAGES_AT_ONCE = 128
+_RETRY_SECONDS = 30
 _STOP_SECONDS = 15
 _LOADING = EmbeddingState(False, 1, "loading the model")
 
@@ -52,11 +63,14 @@ class VectorIndex:
 
     def refresh(self, *, rebuild: bool) -> None:
         """Try a failed model again. `rebuild` also refills Chroma from the cached vectors."""
+        if rebuild or (self._state and not self._state.pending):
+            self.reopen(rebuild=rebuild)
+
+    def reopen(self, *, rebuild: bool = False) -> None:
         with self._steering:
-            if rebuild or (self._state and not self._state.pending):
-                self._must_rebuild |= rebuild
-                self._state = _LOADING
-                self._backlog.interrupt()
+            self._must_rebuild |= rebuild
+            self.stores, self._state = None, _LOADING
+            self._backlog.interrupt()
 
     def state(self) -> EmbeddingState:
         return self._state or EmbeddingState(True, self._backlog.passages)
@@ -85,22 +99,38 @@ class VectorIndex:
                 self._backlog.sleep(_RETRY_SECONDS)
 
     def _serve(self, *, rebuild: bool) -> None:
-        from hive_brain.semantic.embedder import Embedder
-
-        with closing(Embedder(self._settings, self._report)) as embedder:
+        settings, embedder = self._open_model()
+        with closing(embedder):
             Path(failure_file(self._place)).unlink(missing_ok=True)
             self._announce(EmbeddingState(True, 1, "opening the vector store"))
-            folder = self._prepare_folder(rebuild=rebuild)
+            folder = self._prepare_folder(settings, rebuild=rebuild)
             with VectorStores.open(folder, embedder, self._catalog) as stores:
-                stores.prune()
                 self._backlog.add(self._catalog.passage_counts(), set())
                 self.stores = stores
                 self._announce(None)
                 try:
-                    while work := self._backlog.take(BATCH):
-                        stores.update(work, lambda: self._backlog.is_interrupted)
+                    self._work(stores)
                 finally:
                     self.stores = None
+
+    def _work(self, stores: VectorStores) -> None:
+        is_pruned = False
+        while work := self._backlog.take(_PASSAGES_AT_ONCE):
+            stores.update(work, lambda: self._backlog.is_interrupted)
+            if not is_pruned and self._backlog.is_empty() and not self._backlog.is_interrupted:
+                stores.prune()
+                is_pruned = True
+
+    def _open_model(self) -> tuple[Embeddings, Embedder]:
+        *preferred, last = models_to_try(self._settings, self._catalog, model_in_use(self._place))
+        for settings in preferred:
+            try:
+                return settings, open_embedder(settings, self._place.home, self._report)
+            except ModelUnavailableError as error:
+                if settings.model == model_in_use(self._place):
+                    raise  # Its vectors are worth waiting for.
+                log.info("%s; trying the next model", error)
+        return last, open_embedder(last, self._place.home, self._report)
 
     def _report(self, progress: str) -> None:
         self._announce(EmbeddingState(False, 1, progress))
@@ -111,10 +141,13 @@ class VectorIndex:
             if self._is_stopping or not self._backlog.is_interrupted:
                 self._state = state
 
-    def _prepare_folder(self, *, rebuild: bool) -> Path:
-        folder = Path(vectors_folder(self._place, self._settings))
-        folder.mkdir(parents=True, exist_ok=True)
-        unwanted = [other for other in folder.parent.iterdir() if other != folder]
-        for path in [*unwanted, folder / "chroma"] if rebuild else unwanted:
-            shutil.rmtree(path, ignore_errors=True)
+    def _prepare_folder(self, settings: Embeddings, *, rebuild: bool) -> Path:
+        """Vectors of two models never mix: those of another are deleted first."""
+        folder, label = Path(vectors_folder(self._place)), Path(label_file(self._place))
+        if not label.exists() or label.read_bytes() != msgspec.json.encode(settings):
+            shutil.rmtree(folder, ignore_errors=True)
+        elif rebuild:
+            shutil.rmtree(folder / "chroma", ignore_errors=True)
+        folder.mkdir(exist_ok=True)
+        label.write_bytes(msgspec.json.encode(settings))
         return folder

@@ -1,4 +1,4 @@
-"""Words that carry a question's grammar rather than its subject.
+"""The words that carry a language's grammar rather than a subject, and that give it away.
 
 They are indexed like any other, so that "to be or not to be" can be found. But a manual seldom
 says "I" or "my", and rarity alone would make those the most telling words of a question.
@@ -30,18 +30,31 @@ _CLITIC = re.compile("['’].*")
 _OTHER_LANGUAGES = ("german", "french", "spanish", "italian", "portuguese", "dutch", "russian")
 # Japanese writes its grammar in hiragana; Chinese has a handful of particles and question words.
 _GRAMMAR = re.compile(r"[\u3040-\u309f]|[的了吗呢吧么我你]|如何|怎样|可以|是否|能否|哪[里些个]")
+_OTHER_SCRIPT = re.compile(r"[^\W\x00-\u024f\u1e00-\u1eff]")
 
 
 def common_terms(text: str) -> set[str]:
-    """The terms of a question that are common words in the language it seems to be in."""
+    """The terms of a text that are common words in the language it seems to be in."""
+    terms = {term for word in _common_words(text)[1] for term in terms_of(word)}
+    return terms if text.isascii() else terms | set(filter(_GRAMMAR.search, analyze(text)))
+
+
+def is_foreign(text: str) -> bool:
+    """Whether the text seems to be in a language other than English."""
+    other_script = "".join(_OTHER_SCRIPT.findall(text))
+    return len(other_script.encode()) * 3 > len(text.encode()) or _common_words(text)[0]
+
+
+def _common_words(text: str) -> tuple[bool, list[str]]:
+    """Whether they are another language's, and the words. Only one language's list applies:
+    German's "die" and "war" mean something in English."""
     typed = [word.lower() for word in words(text)]
-    common = [word for word in typed if _CLITIC.sub("", word) in _ENGLISH_WORDS]
-    if len(common) * 4 < len(typed):
-        # Only one language applies: German's "die" and "war" mean something in English.
-        lists = [_stop_words(language, typed) for language in _OTHER_LANGUAGES]
-        common = max([common, *(found for found in lists if len(found) > 1)], key=len)
-    terms = {term for word in common for term in terms_of(word)}
-    return terms | {term for term in analyze(text) if _GRAMMAR.search(term)}
+    english = [word for word in typed if _CLITIC.sub("", word) in _ENGLISH_WORDS]
+    if len(english) * 3 < len(typed):
+        other = max((_stop_words(language, typed) for language in _OTHER_LANGUAGES), key=len)
+        if len(set(other)) > max(len(set(english)), 1):
+            return True, other
+    return False, english
 
 
 def _stop_words(language: str, typed: list[str]) -> list[str]:

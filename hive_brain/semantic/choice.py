@@ -1,0 +1,37 @@
+"""Which model suits a vault when the settings name none."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from hive_brain.index.catalog import Catalog
+from hive_brain.index.language import is_foreign
+from hive_brain.settings import Embeddings
+
+ENGLISH_MODEL = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
+
+_NOTES_SAMPLED = 300
+_PROSE_AT_LEAST = 80
+# The multilingual model is ten times the download, which a handful of notes does not justify.
+_PASSAGES_AT_LEAST = 100
+# Once it is in use it stays for longer, so that a mixed vault is not embedded again and again.
+_SHARE_TO_SWITCH, _SHARE_TO_STAY = 0.3, 0.1
+
+
+def models_to_try(
+    settings: Embeddings, catalog: Catalog, in_use: str | None
+) -> Iterator[Embeddings]:
+    if settings.model:
+        yield settings
+        return
+    # Ids are hashes, so the lowest are a fair and repeatable sample.
+    sample = catalog.notes(
+        catalog.db.column("SELECT id FROM files ORDER BY id LIMIT ?", _NOTES_SAMPLED)
+    )
+    texts = (p.text for stored in sample for p in stored.entry.note.passages[:10])
+    prose = [is_foreign(text) for text in texts if len(text.encode()) >= _PROSE_AT_LEAST]
+    share = _SHARE_TO_STAY if in_use == MULTILINGUAL_MODEL else _SHARE_TO_SWITCH
+    if sum(prose) >= max(_PASSAGES_AT_LEAST, share * len(prose)):
+        yield msgspec.structs.replace(settings, model=MULTILINGUAL_MODEL)
+    yield msgspec.structs.replace(settings, model=ENGLISH_MODEL)

@@ -1,0 +1,50 @@
+"""Embeds text through an OpenAI-compatible endpoint, such as Ollama's."""
+
+import os
+
+import httpx
+
+from hive_brain.errors import ModelUnavailableError
+from hive_brain.semantic.cache import Vectors
+from hive_brain.semantic.embedder import prefixes, unit
+from hive_brain.settings import Embeddings
+
+# A query would rather go on with keywords than wait.
+_QUERY_SECONDS, _PASSAGE_SECONDS = 3, 120
+_MAX_CHARACTERS = 1500
+
+
+class EndpointEmbedder:
+    def __init__(self, settings: Embeddings) -> None:
+        headers = {}
+        if name := settings.api_key_env:
+            if not (key := os.environ.get(name, "").strip()):
+                raise ModelUnavailableError(f"the environment variable {name} is not set")
+            headers["Authorization"] = f"Bearer {key}"
+        self._url = httpx.URL(f"{(settings.url or '').rstrip('/')}/embeddings")
+        # Notes meant for a local server must not take a detour through a proxy.
+        is_local = self._url.host in ("localhost", "127.0.0.1", "::1")
+        self._client = httpx.Client(headers=headers, trust_env=not is_local)
+        self._model = settings.model
+        self.query_prefix, self.passage_prefix = prefixes(settings)
+
+    def knows(self, word: str) -> bool:
+        return False  # Its vocabulary is out of reach.
+
+    def close(self) -> None:
+        self._client.close()
+
+    def embed(self, texts: list[str], *, urgent: bool) -> Vectors:
+        where = f"the embeddings endpoint at {self._url.netloc.decode()}"
+        try:
+            request = {"model": self._model, "input": [text[:_MAX_CHARACTERS] for text in texts]}
+            timeout = _QUERY_SECONDS if urgent else _PASSAGE_SECONDS
+            reply = self._client.post(self._url, json=request, timeout=timeout)
+            if not reply.is_success:  # Its body may quote the key.
+                raise ModelUnavailableError(f"{where} answered {reply.status_code}")
+            by_index = {item["index"]: item["embedding"] for item in reply.json()["data"]}
+            return unit([by_index[index] for index in range(len(texts))])
+        except httpx.HTTPError as error:
+            raise ModelUnavailableError(f"{where} does not answer: {error}") from error
+        except (ValueError, LookupError, TypeError) as error:
+            raise ModelUnavailableError(f"{where} did not send a vector for each text") from error
