@@ -54,8 +54,7 @@ def examples(hive, questions, current):
 
 
 def titles(hive):
-    ids = hive.catalog.db.column("SELECT id FROM files ORDER BY id LIMIT ?", TITLES_PER_VAULT)
-    notes = [stored.entry.note for stored in hive.catalog.notes(ids)]
+    notes = [stored.entry.note for stored in hive.catalog.sample(TITLES_PER_VAULT)]
     named = [note for note in notes if not note.title[0].isdigit()]
     return [{"question": note.title, "notes": [note.path], "evidence": []} for note in named]
 

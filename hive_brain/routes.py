@@ -14,5 +14,6 @@ STATUS = Route("GET", "/v1/status", "hive_brain.status:status")
 INDEX = Route("POST", "/v1/index", "hive_brain.status:reindex")
 RECALL = Route("GET", "/v1/recall", "hive_brain.recall.service:recall")
 ANSWER = Route("GET", "/v1/answer", "hive_brain.recall.service:answer")
+SAVINGS = Route("POST", "/v1/benchmarks/context-savings", "hive_brain.benchmark.savings:savings")
 
-ROUTES = (STATUS, INDEX, RECALL, ANSWER)
+ROUTES = (STATUS, INDEX, RECALL, ANSWER, SAVINGS)

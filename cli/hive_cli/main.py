@@ -30,6 +30,7 @@ COMMANDS = {
         "stop": "stop the daemon",
         "serve": "run the daemon in the foreground",
         "index": "bring the indexes up to date",
+        "benchmark": "estimate the tokens that targeted context saves on this vault",
     },
 }
 

@@ -105,6 +105,10 @@ class Catalog:
             found |= self._load(missing)
         return [found[note] for note in wanted if note in found]
 
+    def sample(self, count: int) -> list[Stored]:
+        """Ids are hashes, so the lowest are a fair and repeatable sample of the notes."""
+        return self.notes(self.db.column("SELECT id FROM files ORDER BY id LIMIT ?", count))
+
     def having(self, facet: str, value: str) -> set[int]:
         sql = "SELECT note FROM facets WHERE facet = ? AND value = ?"
         return set(self.db.column(sql, facet, value))

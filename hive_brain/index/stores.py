@@ -76,6 +76,7 @@ class Stores:
             raise
         finally:
             self._memos = {}
+        self.catalog.set_meta("whoosh files", self.memories.fingerprint())
         self.catalog.settle(paths)
         return slots
 
@@ -104,10 +105,10 @@ class Stores:
         if self.catalog.meta("version") != INDEX_VERSION:
             raise DamagedError("it is of another version")
         self.passages.verify()
-        found = (self.passages.count_passages(), self.memories.count_notes())
-        expected = (self.catalog.count_passages(), self.catalog.count_memories())
+        found = (self.passages.count_passages(), self.memories.fingerprint())
+        expected = (self.catalog.count_passages(), self.catalog.meta("whoosh files") or "")
         if found != expected and not self.catalog.unsettled():
-            raise DamagedError(f"the engines hold {found} and the catalog {expected}")
+            raise DamagedError("the engines do not hold what the catalog expects")
 
 
 def _create(folder: str) -> None:

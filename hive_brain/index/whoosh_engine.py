@@ -1,7 +1,9 @@
 """Keywords over typed memories, in Whoosh. A vault with no memories never loads it."""
 
+import math
 import os
 import threading
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,14 +16,15 @@ class WhooshEngine:
     def __init__(self, folder: str) -> None:
         self._folder = folder
         self._writer: Any = None
-        self._searcher: Any = None
-        self._searching = threading.Lock()  # A searcher's file positions are shared.
+        self._reader: Any = None
+        self._notes: dict[int, int] = {}  # By the reader's document numbers.
+        self._searching = threading.Lock()  # A reader's file positions are shared.
 
     def remove(self, notes: list[int]) -> None:
         if not os.path.isdir(self._folder):
             return
         with self._searching:
-            reader = self._reading().reader()
+            reader = self._reading()
             present = [note for note in notes if ("note", str(note)) in reader]
         for note in present:
             self._writing().delete_by_term("note", str(note))
@@ -33,40 +36,56 @@ class WhooshEngine:
         writer, self._writer = self._writer, None
         if writer:
             writer.commit(mergetype=_merge_smallest)
-            self._drop_searcher()
+            self._drop_reader()
 
     def search(self, terms: Mapping[str, float], limit: int) -> list[int]:
         if not terms or not os.path.isdir(self._folder):
             return []
-        from whoosh.query import Or, Term
-
-        query = Or([Term("terms", term, boost=weight) for term, weight in terms.items()])
         with self._searching:
-            return [int(hit["note"]) for hit in self._reading().search(query, limit=limit)]
+            reader = self._reading()
+            # Memories are short, so which terms they hold is enough to propose them. Whoosh's own
+            # scoring would take ten times as long.
+            scores: dict[int, float] = defaultdict(float)
+            for term, weight in terms.items():
+                if frequency := reader.doc_frequency("terms", term):
+                    rarity = weight * math.log(1 + reader.doc_count_all() / frequency)
+                    for document in reader.postings("terms", term).all_ids():
+                        scores[document] += rarity
+            best = sorted(scores, key=scores.__getitem__, reverse=True)[:limit]
+            for document in set(best) - self._notes.keys():
+                self._notes[document] = int(reader.stored_fields(document)["note"])
+            return [self._notes[document] for document in best]
 
     def close(self) -> None:
         writer, self._writer = self._writer, None
         if writer:
             writer.cancel()
-        self._drop_searcher()
+        self._drop_reader()
 
-    def count_notes(self) -> int:
-        with self._searching:
-            return int(self._reading().doc_count()) if os.path.isdir(self._folder) else 0
+    def fingerprint(self) -> str:
+        """Its files and their sizes: a check for damage that need not load Whoosh."""
+        files = os.scandir(self._folder) if os.path.isdir(self._folder) else ()
+        return " ".join(
+            sorted(
+                f"{f.name}:{f.stat().st_size}"
+                for f in files
+                if "LOCK" not in f.name and f.is_file()
+            )
+        )
 
     def _reading(self) -> Any:
-        self._searcher = self._searcher or self._open().searcher()
-        return self._searcher
+        self._reader = self._reader or self._open().reader()
+        return self._reader
 
     def _writing(self) -> Any:
         self._writer = self._writer or self._open().writer()
         return self._writer
 
-    def _drop_searcher(self) -> None:
+    def _drop_reader(self) -> None:
         with self._searching:
-            searcher, self._searcher = self._searcher, None
-            if searcher:
-                searcher.close()
+            reader, self._reader, self._notes = self._reader, None, {}
+            if reader:
+                reader.close()
 
     def _open(self) -> Any:
         from whoosh import fields, index
@@ -75,7 +94,7 @@ class WhooshEngine:
             # Created aside, so that no reader meets a folder without an index in it.
             fresh = f"{self._folder}.new"
             os.makedirs(fresh, exist_ok=True)
-            schema = fields.Schema(note=fields.ID(stored=True), terms=fields.KEYWORD(scorable=True))
+            schema = fields.Schema(note=fields.ID(stored=True), terms=fields.KEYWORD())
             index.create_in(fresh, schema)
             os.rename(fresh, self._folder)
         return index.open_dir(self._folder)

@@ -1,6 +1,5 @@
 """Asks the engines which notes are worth ranking."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -11,10 +10,9 @@ from hive_brain.recall.selection import Selection
 if TYPE_CHECKING:
     from hive_brain.semantic.stores import VectorStores
 
-NOTES_PER_ENGINE = 24
+NOTES_PER_ENGINE = 16
 _PASSAGES_PER_NOTE = 3
 _WIDENING = 6
-_MOST_VECTORS = 200
 # So few notes are quicker to rank outright than to search for.
 _RANK_ALL_UP_TO = 100
 
@@ -34,25 +32,29 @@ def propose(
     if selection.only is not None and len(selection.only) <= _RANK_ALL_UP_TO:
         return sorted(selection.only - selection.without)
     wanted = max(count, NOTES_PER_ENGINE)
-    terms = query.forms()
-    everything = stores.passages.count_passages()
-    engine = stores.memories if memories_only else stores.passages
-    notes = _widen(partial(engine.search, terms), everything, selection, wanted)
-    if vectors and query.vector is not None:
-        nearest = partial(vectors.nearest_notes, query.vector, is_memory=memories_only)
-        notes += _widen(nearest, _MOST_VECTORS, selection, wanted)
-        notes += vectors.whole_notes.nearest(query.vector, selection.admits, wanted)
-    return notes
+    by_keywords = partial(
+        _by_keywords, stores, query, selection, wanted, memories_only=memories_only
+    )
+    if not vectors or query.vector is None:
+        return by_keywords()
+    # Chroma works outside the interpreter, so the other searches go on beside it.
+    passages = _PASSAGES_PER_NOTE * NOTES_PER_ENGINE
+    near = vectors.beside.submit(
+        vectors.nearest_notes, query.vector, passages, is_memory=memories_only
+    )
+    notes = by_keywords() + vectors.whole_notes.nearest(query.vector, selection.admits, wanted)
+    return notes + list(filter(selection.admits, dict.fromkeys(near.result())))[:wanted]
 
 
-def _widen(
-    search: Callable[[int], list[int]], most: int, selection: Selection, wanted: int
+def _by_keywords(
+    stores: Stores, query: Query, selection: Selection, wanted: int, *, memories_only: bool
 ) -> list[int]:
     """The engines know nothing of filters, so ask for more until enough notes pass."""
-    limit = wanted * _PASSAGES_PER_NOTE
+    engine = stores.memories if memories_only else stores.passages
+    limit = wanted * _PASSAGES_PER_NOTE * (1 if selection.only is None else _WIDENING)
     while True:
-        found = search(limit)
-        notes = [note for note in dict.fromkeys(found) if selection.admits(note)]
-        if len(notes) >= wanted or len(found) < limit or limit >= most:
+        found = engine.search(query.forms(), limit)
+        notes = list(filter(selection.admits, dict.fromkeys(found)))
+        if len(notes) >= wanted or len(found) < limit:
             return notes[:wanted]
         limit *= _WIDENING

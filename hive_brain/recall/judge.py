@@ -38,14 +38,13 @@ class Judge:
         return bool(self._relevance[passage] >= _ANSWERS[self._is_semantic])
 
     def memories_suffice(self) -> bool:
-        """Whether a memory answers, and no other note does so better."""
-        ranking = self._ranking
-        best = {True: -math.inf, False: -math.inf}
-        for rank, passage in enumerate(ranking.best_of_each_note(_PASSAGES_JUDGED)):
-            is_memory = ranking.pool.note(passage).entry.note.memory is not None
-            if not is_memory or (rank == 0 and self.answers(passage)):
-                best[is_memory] = max(best[is_memory], self._relevance[passage])
-        return best[True] > best[False] + _MEMORY_MARGIN
+        """Whether the best note is a memory that answers, and no other note does so as well."""
+        pool = self._ranking.pool
+        best = self._ranking.best_of_each_note(_PASSAGES_JUDGED)
+        others = [passage for passage in best if not pool.note(passage).entry.note.memory]
+        if not best or best[0] in others or not self.answers(best[0]):
+            return False
+        return bool((self._relevance[others] < self._relevance[best[0]] - _MEMORY_MARGIN).all())
 
     def _measure(self) -> Floats:
         signals, query = self._ranking.signals, self._ranking.query

@@ -59,6 +59,7 @@ class Query(Struct):
     sequence: list[str]
     period: Period | None
     corrections: dict[str, str]
+    is_foreign: bool
     vector: Vectors | None = None
 
     @property
@@ -84,13 +85,14 @@ def read_query(text: str, stores: Stores, vectors: "VectorStores | None") -> Que
     terms = sorted(terms, key=lambda term: (not term.frequency, -term.weight))[:MAX_TERMS]
     for term in terms:
         term.forms = word_forms(stores, term.text) | {term.text: 1.0}
-    query = Query(terms, analyze(text), period_in(text), corrections)
+    query = Query(terms, analyze(text), period_in(text), corrections, is_foreign(text))
     if vectors and terms:
-        (query.vector,) = embed_queries(vectors.embedder, [text])
+        embedding = vectors.beside.submit(embed_queries, vectors.embedder, [text])
         plain = [term for term in terms if term.is_plain]
         related = vectors.thesaurus.related([term.word.lower() for term in plain])
         for term in plain:
             term.related = related.get(term.word.lower(), {})
+        (query.vector,) = embedding.result()
     return query
 
 

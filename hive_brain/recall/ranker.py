@@ -1,6 +1,5 @@
 """The one ranker. It scores passages, pools them into a score for each note, and orders both."""
 
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -37,13 +36,14 @@ class Ranking:
         if "meaning" in signals.passage:
             matches |= signals.passage["meaning"] >= _NEAR_ENOUGH
         # The note's score, shared out among its passages.
-        self.scores = np.where(matches, own + (self.note_scores - pooled)[pool.note_of], -np.inf)
+        self.scores = own + (self.note_scores - pooled)[pool.note_of]
+        matching = np.flatnonzero(matches)
+        # Those that match at all, best first.
+        self.passages: Integers = matching[np.argsort(-self.scores[matching], kind="stable")]
 
-    @cached_property
-    def passages(self) -> Integers:
-        """Those that match at all, best first."""
-        matching = np.flatnonzero(self.scores > -np.inf)
-        return matching[np.argsort(-self.scores[matching], kind="stable")]
+    def keep(self, notes: list[bool]) -> None:
+        """Drop the other notes from the results."""
+        self.passages = self.passages[np.array(notes)[self.pool.note_of[self.passages]]]
 
     def best_of_each_note(self, limit: int) -> list[int]:
         """The best passage of each of the best notes."""

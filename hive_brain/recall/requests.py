@@ -64,7 +64,7 @@ class RecallReply(Struct):
     semantic: bool
     # What limits this reply: no model, indexing under way, a missing vault.
     notice: str | None
-    # Misspelled words, and the vault's terms that were searched in their place.
+    # Misspelled words, and the vault's words that were searched in their place.
     corrections: dict[str, str]
     hits: list[Hit]
 

@@ -41,21 +41,18 @@ def search(hive: Hive, question: Question, count: int, without: Collection[str] 
     stores = hive.stores
     selection = select(stores, question, without)
     query, vectors, why_not = _read(hive, question.q)
-
-    def rank(tier: Tier) -> Search:
-        memories_only = tier == "agent-memory"
-        within = _memories_in(hive, selection) if memories_only else selection
-        ids = propose(stores, vectors, query, within, count, memories_only=memories_only)
-        found = None
-        if notes := stores.catalog.notes(ids):
-            ranking = Ranking(notes, query, vectors)
-            found = Found(ranking, Judge(ranking, stores.passages.count_passages()))
-        return Search(tier, found, vectors is not None, _notice(hive, why_not))
-
-    if question.scope != "tiered":
-        return rank(question.scope)
-    vault = rank("full-vault")
-    return rank("agent-memory") if vault.found and vault.found.judge.memories_suffice() else vault
+    memories_only = question.scope == "agent-memory"
+    if memories_only:
+        selection = _memories_in(hive, selection)
+    ids = propose(stores, vectors, query, selection, count, memories_only=memories_only)
+    found = None
+    if notes := stores.catalog.notes(ids):
+        ranking = Ranking(notes, query, vectors)
+        found = Found(ranking, Judge(ranking, stores.passages.count_passages()))
+        if question.scope == "tiered" and (memories_only := found.judge.memories_suffice()):
+            ranking.keep([stored.entry.note.memory is not None for stored in notes])
+    tier: Tier = "agent-memory" if memories_only else "full-vault"
+    return Search(tier, found, vectors is not None, _notice(hive, why_not))
 
 
 def _read(hive: Hive, text: str) -> tuple[Query, "VectorStores | None", str | None]:
@@ -66,7 +63,7 @@ def _read(hive: Hive, text: str) -> tuple[Query, "VectorStores | None", str | No
         why_not = "searching by meaning needs the daemon (`hive-brain start`)"
     elif not (vectors := hive.vectors.stores):
         why_not = hive.vectors.state().detail or "loading the model"
-    elif vectors.calibration.reads_only_english and is_foreign(text):
+    elif not vectors.calibration.foreign_texts and is_foreign(text):
         why_not = "the embedding model reads only English; config.toml can name another"
     else:
         try:

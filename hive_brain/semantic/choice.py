@@ -25,10 +25,7 @@ def models_to_try(
     if settings.model:
         yield settings
         return
-    # Ids are hashes, so the lowest are a fair and repeatable sample.
-    sample = catalog.notes(
-        catalog.db.column("SELECT id FROM files ORDER BY id LIMIT ?", _NOTES_SAMPLED)
-    )
+    sample = catalog.sample(_NOTES_SAMPLED)
     texts = (p.text for stored in sample for p in stored.entry.note.passages[:10])
     prose = [is_foreign(text) for text in texts if len(text.encode()) >= _PROSE_AT_LEAST]
     share = _SHARE_TO_STAY if in_use == MULTILINGUAL_MODEL else _SHARE_TO_SWITCH

@@ -40,7 +40,9 @@ class ChromaStore:
             self._client: Any = chromadb.PersistentClient(folder, settings)
         self._collections: dict[bool, Any] = {
             is_memory: self._client.get_or_create_collection(
-                name, embedding_function=None, configuration={"hnsw": {"space": "ip"}}
+                name,
+                embedding_function=None,
+                configuration={"hnsw": {"space": "ip", "ef_search": 64}},
             )
             for is_memory, name in _NAMES.items()
         }

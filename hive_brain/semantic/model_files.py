@@ -64,7 +64,6 @@ def _from_hub(model: str, home: str, report: Report) -> Path:
         raise
     if not (weights := next((name for name in _WEIGHTS if name in offered), None)):
         raise FileNotFoundError(f"it has none of {', '.join(_WEIGHTS)}")
-    report(f"downloading {model}")
     # Large models keep their weights beside the graph.
     for name in filter(offered.__contains__, (*_DESCRIPTIONS, f"{weights}_data", weights)):
         file = hf_hub_download(model, name, tqdm_class=Progress)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TypeVar
@@ -26,6 +27,7 @@ BATCH = 64
 _CACHED_BYTES = 64_000_000
 # A passage that many notes share is boilerplate, and a few of them stand for all.
 _NOTES_PER_VECTOR = 4
+_BESIDE = ThreadPoolExecutor(thread_name_prefix="query")
 
 
 class VectorStores:
@@ -40,6 +42,8 @@ class VectorStores:
         # Chroma's graph loses a lone note among thousands of look-alikes, such as daily notes or
         # tickets. An exact scan of each note's mean vector cannot.
         self.whole_notes: VectorTable[int] = VectorTable()
+        # For the parts of a query that can run side by side.
+        self.beside = _BESIDE
         self._used: set[int] = set()
         self._cache = cache
         self._chroma = chroma

@@ -74,6 +74,6 @@ class VectorTable(Generic[Key]):
             if not self._keys:
                 return [{} for _ in queries]
             return [
-                {self._keys[row]: float(column[row]) for row in np.flatnonzero(column >= least)}
-                for column in (self._matrix[: len(self._keys)] @ queries.T).T
+                {self._keys[row]: float(similar[row]) for row in np.flatnonzero(similar >= least)}
+                for similar in queries @ self._matrix[: len(self._keys)].T
             ]

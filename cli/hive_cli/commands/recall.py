@@ -24,7 +24,7 @@ def run(args: Namespace) -> None:
         print_json(reply)
         return
     for typed, term in reply["corrections"].items():
-        tell(f"searching for {term!r} in place of {typed!r}")
+        tell(f"Searching for {term!r} in place of {typed!r}.")
     if not reply["hits"]:
         tell("No note matches.")
     elif reply["tier"] == "agent-memory" and not args.scope:

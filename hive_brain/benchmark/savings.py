@@ -1,0 +1,126 @@
+"""Estimates the tokens that an answer pack saves over reading the matching notes whole."""
+
+from contextlib import suppress
+from statistics import fmean
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from hive_brain.benchmark.evidence import evidence_kept
+from hive_brain.errors import HiveError
+from hive_brain.hive import Hive
+from hive_brain.recall.requests import (
+    MAX_BUDGET,
+    MAX_QUERY_CHARACTERS,
+    AnswerRequest,
+    RecallRequest,
+)
+from hive_brain.recall.service import answer, recall
+from hive_brain.tokens import estimate_tokens
+from hive_brain.vault.files import UnreadableError, read_file
+
+NOTES_READ_BROADLY = 8
+_SAMPLED_QUESTIONS = 30
+_CAVEAT = (
+    "This is an estimate: tokens are counted from characters and words, and no model was called."
+)
+
+
+class Labelled(Struct):
+    """A question, and text that answers it if that is known."""
+
+    question: Annotated[str, Meta(max_length=MAX_QUERY_CHARACTERS)]
+    evidence: tuple[str, ...] = ()
+
+
+class SavingsRequest(Struct, forbid_unknown_fields=True):
+    # By default, headings and titles from the vault.
+    questions: tuple[Labelled, ...] = ()
+    budget: Annotated[int, Meta(ge=20, le=MAX_BUDGET)] = 500
+    input_price_per_million: Annotated[float, Meta(ge=0, le=1e6)] | None = None
+
+
+class Trial(Struct):
+    """What an agent would be given for one task, either way."""
+
+    broad: str
+    targeted: str
+    evidence: tuple[str, ...] = ()
+
+
+class Scenario(Struct):
+    """Tokens and money are means for one task; shares are percentages."""
+
+    name: str
+    baseline: str
+    tasks: int
+    broad_tokens: int
+    targeted_tokens: int
+    saved_percent: float
+    saved_cost: float | None
+    broad_evidence_percent: float | None
+    targeted_evidence_percent: float | None
+
+
+class Savings(Struct):
+    estimate: str
+    semantic: bool
+    scenarios: list[Scenario]
+
+
+def savings(hive: Hive, request: SavingsRequest) -> Savings:
+    """Compare loading notes broadly with the targeted pack, on this vault."""
+    baseline = f"the {NOTES_READ_BROADLY} best-matching notes, read whole"
+    scenario = summarize("brain-recall", baseline, recall_trials(hive, request), request)
+    return Savings(_CAVEAT, bool(hive.vectors and hive.vectors.stores), [scenario])
+
+
+def recall_trials(hive: Hive, request: SavingsRequest) -> list[Trial]:
+    hive.indexer.scanned.wait()
+    trials = []
+    for labelled in request.questions or _sample_questions(hive):
+        broadly = RecallRequest(q=labelled.question, scope="full-vault", limit=NOTES_READ_BROADLY)
+        broad = whole_notes(hive, [hit.path for hit in recall(hive, broadly).hits])
+        targeted = answer(hive, AnswerRequest(q=labelled.question, budget=request.budget)).text
+        trials.append(Trial(broad, targeted, labelled.evidence))
+    if not any(trial.broad for trial in trials):
+        raise HiveError("no note matches any question, so there is nothing to compare")
+    return trials
+
+
+def whole_notes(hive: Hive, paths: list[str]) -> str:
+    texts = []
+    for path in paths:
+        with suppress(UnreadableError):
+            texts.append(read_file(hive.place.vault, path).data.decode(errors="replace"))
+    return "\n\n".join(texts)
+
+
+def summarize(name: str, baseline: str, trials: list[Trial], request: SavingsRequest) -> Scenario:
+    broad = fmean(estimate_tokens(trial.broad) for trial in trials)
+    targeted = fmean(estimate_tokens(trial.targeted) for trial in trials)
+    price = request.input_price_per_million
+    labelled = [trial for trial in trials if trial.evidence]
+    return Scenario(
+        name=name,
+        baseline=baseline,
+        tasks=len(trials),
+        broad_tokens=round(broad),
+        targeted_tokens=round(targeted),
+        saved_percent=round(100 * (1 - targeted / broad), 1),
+        saved_cost=None if price is None else round((broad - targeted) * price / 1e6, 6),
+        broad_evidence_percent=_percent([evidence_kept(t.evidence, t.broad) for t in labelled]),
+        targeted_evidence_percent=_percent(
+            [evidence_kept(t.evidence, t.targeted) for t in labelled]
+        ),
+    )
+
+
+def _percent(shares: list[float]) -> float | None:
+    return round(100 * fmean(shares), 1) if shares else None
+
+
+def _sample_questions(hive: Hive) -> list[Labelled]:
+    notes = (stored.entry.note for stored in hive.catalog.sample(_SAMPLED_QUESTIONS))
+    subjects = ({n.title: 0, n.passages[len(n.passages) // 2].heading: 0} for n in notes)
+    return [Labelled(" ".join(subject).strip()) for subject in subjects]
