@@ -64,6 +64,8 @@ class Bench:
         product, qmd = Product(self.large, self.fresh()), self.args.qmd
         shutil.rmtree(self.work / "peer-home/.cache/qmd", ignore_errors=True)
         shutil.rmtree(self.work / "peer-home/.config/qmd", ignore_errors=True)
+        for note in self.large.rglob("*.md"):
+            note.read_bytes()  # So that neither side pays for the disk.
         cold = seconds(lambda: product.cli("index", "--no-embeddings"))
         theirs = qmd and seconds(lambda: self.peer(qmd, "collection", "add", self.large))
         self.compare("cold keyword index, s", round(cold, 2), theirs and round(theirs, 2))

@@ -113,7 +113,7 @@ def test_a_converted_model_agrees_with_its_published_onnx(model, tmp_path):
     texts = ["A short one.", "The car needs its oil changed and new brake pads. " * 40]
     agreement = converted.embed(texts, urgent=True) * model.embed(texts, urgent=True)
     assert agreement.sum(axis=1).min() > 0.98
-    assert calibrate(converted).foreign_texts is None
+    assert calibrate(converted).reads_only_english
 
 
 def test_a_vault_in_another_language_gets_the_multilingual_model(vault):

@@ -8,11 +8,12 @@ from rich.progress import TimeElapsedColumn as Elapsed
 class Bars:
     def __init__(self) -> None:
         console = Console(stderr=True)
+        self.are_shown = console.is_terminal
         self._progress = Progress(
             *(TextColumn("{task.description:<14}"), BarColumn(), MofNCompleteColumn(), Elapsed()),
             TextColumn("{task.fields[detail]}", markup=False),
             console=console,
-            disable=not console.is_terminal,
+            disable=not self.are_shown,
         )
 
     def __enter__(self) -> "Bars":
@@ -20,7 +21,7 @@ class Bars:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if not self._progress.disable:
+        if self.are_shown:
             self._progress.stop()
 
     def show(self, name: str, remaining: int, detail: str | None = None) -> None:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import msgspec
@@ -13,6 +14,7 @@ from hive_brain import __version__
 from hive_brain.errors import HiveError, UsageError
 from hive_brain.hive import Hive
 from hive_brain.operations import Operation, read_request
+from hive_brain.priority import foreground
 from hive_brain.routes import Route
 from hive_daemon.guard import Guard
 from hive_daemon.openapi import describe
@@ -41,7 +43,9 @@ def _endpoint(hive: Hive, operation: Operation) -> Callable[[Request], Awaitable
         try:
             fields = await _body(request) if request.method == "POST" else _query(request)
             typed: object = read_request(operation.request_type, fields)
-            reply = await run_in_threadpool(operation.function, hive, typed)
+            # A write may take long, or wait for the background itself.
+            with foreground() if request.method == "GET" else nullcontext():
+                reply = await run_in_threadpool(operation.function, hive, typed)
         except HiveError as error:
             return JSONResponse({"detail": str(error)}, error.http_status)
         except Exception as error:

@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import socket
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from logging.handlers import RotatingFileHandler
@@ -38,6 +39,7 @@ def serve(place: Place, port: int | None, *, log_to_terminal: bool) -> None:
     """Run until SIGTERM or SIGINT."""
     settings = load_settings(place.home)
     place.create_state()
+    sys.setswitchinterval(0.001)  # How long a query can wait for a background thread's turn.
     os.chdir(place.state)  # Hold on to no folder of the user's, and read no `.env` there.
     # uvicorn passes these on once it has stopped serving; the parts then stop as the stack unwinds.
     for number in (signal.SIGTERM, signal.SIGINT):

@@ -90,6 +90,7 @@ def term_id(term: str) -> int:
     return crc32(term.encode())
 
 
+@lru_cache(maxsize=100_000)
 def _normalize(word: str) -> str:
     word = word.casefold()
     if _IS_CYRILLIC.match(word):

@@ -1,5 +1,6 @@
 """Worker processes for parsing many notes at once."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -20,6 +21,7 @@ def worker_pool(workers: int) -> Iterator[ProcessPoolExecutor]:
 
 
 def _prepare() -> None:
+    gc.set_threshold(100_000)  # Parsing makes many short-lived objects and few cycles.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

@@ -17,11 +17,13 @@ MAX_HEADING_CHARACTERS = 200
 _SHORT_BLOCK = 60
 
 # Link definitions, footnotes and HTML stay ordinary paragraphs, so their words are kept.
-_BLOCKS = (
+_BLOCKS, _WITHOUT_SETEXT = (
     MarkdownIt("commonmark", {"maxNesting": 100})
     .enable("table")
-    .disable(["inline", "text_join", "reference", "html_block"])
+    .disable(["normalize", "inline", "text_join", "reference", "html_block", *also])
+    for also in ([], ["lheading"])
 )
+_UNDERLINE = re.compile(r"\n {0,3}(?:-+|=+)[ \t]*(?:\n|\Z)")
 _LAYOUT = {
     "blockquote": re.compile(r"^[ \t]*(?:>[ \t]?)+", re.MULTILINE),
     "table": re.compile(r"(?<= ) +"),
@@ -75,7 +77,8 @@ def cut_lines(text: str, line: int, headings: tuple[str, ...] = ()) -> list[Pass
 
 def _blocks(body: str, first_line: int, inline: InlineReader) -> Iterator[_Block]:
     lines = body.split("\n")
-    tokens = _BLOCKS.parse(body)
+    # Setext headings are rare, and looking for one reads every paragraph twice.
+    tokens = (_BLOCKS if _UNDERLINE.search(body) else _WITHOUT_SETEXT).parse(body)
     code = {n for t in tokens if t.map and t.type in ("fence", "code_block") for n in range(*t.map)}
     for position, token in enumerate(tokens):
         if token.level or not token.map or token.type == "hr":

@@ -16,6 +16,8 @@ _COVERED = {True: (0.42, 0.58), False: (0.22, 0.22)}
 _ANSWERS = {True: 0.85, False: 0.45}
 _SMALL_VAULT, _LARGE_VAULT = 30, 3000
 _UNKNOWN_NAME = {True: 2.2, False: 1.0}
+# Outside English, sharing a language alone brings two texts this much closer.
+_SAME_LANGUAGE = 0.3
 _PASSAGES_JUDGED = 5
 _MEMORY_MARGIN = 0.05
 
@@ -52,6 +54,7 @@ class Judge:
         if self._is_semantic:
             note = signals.note["note meaning"][self._ranking.pool.note_of]
             relevance = (signals.passage["meaning"] + note + coverage) / 2
+            relevance -= _SAME_LANGUAGE * query.is_foreign
         else:
             # Nobody expects a passage to repeat all of a long prompt.
             relevance = coverage * math.sqrt(max(len(query.terms), 3) / 4)

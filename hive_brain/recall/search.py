@@ -63,7 +63,7 @@ def _read(hive: Hive, text: str) -> tuple[Query, "VectorStores | None", str | No
         why_not = "searching by meaning needs the daemon (`hive-brain start`)"
     elif not (vectors := hive.vectors.stores):
         why_not = hive.vectors.state().detail or "loading the model"
-    elif not vectors.calibration.foreign_texts and is_foreign(text):
+    elif vectors.calibration.reads_only_english and is_foreign(text):
         why_not = "the embedding model reads only English; config.toml can name another"
     else:
         try:

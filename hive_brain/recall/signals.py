@@ -106,8 +106,7 @@ class Signals:
         }
 
     def _meaning(self, vectors: "VectorStores", query: Floats) -> None:
-        pool, scales = self._pool, vectors.calibration
-        scale = (self._query.is_foreign and scales.foreign_texts) or scales.texts
+        pool, scale = self._pool, vectors.calibration.texts
         matrices = vectors.matrices(pool.notes, len(query))
         typical = vectors.whole_notes.mean()
         probes = np.stack([query, query * 0 if typical is None else typical], axis=1)

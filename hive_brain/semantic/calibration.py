@@ -28,20 +28,14 @@ _SYNONYMS = {
     "error": "mistake", "child": "kid", "fast": "quick", "film": "movie", "ocean": "sea",
     "delete": "remove", "job": "career", "cash": "money",
 }  # fmt: skip
-# Two sentences in each language, which have nothing to do with each other.
 _TRANSLATIONS = {
     "The train leaves at seven.": "Поезд отправляется в семь.",
-    "Where can I buy paint?": "Где можно купить краску?",
     "My sister bakes bread.": "姉はパンを焼きます。",
-    "Why is the meeting cancelled?": "会議はなぜ中止ですか。",
     "This file is too large.": "这个文件太大了。",
-    "Who feeds the cat?": "谁来喂猫？",
     "It rained all weekend.": "Es hat das ganze Wochenende geregnet.",
-    "How do I pay the invoice?": "Wie bezahle ich die Rechnung?",
 }
 # Related pairs must stand out by this many standard deviations for the probes to mean anything.
 _CLEARLY_APART = 2
-_TRANSLATES = 0.7
 
 
 class Scale(NamedTuple):
@@ -52,32 +46,24 @@ class Scale(NamedTuple):
         return (similarity - self.unrelated) / (self.related - self.unrelated)
 
 
-_GUESS = Scale(0, 0.5)
-
-
 class Calibration(NamedTuple):
     texts: Scale
-    # For other languages, where sharing the language alone brings two texts closer. None for a
-    # model that reads only English.
-    foreign_texts: Scale | None
     # None when the model cannot tell synonyms from other words.
     words: Scale | None
+    reads_only_english: bool
 
 
 def calibrate(embedder: Embedder) -> Calibration:
+    def probe(pairs: dict[str, str]) -> Scale | None:
+        return _scale(
+            embed_queries(embedder, list(pairs)), embed_passages(embedder, list(pairs.values()))
+        )
+
     # Passages go first: they wait patiently while a server loads its model.
-    synonyms, answers, foreign = (
-        embed_passages(embedder, list(pairs.values()))
-        for pairs in (_SYNONYMS, _ANSWERS, _TRANSLATIONS)
-    )
-    words = _scale(embed_passages(embedder, list(_SYNONYMS)), synonyms)
-    if not (texts := _scale(embed_queries(embedder, list(_ANSWERS)), answers)):
-        return Calibration(_GUESS, _GUESS, words)
-    translations = _scale(embed_queries(embedder, list(_TRANSLATIONS)), foreign)
-    if not translations or texts(translations.related) < _TRANSLATES:
-        return Calibration(texts, None, words)
-    shift = float((foreign[::2] * foreign[1::2]).sum(axis=1).mean()) - texts.unrelated
-    return Calibration(texts, Scale(texts.unrelated + shift, texts.related + shift), words)
+    words = _scale(*np.split(embed_passages(embedder, [*_SYNONYMS, *_SYNONYMS.values()]), 2))
+    texts, translations = probe(_ANSWERS), probe(_TRANSLATIONS)
+    is_multilingual = texts and translations and texts(translations.related) > 0.7
+    return Calibration(texts or Scale(0, 0.5), words, bool(texts) and not is_multilingual)
 
 
 def _scale(left: Vectors, right: Vectors) -> Scale | None:

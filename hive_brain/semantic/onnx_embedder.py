@@ -1,16 +1,14 @@
 """Embeds text on this machine, with ONNX Runtime."""
 
 import os
-import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer, Truncation
 
 from hive_brain.errors import ModelUnavailableError
+from hive_brain.priority import give_way, lower_this_thread
 from hive_brain.semantic.cache import Vectors
 from hive_brain.semantic.embedder import Report, prefixes, unit
 from hive_brain.semantic.model_files import ModelFiles
@@ -45,16 +43,24 @@ class OnnxEmbedder:
         declared = prompts.get("query", ""), prompts.get("passage") or prompts.get("document", "")
         self.query_prefix, self.passage_prefix = prefixes(settings, declared)
         threads = min(os.cpu_count() or 1, _MAX_THREADS)
-        self._background = ThreadPoolExecutor(threads, "embed", _yield_to_queries)
+        self._background = ThreadPoolExecutor(threads, "embed", lower_this_thread)
 
     def embed(self, texts: list[str], *, urgent: bool) -> Vectors:
-        return unit(list((map if urgent else self._background.map)(self._embed, texts)))
+        if urgent:
+            return unit([self._embed(text) for text in texts])
+        return unit(list(self._background.map(self._embed_politely, texts)))
 
     def knows(self, word: str) -> bool:
         return len(self._tokenizer.encode(word, add_special_tokens=False).ids) == 1
 
     def close(self) -> None:
         self._background.shutdown()
+
+    def _embed_politely(self, text: str) -> Vectors:
+        give_way()
+        vector = self._embed(text)
+        give_way()
+        return vector
 
     def _embed(self, text: str) -> Vectors:
         # One text a run: a quantized model's output depends on what else is in the batch.
@@ -75,9 +81,3 @@ def _pooling(files: ModelFiles, model: str) -> str:
     if declared := files.json("1_Pooling/config.json"):
         return next((mode for key, mode in _POOLING_KEYS.items() if declared.get(key)), "mean")
     return "first" if "bge-" in model else "mean"
-
-
-def _yield_to_queries() -> None:
-    if sys.platform == "linux":  # Elsewhere a priority belongs to the whole process.
-        with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 19)

@@ -1,6 +1,7 @@
 """How far embedding is. Kept in a file too, for `status` when no daemon runs."""
 
 import os
+from contextlib import closing
 
 import msgspec
 from msgspec import Struct
@@ -46,13 +47,10 @@ def state_at_rest(place: Place, settings: Embeddings, catalog: Catalog) -> Embed
     if os.path.exists(failure_file(place)):
         with open(failure_file(place), encoding="utf-8") as file:
             return EmbeddingState(False, 0, file.read())
-    wanted = {slot.key for slot in catalog.vector_slots()}
-    cached: set[int] = set()
     path = f"{vectors_folder(place)}/cache.db"
-    if settings.model in ("", model_in_use(place)) and os.path.exists(path):
-        from hive_brain.semantic.cache import VectorCache
+    if settings.model not in ("", model_in_use(place)) or not os.path.exists(path):
+        return EmbeddingState(False, catalog.count_passages())
+    from hive_brain.semantic.cache import VectorCache
 
-        cache = VectorCache(path)
-        cached = cache.keys
-        cache.close()
-    return EmbeddingState(bool(cached), len(wanted - cached))
+    with closing(VectorCache(path)) as cache:
+        return EmbeddingState(True, len({slot.key for slot in catalog.vector_slots()} - cache.keys))

@@ -12,6 +12,7 @@ from cachetools import LRUCache
 
 from hive_brain.index.catalog import Catalog, Stored, VectorSlot
 from hive_brain.index.entry import NO_VECTOR, key_of, text_to_embed
+from hive_brain.priority import give_way
 from hive_brain.semantic.backlog import Work
 from hive_brain.semantic.cache import VectorCache, Vectors
 from hive_brain.semantic.calibration import calibrate
@@ -23,8 +24,8 @@ from hive_brain.semantic.vector_table import VectorTable
 T = TypeVar("T")
 
 # Small, so that a query never waits long behind a write to Chroma.
-BATCH = 64
-_CACHED_BYTES = 64_000_000
+BATCH = 32
+_CACHED_BYTES = 32_000_000
 # A passage that many notes share is boilerplate, and a few of them stand for all.
 _NOTES_PER_VECTOR = 4
 _BESIDE = ThreadPoolExecutor(thread_name_prefix="query")
@@ -82,12 +83,14 @@ class VectorStores:
         slots = [s for s in texts if s not in self._chroma or s.key not in self._cache.keys]
         for batch in _batches(slots, should_stop):
             vectors = self._vectors([texts[slot] for slot in batch])
+            give_way()
             pairs = zip(batch, vectors, strict=True)
             self._chroma.add({slot: vector for slot, vector in pairs if slot not in self._chroma})
         for words in _batches(self.thesaurus.missing(texts.values()), should_stop):
             self.thesaurus.add(dict(zip(words, self._vectors(words), strict=True)))
         centres = {}
         for note in notes:
+            give_way()
             if cached := self._cache.get(note.entry.vector_keys):
                 centres[note.id] = unit(np.sum(list(cached.values()), axis=0))
         for note_id in work.notes:
@@ -144,5 +147,6 @@ def _texts(notes: Iterable[Stored]) -> Iterator[tuple[VectorSlot, str]]:
 
 def _batches(items: list[T], should_stop: Callable[[], bool]) -> Iterator[list[T]]:
     for start in range(0, len(items), BATCH):
+        give_way()
         if not should_stop():
             yield items[start : start + BATCH]

@@ -58,7 +58,7 @@ def run(args: Namespace) -> None:
 def _read_notes(place: Place, bars: Bars, *, rebuild: bool) -> Any:
     with _where(place, lambda: Hive.for_indexing(place, afresh=rebuild)) as ask:
         work = _in_background(lambda: ask(INDEX, {"rebuild": rebuild}))
-        while not wait([work], _POLL_SECONDS).done:
+        while bars.are_shown and not wait([work], _POLL_SECONDS).done:
             bars.show("Reading notes", ask(STATUS, {})["pending"])
         bars.show("Reading notes", 0)
         return work.result()
