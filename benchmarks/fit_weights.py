@@ -37,7 +37,7 @@ def examples(hive, questions, current):
         if not found:
             continue
         pool, signals = found.ranking.pool, found.ranking.signals
-        notes = np.array([n.entry.note.path in question["notes"] for n in pool.notes])
+        notes = np.array([n.note.path in question["notes"] for n in pool.notes])
         if notes.any() and current.passage.keys() <= signals.passage.keys():
             right = notes[pool.note_of]
             quoted = right.copy()
@@ -54,7 +54,7 @@ def examples(hive, questions, current):
 
 
 def titles(hive):
-    notes = [stored.entry.note for stored in hive.catalog.sample(TITLES_PER_VAULT)]
+    notes = [stored.note for stored in hive.catalog.sample(TITLES_PER_VAULT)]
     named = [note for note in notes if not note.title[0].isdigit()]
     return [{"question": note.title, "notes": [note.path], "evidence": []} for note in named]
 

@@ -20,6 +20,7 @@ class Database:
             for _ in range(2)
         )
         self._writer.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+        self._writer.execute("PRAGMA secure_delete = ON")  # What is purged must not linger.
         if self.value("PRAGMA user_version") != len(migrations):
             self._migrate(path, migrations)
 
@@ -43,6 +44,11 @@ class Database:
     def execute(self, sql: str, *parameters: object) -> None:
         with self.transaction() as connection:
             connection.execute(sql, parameters)
+
+    def scrub(self) -> None:
+        """Empty the write-ahead log, which still holds deleted rows."""
+        with self._writing, self._reading:
+            self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         with self._writing, self._reading:

@@ -11,6 +11,7 @@ from hive_brain.errors import WriteRefusedError
 from hive_brain.index.access import MAIN, read_if_current, writable_index
 from hive_brain.index.indexer import Indexer
 from hive_brain.index.stores import Stores
+from hive_brain.memory.usage import Usage
 from hive_brain.place import Place
 from hive_brain.recall.requests import Via
 from hive_brain.settings import Settings, load_settings
@@ -33,6 +34,7 @@ class Hive:
         self.indexer = indexer
         self.stores = indexer.stores
         self.catalog = indexer.stores.catalog
+        self.usage = Usage()
         # The daemon fills in the rest.
         self.url: str | None = None
         self.vectors: VectorIndex | None = None
@@ -104,13 +106,20 @@ class Hive:
         """The only way to change the vault. What it writes is indexed before it returns."""
         from hive_brain.vault.writer import Writer
 
-        return Writer(self.place, self.state, self._check_vault, self.indexer.update)
+        return Writer(self.place, self.state, self.check_vault, self.indexer.update)
+
+    def wait_until_current(self) -> None:
+        """For what must see every note, however long the first indexing takes."""
+        self.wait_for_edits()
+        self.indexer.wait()
 
     def close(self) -> None:
+        if self.usage:
+            self.usage.save(self.state)
         if "state" in vars(self):
             self.state.close()
 
-    def _check_vault(self) -> None:
+    def check_vault(self) -> None:
         self.indexer.update(())
         if self.indexer.vault_is_missing:
             raise WriteRefusedError(f"nothing was written: {VAULT_IS_MISSING}; bring it back")

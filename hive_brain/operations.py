@@ -32,7 +32,10 @@ def read_request(kind: type[T], fields: object) -> T:
         # One value stands for a list of one.
         lists = _list_fields(cast(type, kind))
         fields = {k: [v] if k in lists and isinstance(v, str) else v for k, v in fields.items()}
+    if isinstance(fields, dict) and isinstance(fields.get("type"), str):
+        fields["type"] = fields["type"].lower()
     try:
+        msgspec.json.encode(fields)  # Half a surrogate pair could not be stored.
         return msgspec.convert(fields, kind, strict=False)
     except (msgspec.ValidationError, UnicodeError) as error:
         problem, _, field = str(error).partition(" - at `$.")

@@ -1,62 +1,147 @@
-"""Finds credentials in text and masks them, with detect-secrets' rules."""
+"""Finds credentials in text and masks them: detect-secrets' rules, and a few that it lacks."""
 
 import re
 from collections.abc import Iterator
 from functools import cache
+from typing import Any, NamedTuple, TypeVar
 
-MASK = "[secret]"
+import msgspec
 
-# An IP address is no credential, and the Artifactory rule flags ordinary words.
-_UNUSED_DETECTORS = ("IPPublicDetector", "ArtifactoryDetector", "PrivateKeyDetector")
-# detect-secrets works line by line, so it finds a key's first line but not the key.
-_PRIVATE_KEY = re.compile(
-    r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.*?)(?:-----END [A-Z ]+-----|\Z)"
+T = TypeVar("T")
+
+# Plain in YAML and in markdown, so masking changes no structure.
+MASK = "REDACTED"
+
+# Only lines with one of these are shown to the detectors, which are too slow for a whole vault:
+# a long unbroken token, or what stands between a name and its value.
+_LONG_TOKEN = re.compile(r"[A-Za-z0-9]{16,}|[0-9][A-Za-z]+[0-9]+[A-Za-z][\w-]{10}|eyJ")
+_CUE = re.compile(
+    r"(?:token|secret|passw(?:or)?d|passphrase|pwd|key)[\"'`*]*(?: is |[ \t]*[:=])|://[^/\s@]*:"
+    r"|bearer |xox[a-z]-"
 )
-# Its keyword rule has no `token`, and wants quotes that a shell line does not have.
-_ASSIGNED = re.compile(
-    r"""(?:token|secret|passw(?:or)?d|api[_-]?key|access[_-]?key)["']?\s{0,3}[:=]\s{0,3}["']?
-        (?P<secret>(?=[\w+/=.~-]{0,200}\d)(?=[\w+/=.~-]{0,200}[a-z])[\w+/=.~-]{12,})""",
-    re.IGNORECASE | re.VERBOSE | re.ASCII,
+_REACH = 300
+
+# An IP address is no credential, Artifactory's rule flags ordinary words, and private keys span
+# lines, which detect-secrets does not.
+_UNUSED_DETECTORS = ("IPPublicDetector", "ArtifactoryDetector", "PrivateKeyDetector")
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:[^-]|-(?!----)){0,9000}?-----END [A-Z ]+-----"
+    r"|-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s+[A-Za-z0-9+/=]{20,})+"
+)
+_ASSIGNED = r"""["'`*]*(?: is |[ \t]*[:=][ \t*]*)["'`]?"""
+_HAS_DIGIT_AND_LETTER = r"""(?=[^\s"'`]{0,99}\d)(?=[^\s"'`]{0,99}[a-z])"""
+_SECRET_NAME = r"(?:token|secret|passphrase|pwd|(?:api|access|secret|private)[ _-]?key)"
+_VALUE = f"(?P<secret>{_HAS_DIGIT_AND_LETTER}"
+_OWN_RULES = {
+    "API Key": r"\b(?:sk-|github_pat_|hf_|AIza|npm_|[rs]k_test_)(?=[\w-]*[A-Z])[\w-]{30,}",
+    "Bearer Token": rf"(?i)\bbearer +{_VALUE}[\w.~+/=-]{{20,}})",
+    "Password": rf"""(?i)pass(?:wor)?d\b{_ASSIGNED}{_VALUE}[^\s"'`()\[\]<>{{}}]{{6,}}(?<![.,;]))""",
+    "Assigned Secret": rf"(?i){_SECRET_NAME}{_ASSIGNED}{_VALUE}[\w+/=.~-]{{12,}}(?<!\.))",
+}
+_PLACEHOLDER = re.compile(
+    r"(?i)^[$<{%]|^(?:pass(?:word)?|pwd|secret|token)$|your|redacted|\*\*\*|\.\.\."
 )
 _REST_OF_TOKEN = re.compile(r"[\w+/=-]*", re.ASCII)
 
 
-def mask_new_lines(text: str, before: str) -> tuple[str, list[str]]:
-    """`text` with credentials masked, and their kinds. Lines that `before` had stay as is."""
-    kept = set(before.splitlines())
-    kinds: dict[str, None] = {}
+class Secret(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+
+def find_secrets(text: str) -> list[Secret]:
+    """In order, and not overlapping."""
+    found = [Secret(*match.span(), "Private Key") for match in _PRIVATE_KEY.finditer(text)]
+    for start, end in _suspect_stretches(text):
+        found += _detect(text, start, end)
+    merged: list[Secret] = []
+    for secret in sorted(found):
+        if merged and secret.start < merged[-1].end:
+            merged[-1] = merged[-1]._replace(end=max(merged[-1].end, secret.end))
+        else:
+            merged.append(secret)
+    return merged
+
+
+def mask(text: str, secrets: list[Secret]) -> str:
+    """Line breaks are kept, so that line numbers hold."""
     pieces = []
     position = 0
-    for start, end, kind in sorted(_find(text)):
-        line_end = text.find("\n", end)
-        lines = text[text.rfind("\n", 0, start) + 1 : line_end if line_end >= 0 else None]
-        if end > position and not kept.issuperset(lines.splitlines()):
-            pieces += [text[position:start], MASK] if start >= position else []
-            position = end
-            kinds[kind] = None
-    return "".join(pieces) + text[position:], list(kinds)
+    for start, end, _ in secrets:
+        pieces += [text[position:start], MASK, "\n" * text.count("\n", start, end)]
+        position = end
+    return "".join(pieces) + text[position:]
 
 
-def _find(text: str) -> Iterator[tuple[int, int, str]]:
-    for match in _PRIVATE_KEY.finditer(text):
-        yield *match.span(), "Private Key"
-    for match in _ASSIGNED.finditer(text):
-        yield *match.span("secret"), "Assigned Secret"
-    for kind, pattern in _library_rules():
-        for match in pattern.finditer(text):
-            # Some rules match only a token's first characters.
-            rest = _REST_OF_TOKEN.match(text, match.end())
-            yield match.start(), rest.end() if rest else match.end(), kind
+def mask_new_lines(text: str, before: str = "") -> tuple[str, list[str]]:
+    """`text` with credentials masked, and their kinds. Lines that `before` had stay as is."""
+    kept = set(before.splitlines())
+
+    def is_new(secret: Secret) -> bool:
+        end = text.find("\n", secret.end)
+        lines = text[text.rfind("\n", 0, secret.start) + 1 : end if end >= 0 else None]
+        return not kept.issuperset(lines.splitlines())
+
+    secrets = list(filter(is_new, find_secrets(text)))
+    return mask(text, secrets), list(dict.fromkeys(secret.kind for secret in secrets))
+
+
+def mask_fields(request: T) -> tuple[T, list[str]]:
+    """A request with every text in it masked, and the kinds of credential that it held."""
+    kinds: dict[str, None] = {}
+
+    def masked(value: Any) -> Any:
+        if isinstance(value, str):
+            value, found = mask_new_lines(value)
+            kinds.update(dict.fromkeys(found))
+        elif isinstance(value, dict):
+            return {name: masked(item) for name, item in value.items()}
+        return list(map(masked, value)) if isinstance(value, list | tuple) else value
+
+    return msgspec.convert(masked(msgspec.to_builtins(request)), type(request)), list(kinds)
+
+
+def _suspect_stretches(text: str) -> Iterator[tuple[int, int]]:
+    tokens = [
+        m.span() for m in _LONG_TOKEN.finditer(text) if not m[0].istitle() and not m[0].isdigit()
+    ]
+    lowered = text.lower() if text.isascii() else text.encode("ascii", "replace").decode().lower()
+    covered = 0
+    for start, end in sorted(tokens + [match.span() for match in _CUE.finditer(lowered)]):
+        if end > covered - _REACH // 2 and not (
+            covered >= end and text[covered : covered + 1] in "\n"
+        ):
+            first = text.rfind("\n", max(start - _REACH, 0), start) + 1 or max(start - _REACH, 0)
+            covered = text.find("\n", end, end + _REACH)
+            covered = min(end + _REACH, len(text)) if covered < 0 else covered
+            yield first, covered
+
+
+def _detect(text: str, start: int, end: int) -> Iterator[Secret]:
+    for kind, rule in _rules():
+        for match in rule.finditer(text, start, end):
+            # Of an address with a password in it, only the password goes.
+            group = "secret" if "secret" in rule.groupindex else int(match[0].startswith("://"))
+            first, last = match.span(group)
+            is_within_a_word = (
+                not group and text[first - 1 : first].isalnum() and match[0][0].isalnum()
+            )
+            if not is_within_a_word and not _PLACEHOLDER.search(match[group]):
+                # Some rules match only a token's first characters.
+                rest = _REST_OF_TOKEN.match(text, last) if match[group][-1:] != " " else None
+                yield Secret(first, rest.end() if rest else last, kind)
 
 
 @cache
-def _library_rules() -> list[tuple[str, re.Pattern[str]]]:
+def _rules() -> list[tuple[str, re.Pattern[str]]]:
     from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
 
     detectors: dict[str, type] = get_mapping_from_secret_type_to_class()
-    return [
-        (kind, pattern)
+    theirs = [
+        (kind, rule)
         for kind, detector in detectors.items()
         if detector.__name__ not in _UNUSED_DETECTORS
-        for pattern in getattr(detector, "denylist", ())
+        for rule in getattr(detector, "denylist", ())
     ]
+    return theirs + [(kind, re.compile(rule, re.ASCII)) for kind, rule in _OWN_RULES.items()]

@@ -9,6 +9,7 @@ from hive_brain.hive import Hive
 from hive_brain.place import Place
 from hive_brain.vault.exclusions import OUR_TEMPLATES, Exclusions
 from hive_brain.vault.files import is_hidden
+from hive_brain.vault.journal import Act
 from hive_brain.vault.writer import create_file
 
 
@@ -18,15 +19,15 @@ def add_template(place: Place) -> list[str]:
     # Obsidian offers templates from one folder only, so ours join the user's.
     theirs = Exclusions(place.vault, ()).templates_folder
     templates = f"{theirs}/Hive" if theirs not in ("", OUR_TEMPLATES) else OUR_TEMPLATES
-    added = []
-    with Hive.open(place) as hive:
+    added, act = [], Act.new("init")
+    with Hive.open(place) as hive, hive.writer.indexing_once():
         for path, file in _walk(files("hive_brain_data") / "vault_template", ""):
             if is_hidden(path):  # Obsidian's settings, which are not notes.
                 if not (target := Path(place.vault, path)).exists():
                     create_file(target, file.read_bytes())
                     added.append(path)
             elif not hive.writer.exists(path := path.replace(OUR_TEMPLATES, templates)):
-                added.append(hive.writer.create(path, file.read_text("utf-8"), "init").path)
+                added.append(hive.writer.create(path, file.read_text("utf-8"), act).path)
     return added
 
 

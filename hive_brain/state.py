@@ -13,12 +13,38 @@ MIGRATIONS = (
     CREATE TABLE writes (
         id INTEGER PRIMARY KEY,
         act TEXT NOT NULL,
+        what TEXT NOT NULL,
         path TEXT NOT NULL,
         written REAL NOT NULL,
         digest TEXT NOT NULL,
-        reverse_patch BLOB
+        is_new INTEGER NOT NULL,
+        is_ours INTEGER NOT NULL,
+        patch BLOB
     );
+    CREATE INDEX writes_by_act ON writes (act);
+    CREATE TABLE recalls (memory TEXT PRIMARY KEY, served REAL NOT NULL);
     CREATE INDEX writes_by_path ON writes (path, id);
+    CREATE TABLE model_calls (
+        id INTEGER PRIMARY KEY,
+        run TEXT,
+        called REAL NOT NULL,
+        provider TEXT NOT NULL,
+        model TEXT NOT NULL,
+        is_settled INTEGER NOT NULL,
+        cost REAL,
+        input_tokens INTEGER,
+        cached_tokens INTEGER,
+        output_tokens INTEGER,
+        response_id TEXT
+    );
+    CREATE INDEX model_calls_by_time ON model_calls (called);
+    CREATE TABLE searches (
+        task TEXT NOT NULL,
+        source TEXT NOT NULL,
+        searched REAL NOT NULL,
+        findings BLOB NOT NULL,
+        PRIMARY KEY (task, source)
+    );
     CREATE TABLE runs (
         id TEXT PRIMARY KEY,
         name TEXT NOT NULL,

@@ -8,6 +8,8 @@ from msgspec import Struct
 from hive_brain import __version__
 from hive_brain.client import TOKEN_FILE
 from hive_brain.hive import VAULT_IS_MISSING, Hive
+from hive_brain.memory.conflicts import open_conflicts
+from hive_brain.memory.graph import Graph
 from hive_brain.semantic.state import model_in_use, state_at_rest
 from hive_brain.vault.problem import Problem
 
@@ -31,6 +33,7 @@ class Status(Struct):
     state_folder: str
     notes: int
     memories: int
+    conflicts: int
     passages: int
     pending: int
     pending_embeddings: int
@@ -62,6 +65,7 @@ def status(hive: Hive, request: NoFields) -> Status:
         state_folder=hive.place.state,
         notes=hive.catalog.count_notes(),
         memories=hive.catalog.count_memories(),
+        conflicts=len(open_conflicts(hive.stores)),
         passages=hive.catalog.count_passages(),
         pending=pending,
         pending_embeddings=embedding.pending,
@@ -96,7 +100,9 @@ def _vault_problems(hive: Hive) -> list[Problem]:
             "the state folder is inside the vault, where sync would copy and corrupt it; "
             "point HIVE_BRAIN_HOME elsewhere"
         )
-    return [Problem(".", reason) for reason in reasons]
+    cycle = hive.catalog.notes(Graph.of(hive.stores).cycle())
+    typed = [Problem(s.note.path, "depends_on leads back to it; remove a link") for s in cycle]
+    return [Problem(".", reason) for reason in reasons] + typed
 
 
 def _size_of(folder: str) -> int:

@@ -13,7 +13,7 @@ from hive_brain.client import call, find_daemon
 from hive_brain.hive import Hive
 from hive_brain.notes.parse import parse_note
 from hive_brain.place import Place
-from hive_brain.routes import ANSWER, RECALL, STATUS
+from hive_brain.routes import ANSWER, RECALL, REMEMBER, STATUS
 from hive_daemon.control import stop
 
 COMMAND = str(Path(sys.executable).with_name("hive-brain"))
@@ -87,6 +87,9 @@ class Vault:
 
     def answer(self, query, **fields):
         return self.call(ANSWER, q=query, **fields)
+
+    def remember(self, content, **fields):
+        return self.call(REMEMBER, **{"type": "fact", "content": content} | fields)
 
     def status(self):
         return self.call(STATUS)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from helpers import memory, parse, text_of
 from hive_brain.notes.model import MEMORY_TYPES
 from hive_brain.notes.passages import MAX_PASSAGE_CHARACTERS
+from hive_brain.notes.structure import block_structure, parse_blocks
 
 NOTE = """\
 ---
@@ -272,6 +273,21 @@ MARKUP = [
     "<!--",
     "word ",
 ]
+
+
+STRUCTURE = [*MARKUP, "\t", "  ", "1. ", "2) ", "* ", "===", "_", "## ", "é", "\xa0", "+"]
+
+
+@settings(derandomize=True, max_examples=500, deadline=None, database=None)
+@given(st.lists(st.sampled_from(STRUCTURE), max_size=40).map("".join))
+def test_reading_shapes_finds_the_blocks_that_reading_the_text_does(text):
+    def lines(blocks):
+        rows = text.split("\n")
+        return [
+            (b.kind, b.start, b.level, "\n".join(rows[b.start : b.end]).rstrip()) for b in blocks
+        ]
+
+    assert lines(block_structure(text)) == lines(parse_blocks(text + "\n"))
 
 
 @settings(derandomize=True, max_examples=300, deadline=None, database=None)

@@ -4,6 +4,7 @@ import pytest
 
 from helpers import eventually, memory
 from hive_aeon.routes import RUN_WORKFLOW
+from hive_brain.vault.journal import Act
 
 
 @pytest.fixture
@@ -120,7 +121,7 @@ def test_a_missing_vault_is_not_an_emptied_one(watched, tmp_path, swap_in_an_emp
     assert watched.found("tusks") == ["Sea/Walrus.md"]
     assert "missing" in watched.recall("tusks")["notice"]
     with watched.open() as hive, pytest.raises(WriteRefusedError, match="missing"):
-        hive.writer.create("New.md", "text", "test")
+        hive.writer.create("New.md", "text", Act.new("test"))
     assert not (watched.path / "New.md").exists()
     (tmp_path / "away").replace(watched.path)
     eventually(lambda: not watched.problems())

@@ -38,7 +38,7 @@ def find_workflow(hive: Hive, name: str) -> Workflow:
 
 
 def _load(hive: Hive, stored: Stored) -> Workflow:
-    note = stored.entry.note
+    note = stored.note
     try:
         return read_workflow(note, read_file(hive.place.vault, note.path).data)
     except UnreadableError as error:

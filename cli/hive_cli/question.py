@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 
@@ -42,6 +43,7 @@ def add_question(parser: ArgumentParser) -> None:
 def ask(route: Route, args: Namespace, **more: object) -> Any:
     query = sys.stdin.read() if args.query == ["-"] else " ".join(args.query)
     fields = {name: getattr(args, name) for name in (*_SINGLE, *_REPEATABLE)}
+    fields["cwd"] = os.getcwd()
     fields["q"] = query.encode(errors="replace").decode()
     reply = call(find_place(args.vault), route, fields | more, use_api=not args.no_api)
     tell(reply["notice"])

@@ -121,6 +121,6 @@ def _percent(shares: list[float]) -> float | None:
 
 
 def _sample_questions(hive: Hive) -> list[Labelled]:
-    notes = (stored.entry.note for stored in hive.catalog.sample(_SAMPLED_QUESTIONS))
+    notes = (stored.note for stored in hive.catalog.sample(_SAMPLED_QUESTIONS))
     subjects = ({n.title: 0, n.passages[len(n.passages) // 2].heading: 0} for n in notes)
     return [Labelled(" ".join(subject).strip()) for subject in subjects]

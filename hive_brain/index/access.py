@@ -70,4 +70,6 @@ def _opened(
     place: Place, settings: Settings, name: str, *, discard: bool = False
 ) -> Iterator[Indexer]:
     with closing(Stores.open_or_renew(place.file(name), discard=discard)) as stores:
-        yield Indexer(place, settings, stores)
+        indexer = Indexer(place, settings, stores)
+        indexer.is_spare = name == SPARE
+        yield indexer

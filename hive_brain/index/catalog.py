@@ -11,10 +11,12 @@ from cachetools import LRUCache
 
 from hive_brain.database import Database
 from hive_brain.index.entry import Entry, Record, key_of
+from hive_brain.notes.model import Note
 from hive_brain.vault.files import UNSURE, Stamp
 from hive_brain.vault.problem import Problem
 
 # `unsettled` names the files whose last update may have reached only some of the indexes.
+# `pairs` are memories that contradict or restate each other; `unreviewed` ones await that.
 _SCHEMA = """
 CREATE TABLE files (
     id INTEGER PRIMARY KEY,
@@ -41,10 +43,17 @@ CREATE TABLE vectors (
     note INTEGER, key INTEGER, is_memory INTEGER NOT NULL, PRIMARY KEY (note, key)
 ) WITHOUT ROWID;
 CREATE INDEX vectors_by_key ON vectors (key, is_memory);
+CREATE TABLE pairs (
+    first INTEGER, second INTEGER, is_conflict INTEGER NOT NULL, reason TEXT NOT NULL,
+    PRIMARY KEY (first, second)
+) WITHOUT ROWID;
+CREATE INDEX pairs_by_second ON pairs (second);
+CREATE TABLE unreviewed (note INTEGER PRIMARY KEY);
 CREATE TABLE unsettled (path TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID
 """
 AMONG = "IN (SELECT value FROM json_each(?))"
+PairRow = tuple[int, int, bool, str]
 _CACHED_TERM_BYTES = 4_000_000
 _decode_entry = msgspec.msgpack.Decoder(Entry).decode
 
@@ -57,6 +66,10 @@ class Stored(NamedTuple):
     # Its `created` date or, failing that, when its file last changed.
     date: float
     entry: Entry
+
+    @property
+    def note(self) -> Note:
+        return self.entry.note
 
 
 class VectorSlot(NamedTuple):
@@ -112,6 +125,9 @@ class Catalog:
     def having(self, facet: str, value: str) -> set[int]:
         sql = "SELECT note FROM facets WHERE facet = ? AND value = ?"
         return set(self.db.column(sql, facet, value))
+
+    def with_facet(self, facet: str) -> set[int]:
+        return set(self.db.column("SELECT note FROM facets WHERE facet = ?", facet))
 
     def having_tag(self, tag: str) -> set[int]:
         """Notes with this tag or one nested under it."""
@@ -178,6 +194,18 @@ class Catalog:
         groups = self.db.column(sql, is_memory, most, json.dumps(keys))
         return [int(note) for group in groups if group for note in group.split(",")]
 
+    def pairs(self, *, conflicts: bool) -> list[tuple[int, int, str]]:
+        sql = "SELECT first, second, reason FROM pairs WHERE is_conflict = ?"
+        return self.db.rows(sql, conflicts)
+
+    def unreviewed(self, limit: int) -> list[int]:
+        return self.db.column("SELECT note FROM unreviewed LIMIT ?", limit)
+
+    def record_pairs(self, reviewed: list[int], pairs: list[PairRow]) -> None:
+        with self.db.transaction() as connection:
+            connection.executemany("REPLACE INTO pairs VALUES (?, ?, ?, ?)", pairs)
+            connection.executemany("DELETE FROM unreviewed WHERE note = ?", zip(reviewed))
+
     def meta(self, name: str) -> str | None:
         value: str | None = self.db.value("SELECT value FROM meta WHERE name = ?", name)
         return value
@@ -213,7 +241,9 @@ class Catalog:
         with self.db.transaction() as connection:
             ids = json.dumps(stale)
             connection.execute(f"DELETE FROM files WHERE id {AMONG}", (ids,))
-            for table in ("entries", "facets", "vectors"):
+            for column in ("first", "second"):
+                connection.execute(f"DELETE FROM pairs WHERE {column} {AMONG}", (ids,))
+            for table in ("entries", "facets", "vectors", "unreviewed"):
                 connection.execute(f"DELETE FROM {table} WHERE note {AMONG}", (ids,))
             for record in records:
                 _insert(connection, record)
@@ -246,6 +276,8 @@ def _insert(connection: sqlite3.Connection, record: Record) -> None:
             *(record.is_memory, len(record.passage_terms), "; ".join(record.problems) or None),
         ),
     )
+    if record.is_memory:
+        connection.execute("INSERT INTO unreviewed VALUES (?)", (note,))
     if record.entry:
         connection.execute("INSERT INTO entries VALUES (?, ?)", (note, record.entry))
         connection.executemany(

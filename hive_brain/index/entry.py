@@ -48,6 +48,7 @@ class Record(Struct):
     # The rest is empty for a file that cannot be read.
     entry: bytes | None = None
     is_memory: bool = False
+    scope: str | None = None
     created: float | None = None
     facets: list[tuple[str, str]] = []
     vector_keys: list[int] = []
@@ -91,6 +92,7 @@ def _fill(record: Record, content: FileContent) -> None:
     keys = [NO_VECTOR if p.line == NO_LINE else key_of(text_to_embed(p)) for p in note.passages]
     record.problems = note.problems
     record.is_memory = note.memory is not None
+    record.scope = scope_of(note) if note.memory else None
     record.created = note.created
     record.facets = list(_facets(note))
     record.vector_keys = list(set(keys) - {NO_VECTOR})
@@ -112,6 +114,7 @@ def _facets(note: Note) -> set[tuple[str, str]]:
         for key, values in note.properties.items()
         for value in values
     }
+    facets |= {("name", reference_key(name)) for name in (note.path, stem_of(note.path))}
     if memory := note.memory:
         facets.add(("status", memory.status))
         parts = reference_key(note.path).split("/")
@@ -119,10 +122,19 @@ def _facets(note: Note) -> set[tuple[str, str]]:
         if memory.id:
             facets.add(("name", reference_key(memory.id)))
         if memory.key:
-            facets.add(("key", f"{facet_value(note.first('project') or '')}\n{fold(memory.key)}"))
+            facets.add(("key", key_facet(note.first("project"), memory.key)))
         for kind in ("supersedes", "superseded_by", "depends_on"):
             facets |= {(kind, reference_key(target)) for target in getattr(memory, kind)}
     return facets
+
+
+def scope_of(memory: Note) -> str:
+    """Memories are compared within one project; those with none form a scope too."""
+    return f"project {facet_value(memory.first('project') or '')}"
+
+
+def key_facet(project: str | None, key: str) -> str:
+    return f"{facet_value(project or '')}\n{fold(key.strip())}"
 
 
 def facet_value(text: str) -> str:

@@ -42,6 +42,8 @@ class Indexer:
         self.listeners: list[Callable[[list[str], set[VectorSlot]], None]] = []
         # Workers re-import the main module, which only our own commands are safe for.
         self.may_start_workers = False
+        # A stand-in for the index that a daemon holds.
+        self.is_spare = False
         self._place = place
         self._patterns = settings.exclude
         self._exclusions = Exclusions(place.vault, self._patterns)
@@ -56,6 +58,20 @@ class Indexer:
             if not self.vault_is_missing:
                 presence.remember(has_notes=self.stores.catalog.has_files())
             self.scanned.set()
+            if self.stores.catalog.unreviewed(1):
+                from hive_brain.memory.pairs import review  # Not loaded while nothing changes.
+
+                review(self.stores, self._stopping.is_set)
+            self.pending = 0
+
+    def wait(self) -> None:
+        """Until the first comparison with the disk, and the update in hand, have ended."""
+        self.scanned.wait()
+        with self._updating:
+            pass
+
+    def excludes(self, path: str) -> bool:
+        return self._exclusions.excludes(path)
 
     def rebuild(self) -> None:
         """Read every file again, and accept the folder as the vault even if it is empty."""
@@ -74,7 +90,8 @@ class Indexer:
     def is_current(self) -> bool:
         """Compare with the disk without writing, as a process that is not the owner must."""
         changes = self._compare(None, Presence(self._place))
-        if any(changes) or self.stores.catalog.generation() != self.stores.generation:
+        catalog = self.stores.catalog
+        if any(changes) or catalog.unreviewed(1) or catalog.generation() != self.stores.generation:
             return False
         self.accept()
         return True
@@ -121,7 +138,6 @@ class Indexer:
                     break
                 self._commit(batch, removed, digests)
                 removed = []
-        self.pending = 0
 
     def _list(self, hints: Collection[str] | None) -> Listing:
         if hints is None:

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from hive_brain.index.catalog import Catalog, VectorSlot
+from hive_brain.index.catalog import Catalog, PairRow, VectorSlot
 from hive_brain.index.engine import KeywordEngine
 from hive_brain.index.entry import Record, key_of
 from hive_brain.index.tantivy_engine import TantivyEngine
@@ -84,6 +84,15 @@ class Stores:
         """Note that these files were touched but hold what they held."""
         self.catalog.restamp(records)
         self._memos = {}
+
+    def record_pairs(self, reviewed: list[int], pairs: list[PairRow]) -> None:
+        self.catalog.record_pairs(reviewed, pairs)
+        self._memos = {}
+
+    def scrub(self) -> None:
+        """After a rebuild: remove the files that still hold what was deleted."""
+        self.passages.close()
+        self.catalog.db.scrub()
 
     def memo(self, name: str, compute: Callable[[], T]) -> T:
         """A value derived from the stores, computed once until they next change."""

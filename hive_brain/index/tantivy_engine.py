@@ -17,6 +17,7 @@ _SCHEMA = (
     .add_integer_field("note", indexed=True, fast=True)
     .add_text_field("terms", tokenizer_name="whitespace", index_option="freq")
     .add_text_field("words", tokenizer_name="whitespace", index_option="basic")
+    .add_text_field("scope", tokenizer_name="raw", index_option="basic")
     .build()
 )
 
@@ -40,6 +41,8 @@ class TantivyEngine:
             document = Document()
             document.add_integer("note", note)
             document.add_text("terms", terms)
+            if record.scope:
+                document.add_text("scope", record.scope)
             if position == 0:
                 document.add_text("words", record.words)
             writer.add_document(document)
@@ -50,17 +53,22 @@ class TantivyEngine:
             self._index.reload()
             self._searcher = self._index.searcher()
 
-    def search(self, terms: Mapping[str, float], limit: int) -> list[int]:
+    def search(self, terms: Mapping[str, float], limit: int, scope: str | None = None) -> list[int]:
+        """With a `scope`, only among the memories of one project."""
         searcher = self._searcher
         query = Query.boolean_query(
             [(Occur.Should, Query.boost_query(_term(t), weight)) for t, weight in terms.items()]
         )
+        if scope:
+            within = Query.term_query(_SCHEMA, "scope", scope, index_option="basic")
+            query = query.and_must_match(Query.const_score_query(within, 0))
         hits = searcher.search(query, limit, count=False).hits
         return cast(list[int], searcher.fast_field_values("note", [place for _, place in hits]))
 
     def close(self) -> None:
         writer, self._writer = self._writer, None
         if writer:
+            writer.garbage_collect_files()
             writer.wait_merging_threads()
 
     def verify(self) -> None:

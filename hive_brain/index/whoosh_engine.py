@@ -104,6 +104,7 @@ def _merge_smallest(writer: Any, segments: list[Any]) -> list[Any]:
     """Merge segments of like size only: Whoosh's own policy may rewrite all for one memory."""
     from whoosh.reading import SegmentReader
 
+    segments = [segment for segment in segments if segment.doc_count()]
     if len(segments) < _MAX_SEGMENTS:
         return segments
     kept = sorted(segments, key=lambda segment: -segment.doc_count())

@@ -3,8 +3,11 @@
 from itertools import groupby
 from posixpath import dirname
 
-from hive_brain.index.catalog import Catalog
-from hive_brain.index.entry import reference_key
+from hive_brain.errors import NotFoundError, UsageError
+from hive_brain.index.catalog import Catalog, Stored
+from hive_brain.index.entry import key_of, reference_key
+from hive_brain.notes.inline import link_target, wikilink
+from hive_brain.notes.model import Note
 
 _MATCHES = """
 SELECT link.note, link.value, origin.path, named.note, target.path FROM facets AS link
@@ -27,3 +30,41 @@ def resolved_links(catalog: Catalog, kind: str) -> list[tuple[int, int]]:
         )
         links.append((note, min(ranked)[-1]))
     return links
+
+
+def dangling_links(catalog: Catalog, kind: str) -> dict[int, list[str]]:
+    """For each memory, the targets in the property `kind` that name no note."""
+    sql = """
+        SELECT note, value FROM facets AS link WHERE facet = ? AND NOT EXISTS (
+            SELECT * FROM facets WHERE facet = 'name' AND value = link.value
+        )
+    """
+    dangling: dict[int, list[str]] = {}
+    for note, target in catalog.db.rows(sql, kind):
+        dangling.setdefault(note, []).append(target)
+    return dangling
+
+
+def link_to(path: str) -> str:
+    """For a property. By the whole path, since a name may come to be shared."""
+    return wikilink(path, path[:-3])
+
+
+def memory_id(note: Note) -> str:
+    """A memory that was typed by hand has no id, and goes by its path."""
+    return (note.memory and note.memory.id) or note.path
+
+
+def find_memory(catalog: Catalog, reference: str) -> Stored:
+    """By its id, its path, or its name if no other memory has that."""
+    named = catalog.having("name", reference_key(link_target(reference)))
+    found = [stored for stored in catalog.notes(named | {key_of(reference)}) if stored.note.memory]
+    exact = [stored for stored in found if stored.note.path == reference]
+    if len(exact or found) > 1:
+        paths = ", ".join(sorted(stored.note.path for stored in found)[:5])
+        raise UsageError(f"{reference!r} could be any of {paths}; give its path")
+    if not found:
+        raise NotFoundError(
+            f"no memory has the id {reference!r}; `recall --json` shows ids and paths"
+        )
+    return (exact or found)[0]

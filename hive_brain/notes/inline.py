@@ -41,6 +41,8 @@ def link_target(text: str) -> str:
     """The note that a link means: `Home` for `[[Home#Plans|label]]` and `[label](Home.md)`."""
     markdown = _MARKDOWN_LINK.fullmatch(text := text.strip())
     inner = unquote(markdown[1]) if markdown else text.removeprefix("[[").removesuffix("]]")
+    if markdown and inner.lower().endswith(".md"):  # Its name may hold a | or a #.
+        return inner[:-3]
     return inner.partition("|")[0].partition("#")[0].strip("\\ ").removesuffix(".md")
 
 

@@ -1,21 +1,24 @@
 """Recognises a typed memory in a note's properties, in our spelling and in HivemindOS's."""
 
 import re
+from collections.abc import Callable
 from typing import cast
 
 from hive_brain.notes.inline import link_target
 from hive_brain.notes.model import MEMORY_TYPES, Memory, Properties, Status, first_value, fold
 
 _HIVEMIND_TYPE = "agent-memory"
-_HIVEMIND_KEYS = {
-    "memorytype": "type",
-    "memorykey": "key",
-    "supersededby": "superseded_by",
-    "evolutionreason": "reason",
-    "agentname": "agent",
-    "createdat": "created",
-    "updatedat": "updated",
+_HIVEMIND_NAMES = {
+    "memoryType": "type",
+    "memoryKey": "key",
+    "supersededBy": "superseded_by",
+    "evolutionReason": "reason",
+    "agentName": "agent",
+    "createdAt": "created",
+    "updatedAt": "updated",
 }
+_HIVEMIND_KEYS = {fold(name): ours for name, ours in _HIVEMIND_NAMES.items()}
+_IS_HIVEMIND = re.compile(rf"^type: *[\"']?{_HIVEMIND_TYPE}", re.MULTILINE | re.IGNORECASE)
 _TRAILING_METADATA = re.compile(
     r"^## Metadata[ \t]*$(?:\n(?!##? ).*+)*+\Z", re.MULTILINE | re.IGNORECASE
 )
@@ -28,6 +31,14 @@ def respell(properties: Properties, body: str) -> tuple[Properties, str]:
     ours = {new: properties[old] for old, new in _HIVEMIND_KEYS.items() if old in properties}
     rest = {key: values for key, values in properties.items() if key not in _HIVEMIND_KEYS}
     return rest | ours, _TRAILING_METADATA.sub("", body)
+
+
+def spelling_for(text: str) -> Callable[[str], str]:
+    """Turns our name for a property into the one that this note uses."""
+    theirs = (
+        {ours: name for name, ours in _HIVEMIND_NAMES.items()} if _IS_HIVEMIND.search(text) else {}
+    )
+    return lambda name: theirs.get(name, name)
 
 
 def read_memory(properties: Properties, problems: list[str]) -> Memory | None:

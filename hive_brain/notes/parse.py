@@ -10,6 +10,7 @@ from hive_brain.notes.memory import read_memory, respell
 from hive_brain.notes.model import NO_LINE, Note, Passage, Properties, first_value, fold, stem_of
 from hive_brain.notes.passages import MAX_HEADING_CHARACTERS, cut_lines, read_outline
 from hive_brain.notes.properties import split_frontmatter
+from hive_brain.secrets import find_secrets, mask
 
 MAX_NOTE_CHARACTERS = 2_000_000
 
@@ -20,6 +21,7 @@ _BOOKKEEPING = frozenset(
     (
         *("type", "id", "status", "key", "confidence", "project", "agent", "source", "machine"),
         *("supersedes", "superseded_by", "depends_on", "reason", "metadata"),
+        *("confirmations", "confirmed", "confirmed_by", "lost"),
         *("title", "alias", "aliases", "tag", "tags", "modified", "permalink", "publish"),
         *("cssclass", "cssclasses", "excalidraw-plugin", *_CREATED_KEYS, *_UPDATED_KEYS),
     )
@@ -32,7 +34,7 @@ _TAG_SEPARATOR = re.compile(r"[,\s]+")
 
 def parse_note(path: str, data: bytes) -> Note:
     problems: list[str] = []
-    front = split_frontmatter(readable_text(data, problems))
+    front = split_frontmatter(_without_secrets(readable_text(data, problems), problems))
     if front.problem:
         problems.append(front.problem)
     properties, body = respell(front.properties, front.body)
@@ -71,6 +73,14 @@ def readable_text(data: bytes, problems: list[str]) -> str:
     if len(text) > MAX_NOTE_CHARACTERS:
         problems.append(f"only the first {MAX_NOTE_CHARACTERS:,} characters are indexed; split it")
     return text[:MAX_NOTE_CHARACTERS]
+
+
+def _without_secrets(text: str, problems: list[str]) -> str:
+    secrets = find_secrets(text)
+    for secret in secrets[:3]:
+        line = text.count("\n", 0, secret.start) + 1
+        problems.append(f"line {line} holds a credential ({secret.kind}), masked in recall")
+    return mask(text, secrets)
 
 
 def _describe(properties: Properties, inline: InlineReader, *, is_memory: bool) -> str:

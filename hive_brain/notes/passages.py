@@ -5,25 +5,17 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from markdown_it import MarkdownIt
-
 from hive_brain.notes.inline import InlineReader
 from hive_brain.notes.model import Passage
 from hive_brain.notes.sentences import split_to_fit
+from hive_brain.notes.structure import block_structure
 
 MAX_PASSAGE_CHARACTERS = 600
 MAX_HEADING_CHARACTERS = 200
 # A block shorter than this says too little alone and joins the next one.
 _SHORT_BLOCK = 60
 
-# Link definitions, footnotes and HTML stay ordinary paragraphs, so their words are kept.
-_BLOCKS, _WITHOUT_SETEXT = (
-    MarkdownIt("commonmark", {"maxNesting": 100})
-    .enable("table")
-    .disable(["normalize", "inline", "text_join", "reference", "html_block", *also])
-    for also in ([], ["lheading"])
-)
-_UNDERLINE = re.compile(r"\n {0,3}(?:-+|=+)[ \t]*(?:\n|\Z)")
+_HEADING_MARKS = re.compile(r"^ *#+|[ \t]#+[ \t]*$")
 _LAYOUT = {
     "blockquote": re.compile(r"^[ \t]*(?:>[ \t]?)+", re.MULTILINE),
     "table": re.compile(r"(?<= ) +"),
@@ -77,28 +69,23 @@ def cut_lines(text: str, line: int, headings: tuple[str, ...] = ()) -> list[Pass
 
 def _blocks(body: str, first_line: int, inline: InlineReader) -> Iterator[_Block]:
     lines = body.split("\n")
-    # Setext headings are rare, and looking for one reads every paragraph twice.
-    tokens = (_BLOCKS if _UNDERLINE.search(body) else _WITHOUT_SETEXT).parse(body)
-    code = {n for t in tokens if t.map and t.type in ("fence", "code_block") for n in range(*t.map)}
-    for position, token in enumerate(tokens):
-        if token.level or not token.map or token.type == "hr":
-            continue
-        kind, line = token.type.removesuffix("_open"), first_line + token.map[0]
+    for kind, start, end, level, code in block_structure(body):
+        line = first_line + start
         if kind == "heading":
-            text = " ".join(inline.plain(tokens[position + 1].content).split())
-            if len(text) > MAX_HEADING_CHARACTERS:
-                yield _Block("paragraph", line, text)
-            else:
-                yield _Block(kind, line, text, int(token.tag[1]))
-        elif kind != "fence" or token.content.strip():
-            # Code, at any depth, is copied as it stands.
-            runs = []
-            for is_code, numbers in groupby(range(*token.map), code.__contains__):
-                source = "\n".join(lines[number] for number in numbers)
-                if kind in _LAYOUT:
-                    source = _LAYOUT[kind].sub("", source)
-                runs.append(source if is_code else inline.plain(source))
-            yield _Block(kind, line, "\n".join(runs))
+            # An underlined heading has two lines or more, and the last is the underline.
+            source = " ".join(lines[start : end - 1]) or _HEADING_MARKS.sub("", lines[start])
+            text = " ".join(inline.plain(source).split())
+            is_heading = len(text) <= MAX_HEADING_CHARACTERS
+            yield _Block(kind, line, text, level) if is_heading else _Block("paragraph", line, text)
+            continue
+        # Code, at any depth, is copied as it stands.
+        runs = []
+        for is_code, numbers in groupby(range(end - start), code.__contains__):
+            source = "\n".join([lines[start + number] for number in numbers])
+            if kind in _LAYOUT:
+                source = _LAYOUT[kind].sub("", source)
+            runs.append(source if is_code else inline.plain(source))
+        yield _Block(kind, line, "\n".join(runs))
 
 
 def _pieces(block: _Block, headings: tuple[str, ...]) -> list[Passage]:

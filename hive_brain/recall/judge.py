@@ -43,7 +43,7 @@ class Judge:
         """Whether the best note is a memory that answers, and no other note does so as well."""
         pool = self._ranking.pool
         best = self._ranking.best_of_each_note(_PASSAGES_JUDGED)
-        others = [passage for passage in best if not pool.note(passage).entry.note.memory]
+        others = [passage for passage in best if not pool.note(passage).note.memory]
         if not best or best[0] in others or not self.answers(best[0]):
             return False
         return bool((self._relevance[others] < self._relevance[best[0]] - _MEMORY_MARGIN).all())

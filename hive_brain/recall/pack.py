@@ -6,6 +6,7 @@ import numpy as np
 
 from hive_brain.dates import local_day
 from hive_brain.index.catalog import Stored
+from hive_brain.memory.standing import Standing
 from hive_brain.notes.sentences import Span, sentences, split_to_fit
 from hive_brain.recall.excerpt import highlights, shown
 from hive_brain.recall.ranker import Ranking
@@ -42,31 +43,52 @@ class _Budget:
         return True
 
 
-def pack(ranking: Ranking, tokens: int) -> Pack:
+class _Block(NamedTuple):
+    """What the pack shows of one note."""
+
+    source: Stored
+    line: int
+    header: str
+    # By their position in the note.
+    texts: dict[int, str]
+
+
+def pack(ranking: Ranking, tokens: int, standing: Standing) -> Pack:
     pool, budget, terms = ranking.pool, _Budget(tokens), ranking.query.forms()
-    chosen: dict[int, dict[int, str]] = {}
-    headers: dict[int, str] = {}
+    blocks: dict[int, _Block] = {}
     seen = set()
-    for passage in _worth_packing(ranking):
-        note, text = int(pool.note_of[passage]), shown(pool.passage(passage).text)
-        if text in seen or budget.characters < min(len(text), _WORTH_TRIMMING_CHARACTERS):
-            continue
-        seen.add(text)
-        header = headers.get(note) or _header(len(chosen) + 1, pool.notes[note])
-        lead = "\n" if note in chosen else f"\n\n{header}\n"
-        if not budget.spend(lead + text):
-            text = _trim(text, terms, lead, budget)
-        if not text and not chosen:
-            header, text = "[1]", _squeeze(shown(pool.passage(passage).text), terms, budget)
+
+    def add(source: Stored, position: int) -> bool:
+        passage, block = source.note.passages[position], blocks.get(source.id)
+        whole = shown(passage.text)
+        if whole in seen or budget.characters < min(len(whole), _WORTH_TRIMMING_CHARACTERS):
+            return False
+        seen.add(whole)
+        header = "" if block else _header(len(blocks) + 1, source, whole, standing.remarks(source))
+        lead = f"\n\n{header}\n" if header else "\n"
+        text = whole if budget.spend(lead + whole) else _trim(whole, terms, lead, budget)
+        if not text and not blocks:
+            header = " ".join(["[1]", *standing.marks(source)])
+            text = _squeeze(whole, terms, header, budget)
         if text:
-            headers[note] = header
-            chosen.setdefault(note, {})[passage] = text
-    blocks = [
-        "\n".join([headers[n], *map(texts.__getitem__, sorted(texts))])
-        for n, texts in chosen.items()
-    ]
-    firsts = [next(iter(texts)) for texts in chosen.values()]
-    return Pack("\n\n".join(blocks), [(pool.note(p), pool.passage(p).line_at(0)) for p in firsts])
+            blocks.setdefault(source.id, _Block(source, passage.line_at(0), header, {})).texts[
+                position
+            ] = text
+        return bool(text)
+
+    for index in _worth_packing(ranking):
+        source = pool.note(index)
+        is_first_sight = source.id not in blocks
+        if add(source, int(pool.position[index])) and is_first_sight:
+            for rival in standing.rivals(source):  # Both sides of a conflict, or neither as fact.
+                add(
+                    rival,
+                    next((n for n, p in enumerate(rival.note.passages) if not p.is_properties), 0),
+                )
+    texts = (
+        "\n".join([b.header, *map(b.texts.__getitem__, sorted(b.texts))]) for b in blocks.values()
+    )
+    return Pack("\n\n".join(texts), [(block.source, block.line) for block in blocks.values()])
 
 
 def _worth_packing(ranking: Ranking) -> list[int]:
@@ -77,9 +99,14 @@ def _worth_packing(ranking: Ranking) -> list[int]:
     return list(best[np.argsort(-value, kind="stable")].tolist())
 
 
-def _header(number: int, note: Stored) -> str:
-    title, day = note.entry.note.title, local_day(note.date)
-    return f"[{number}] {title}" if day in title else f"[{number}] {title}, {day}"
+def _header(number: int, source: Stored, text: str, remarks: list[str]) -> str:
+    note, day = source.note, local_day(source.date)
+    # A memory's title is often just its first words again.
+    name = (
+        note.memory.type if note.memory and text.startswith(note.title.rstrip("…")) else note.title
+    )
+    header = f"[{number}] {name}" if day in name else f"[{number}] {name}, {day}"
+    return f"{header} ({'; '.join(remarks)})" if remarks else header
 
 
 def _trim(text: str, terms: dict[str, float], lead: str, budget: _Budget) -> str:
@@ -102,12 +129,12 @@ def _trim(text: str, terms: dict[str, float], lead: str, budget: _Budget) -> str
     return _GAP.join(text[start:end] for start, end in sorted(kept))
 
 
-def _squeeze(text: str, terms: dict[str, float], budget: _Budget) -> str:
+def _squeeze(text: str, terms: dict[str, float], header: str, budget: _Budget) -> str:
     """The most telling words, for a budget that holds not even one sentence with its source."""
     limit = budget.characters
     while True:
         pieces = [text[start:end] for start, end in split_to_fit(text, limit)]
         best = max(pieces, key=lambda piece: len(highlights(piece, terms)))
-        if budget.spend(f"[1]\n{best}"):
+        if budget.spend(f"{header}\n{best}"):
             return best
         limit = limit * 3 // 4

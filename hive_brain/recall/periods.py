@@ -14,6 +14,7 @@ _MONTH = (
     r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
 )
+_IS_MONTH = re.compile(_MONTH)
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _UNIT = r"(?P<unit>day|week|month|year)s?"
@@ -63,8 +64,10 @@ class Period(NamedTuple):
         return np.exp(-np.minimum(before + after, 50))
 
 
-def is_calendar_name(word: str) -> bool:
-    return word.lower() in _WEEKDAYS or bool(re.fullmatch(_MONTH, word, re.IGNORECASE))
+def calendar_name(word: str) -> str | None:
+    """The first three letters of a month's or a weekday's name; None for any other word."""
+    word = word.lower()
+    return word[:3] if word.removesuffix("s") in _WEEKDAYS or _IS_MONTH.fullmatch(word) else None
 
 
 def period_in(question: str, today: datetime | None = None) -> Period | None:

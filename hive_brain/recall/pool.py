@@ -92,7 +92,7 @@ class Pool:
         return self.notes[int(self.note_of[passage])]
 
     def passage(self, passage: int) -> Passage:
-        return self.note(passage).entry.note.passages[int(self.position[passage])]
+        return self.note(passage).note.passages[int(self.position[passage])]
 
     def neighbour(self, values: Floats, offset: int) -> Floats:
         """For each passage, the value `offset` passages on in the same note, or zero."""

@@ -11,7 +11,7 @@ from hive_brain.index.analyzer import analyze, exact_term, is_unspaced, terms_of
 from hive_brain.index.language import common_terms, is_foreign
 from hive_brain.index.stores import Stores
 from hive_brain.notes.sentences import sentences
-from hive_brain.recall.periods import Period, is_calendar_name, period_in
+from hive_brain.recall.periods import Period, calendar_name, period_in
 from hive_brain.recall.spelling import correction, word_forms
 from hive_brain.semantic.cache import Vectors
 from hive_brain.semantic.embedder import embed_queries
@@ -61,6 +61,8 @@ class Query(Struct):
     corrections: dict[str, str]
     is_foreign: bool
     vector: Vectors | None = None
+    # The project that the question is asked from.
+    project: str | None = None
 
     @property
     def weights(self) -> Vectors:
@@ -119,4 +121,4 @@ def _telling_terms(text: str, stores: Stores) -> list[Term]:
 
 
 def _looks_like_name(word: str) -> bool:
-    return word.isalpha() and not word.islower() and not is_calendar_name(word)
+    return word.isalpha() and not word.islower() and not calendar_name(word)

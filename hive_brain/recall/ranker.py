@@ -8,7 +8,7 @@ from hive_brain.index.catalog import Stored
 from hive_brain.recall.pool import Floats, Integers, Pool
 from hive_brain.recall.query import Query
 from hive_brain.recall.signals import Signals
-from hive_brain.recall.weights import IDENTIFIER, KEYWORDS_ONLY, WITH_MEANING
+from hive_brain.recall.weights import KEYWORDS_ONLY, SET_FOR_NOTES, SET_FOR_PASSAGES, WITH_MEANING
 
 if TYPE_CHECKING:
     from hive_brain.semantic.stores import VectorStores
@@ -25,13 +25,14 @@ class Ranking:
         self.pool = pool = Pool(notes)
         self.signals = signals = Signals(pool, query, vectors)
         self._weights = WITH_MEANING if "meaning" in signals.passage else KEYWORDS_ONLY
-        self._passage_weights = self._weights.passage | {"identifier": IDENTIFIER}
+        self._passage_weights = self._weights.passage | SET_FOR_PASSAGES
+        self._note_weights = self._weights.note | SET_FOR_NOTES
         own = _weighted(signals.passage, self._passage_weights)
         # A soft maximum: several good passages make a note better than one does.
         best = pool.best_by_note(own)
         pooled = best + np.log(pool.sum_by_note(np.exp(own - best[pool.note_of])))
         self.note_scores = self._weights.pooling * pooled
-        self.note_scores += _weighted(signals.note, self._weights.note)
+        self.note_scores += _weighted(signals.note, self._note_weights)
         matches = signals.passage["coverage"] > 0
         if "meaning" in signals.passage:
             matches |= signals.passage["meaning"] >= _NEAR_ENOUGH
@@ -61,8 +62,8 @@ class Ranking:
             name: pooling * weight * float(signals.passage[name][passage])
             for name, weight in self._passage_weights.items()
         }
-        for name in self._weights.note.keys() & signals.note.keys():
-            parts[name] = self._weights.note[name] * float(signals.note[name][note])
+        for name in self._note_weights.keys() & signals.note.keys():
+            parts[name] = self._note_weights[name] * float(signals.note[name][note])
         parts["other passages"] = self.note_score(passage) - sum(parts.values())
         ordered = sorted(parts.items(), key=lambda part: -part[1])
         return {name: round(share, 2) for name, share in ordered if round(share, 2)}

@@ -29,6 +29,8 @@ class Filters(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 class Question(Filters, frozen=True, kw_only=True):
     q: Annotated[str, Meta(max_length=MAX_QUERY_CHARACTERS)]
     scope: Scope = "tiered"
+    # The caller's working folder. Memories of its project, and global ones, are preferred.
+    cwd: str | None = None
 
 
 class RecallRequest(Question, frozen=True, kw_only=True):
@@ -52,6 +54,9 @@ class Hit(Struct):
     date: str
     type: str | None
     id: str | None
+    # Built on something that no longer holds; contradicted by another memory in force.
+    stale: bool
+    disputed: bool
     uri: str
     # With `explain`: each signal's share of the score.
     explain: dict[str, float] | None
@@ -76,6 +81,8 @@ class Source(Struct):
     line: int
     title: str
     date: str
+    stale: bool
+    disputed: bool
     uri: str
 
 

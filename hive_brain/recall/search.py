@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from hive_brain.errors import ModelUnavailableError
 from hive_brain.hive import VAULT_IS_MISSING, Hive
 from hive_brain.index.language import is_foreign
+from hive_brain.memory.project import project_of
 from hive_brain.recall.candidates import propose
 from hive_brain.recall.judge import Judge
 from hive_brain.recall.query import Query, read_query
@@ -41,6 +42,7 @@ def search(hive: Hive, question: Question, count: int, without: Collection[str] 
     stores = hive.stores
     selection = select(stores, question, without)
     query, vectors, why_not = _read(hive, question.q)
+    query.project = None if question.project else project_of(question.cwd)
     memories_only = question.scope == "agent-memory"
     if memories_only:
         selection = _memories_in(hive, selection)
@@ -50,7 +52,7 @@ def search(hive: Hive, question: Question, count: int, without: Collection[str] 
         ranking = Ranking(notes, query, vectors)
         found = Found(ranking, Judge(ranking, stores.passages.count_passages()))
         if question.scope == "tiered" and (memories_only := found.judge.memories_suffice()):
-            ranking.keep([stored.entry.note.memory is not None for stored in notes])
+            ranking.keep([stored.note.memory is not None for stored in notes])
     tier: Tier = "agent-memory" if memories_only else "full-vault"
     return Search(tier, found, vectors is not None, _notice(hive, why_not))
 

@@ -31,6 +31,10 @@ def select(stores: Stores, filters: Filters, left_out: Collection[str] = ()) -> 
         without: set[int] = set()  # Asking for a status is asking to see it.
     else:
         without = out_of_force(stores, as_of)
+    # The record of a settled conflict names the losing claim.
+    records = stores.memo("conflict records", lambda: stores.catalog.having(".type", "conflict"))
+    if records and "conflict" not in map(fold, filters.type):
+        without = without | records
     if left_out:
         without = without | set(map(key_of, left_out))
     return Selection(set.intersection(*sets) - without if sets else None, without)

@@ -5,6 +5,8 @@ from urllib.parse import quote
 
 from hive_brain.dates import local_day
 from hive_brain.hive import Hive
+from hive_brain.memory.links import memory_id
+from hive_brain.memory.standing import Standing
 from hive_brain.notes.model import Note
 from hive_brain.recall.excerpt import excerpt, highlights
 from hive_brain.recall.pack import pack
@@ -33,7 +35,8 @@ def recall(hive: Hive, request: RecallRequest, without: Collection[str] = ()) ->
         ranking = found.ranking
         reply.corrections = ranking.query.corrections
         best = ranking.best_of_each_note(request.limit)
-        reply.hits = [_hit(hive, ranking, passage, request.explain) for passage in best]
+        reply.hits = [_hit(hive, ranking, passage, request) for passage in best]
+        hive.usage.note(hit.id or hit.path for hit in reply.hits if hit.type)
     return reply
 
 
@@ -42,12 +45,15 @@ def answer(hive: Hive, request: AnswerRequest) -> AnswerReply:
     tier, found, semantic, notice = search(hive, request, _NOTES_IN_A_PACK)
     text, marks, sources = NOTHING_FOUND, [], []
     if found and found.judge.is_covered():
-        text, cited = pack(found.ranking, request.budget)
+        standing = Standing(hive.stores, request)
+        text, cited = pack(found.ranking, request.budget, standing)
+        hive.usage.note(memory_id(stored.note) for stored, _ in cited if stored.note.memory)
         marks = highlights(text, found.ranking.query.forms())
         for stored, line in cited:
-            note = stored.entry.note
+            note = stored.note
             day = local_day(stored.date)
-            sources.append(Source(note.path, line, note.title, day, _uri(hive, note)))
+            flags = standing.is_stale(stored), bool(standing.rivals(stored))
+            sources.append(Source(note.path, line, note.title, day, *flags, _uri(hive, note)))
     tokens = estimate_tokens(text)
     return AnswerReply(
         text, marks, tokens, bool(sources), tier, hive.via, semantic, notice, sources
@@ -55,16 +61,19 @@ def answer(hive: Hive, request: AnswerRequest) -> AnswerReply:
 
 
 def memories_about(hive: Hive, topic: str, limit: int) -> list[Note]:
-    """The memories in force that are on this topic, not merely the nearest to it."""
-    if not (found := search(hive, Question(q=topic, scope="agent-memory"), limit).found):
+    """The sound memories that are on this topic, not merely the nearest to it."""
+    question = Question(q=topic, scope="agent-memory")
+    if not (found := search(hive, question, limit).found):
         return []
     best = filter(found.judge.answers, found.ranking.best_of_each_note(limit))
-    return [found.ranking.pool.note(passage).entry.note for passage in best]
+    standing = Standing(hive.stores, question)
+    return [s.note for s in map(found.ranking.pool.note, best) if not standing.marks(s)]
 
 
-def _hit(hive: Hive, ranking: Ranking, index: int, explain: bool) -> Hit:
+def _hit(hive: Hive, ranking: Ranking, index: int, request: RecallRequest) -> Hit:
     stored, passage = ranking.pool.note(index), ranking.pool.passage(index)
-    note = stored.entry.note
+    note = stored.note
+    standing = Standing(hive.stores, request)
     text, marks, line = excerpt(passage, ranking.query.forms())
     return Hit(
         path=note.path,
@@ -77,8 +86,10 @@ def _hit(hive: Hive, ranking: Ranking, index: int, explain: bool) -> Hit:
         date=local_day(stored.date),
         type=note.memory.type if note.memory else None,
         id=note.memory.id if note.memory else None,
+        stale=standing.is_stale(stored),
+        disputed=bool(standing.rivals(stored)),
         uri=_uri(hive, note),
-        explain=ranking.explain(index) if explain else None,
+        explain=ranking.explain(index) if request.explain else None,
     )
 
 

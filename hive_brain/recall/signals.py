@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hive_brain.index.analyzer import term_id
+from hive_brain.index.entry import facet_value
 from hive_brain.notes.model import fold, stem_of
 from hive_brain.recall.pool import Floats, Lexicon, Pool
 from hive_brain.recall.query import Query
@@ -40,6 +41,8 @@ class Signals:
         if vectors and query.vector is not None:
             self._meaning(vectors, query.vector)
         self._links()
+        if query.project:
+            self._project(query.project)
 
     def _words(self) -> None:
         pool, query = self._pool, self._query
@@ -124,9 +127,17 @@ class Signals:
         self.note["note meaning"] = _filled(scale(whole), whole != 0)
         self.note["best meaning"] = pool.best_by_note(meaning)
 
+    def _project(self, project: str) -> None:
+        """A memory of another project may well be false here. A bare name stands for its remote."""
+        ours = (fold(project), fold(project).rpartition("/")[2])
+        notes = [stored.note for stored in self._pool.notes]
+        theirs = [facet_value(note.first("project") or "") if note.memory else "" for note in notes]
+        self.note["this project"] = np.array([name in ours for name in theirs], float)
+        self.note["other project"] = np.array([name not in ("", *ours) for name in theirs], float)
+
     def _links(self) -> None:
         """A note that the best keyword matches link to is likely on their subject."""
-        notes = [stored.entry.note for stored in self._pool.notes]
+        notes = [stored.note for stored in self._pool.notes]
         strength = self.note["note words"]
         linked: dict[str, float] = {}
         for best in np.argsort(strength)[-_LINKING_NOTES:].tolist():

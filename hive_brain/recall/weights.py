@@ -10,8 +10,9 @@ class Weights(NamedTuple):
     pooling: float
 
 
-# Set, not fitted: an identifier that stands in a passage exactly outweighs any likeness.
-IDENTIFIER = 8.0
+# Set, not fitted. An identifier that stands in a passage exactly outweighs any likeness.
+SET_FOR_PASSAGES = {"identifier": 8.0}
+SET_FOR_NOTES = {"this project": 1.0, "other project": -7.0}
 
 KEYWORDS_ONLY = Weights(
     passage={

@@ -43,6 +43,7 @@ class VectorCache:
 
     def drop(self, keys: Collection[int]) -> None:
         self._db.execute(f"DELETE FROM vectors WHERE key {AMONG}", json.dumps(list(keys)))
+        self._db.scrub()
         self.keys.difference_update(keys)
 
     def close(self) -> None:

@@ -139,7 +139,7 @@ class VectorStores:
 
 def _texts(notes: Iterable[Stored]) -> Iterator[tuple[VectorSlot, str]]:
     for stored in notes:
-        note = stored.entry.note
+        note = stored.note
         for key, passage in zip(stored.entry.vector_keys, note.passages, strict=True):
             if key != NO_VECTOR:
                 yield VectorSlot(note.memory is not None, key), text_to_embed(passage)

@@ -3,7 +3,8 @@
 import logging
 import shutil
 import threading
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -48,6 +49,7 @@ class VectorIndex:
         self._backlog = Backlog()
         self._is_stopping = self._must_rebuild = False
         self._steering = threading.Lock()
+        self._pause = threading.Lock()
         self._thread = threading.Thread(target=self._run, name="vectors", daemon=True)
         indexer.listeners.append(self._notice)
 
@@ -72,6 +74,13 @@ class VectorIndex:
             self.stores, self._state = None, _LOADING
             self._backlog.interrupt()
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Has the stores closed, and keeps them so until the block ends."""
+        with self._pause:
+            self.reopen()
+            yield
+
     def state(self) -> EmbeddingState:
         return self._state or EmbeddingState(True, self._backlog.passages)
 
@@ -82,7 +91,7 @@ class VectorIndex:
     def _run(self) -> None:
         self._indexer.scanned.wait()  # Keywords first.
         while True:
-            with self._steering:
+            with self._pause, self._steering:
                 if self._is_stopping:
                     return
                 rebuild, self._must_rebuild = self._must_rebuild, False

@@ -1,47 +1,105 @@
 """What the product wrote, and how to take each write back."""
 
 import time
+import uuid
+from typing import NamedTuple
 
 import msgspec
-from rapidfuzz.distance import Postfix, Prefix
+from rapidfuzz.distance import Indel
 
 from hive_brain.database import Database
+from hive_brain.secrets import find_secrets
 from hive_brain.vault.files import digest_of
+
+KEPT_DAYS = 90
+
+# Lines [start, end) of the written note, and what they replaced. Only changed lines are kept, so
+# the rest of a person's note is not copied.
+Patch = list[tuple[int, int, str]]
+
+
+class Act(NamedTuple):
+    """A command or a run. Its writes are undone together."""
+
+    id: str
+    # What it was, such as `remember` or a workflow's path.
+    what: str
+
+    @classmethod
+    def new(cls, what: str) -> "Act":
+        return cls(uuid.uuid4().hex, what)
+
+
+class Write(NamedTuple):
+    path: str
+    # Of the note as it was written.
+    digest: str
+    is_new: bool
+    # None for a new note, and when the replaced lines held a credential and were not kept.
+    patch: Patch | None
+
+    def reverted(self, text: str) -> str:
+        lines = text.splitlines(keepends=True)
+        for start, end, before in reversed(self.patch or []):
+            lines[start:end] = [before]
+        return "".join(lines)
 
 
 class Journal:
     def __init__(self, state: Database) -> None:
         self._state = state
 
-    def record(self, act: str, path: str, before: str | None, after: str) -> None:
+    def record(self, act: Act, path: str, before: str | None, after: str) -> None:
         """`before` is None for a new note."""
-        patch = None if before is None else msgspec.json.encode(_reverse_patch(before, after))
-        self._state.execute(
-            "INSERT INTO writes (act, path, written, digest, reverse_patch) VALUES (?, ?, ?, ?, ?)",
-            *(act, path, time.time(), digest_of(after.encode()), patch),
-        )
-
-    def paths_written(self, act_prefix: str) -> list[str]:
-        sql = "SELECT DISTINCT path FROM writes WHERE substr(act, 1, length(?1)) = ?1"
-        return self._state.column(sql, act_prefix)
+        patch = None if before is None else _reverse_patch(before, after)
+        is_ours = before is None or self.is_all_ours(path, digest_of(before.encode()))
+        row = (*act, path, time.time(), digest_of(after.encode()), before is None, is_ours, patch)
+        with self._state.transaction() as connection:
+            connection.execute("INSERT INTO writes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+            # A note's last write stays, since it says whether the note is still ours.
+            connection.execute(
+                "DELETE FROM writes WHERE path = ? AND written < ?",
+                (path, time.time() - KEPT_DAYS * 86_400),
+            )
 
     def is_all_ours(self, path: str, digest: str) -> bool:
         """Whether the note is as we last left it, and has never held anyone else's text."""
-        sql = "SELECT digest, reverse_patch FROM writes WHERE path = ? ORDER BY id DESC"
-        for written, patch in self._state.rows(sql, path):
-            if written != digest:
-                return False
-            if patch is None:
-                return True
-            digest = msgspec.json.decode(patch)[0]
-        return False
+        sql = "SELECT is_ours AND digest = ? FROM writes WHERE path = ? ORDER BY id DESC LIMIT 1"
+        return bool(self._state.value(sql, digest, path))
+
+    def paths_written(self, what: str) -> list[str]:
+        return self._state.column("SELECT DISTINCT path FROM writes WHERE what = ?", what)
+
+    def last_acts(self, count: int) -> list[Act]:
+        """Newest first."""
+        sql = "SELECT act, what FROM writes GROUP BY act ORDER BY max(id) DESC LIMIT ?"
+        return [Act(*row) for row in self._state.rows(sql, count)]
+
+    def writes_of(self, act: Act) -> list[Write]:
+        """Newest first."""
+        sql = "SELECT path, digest, is_new, patch FROM writes WHERE act = ? ORDER BY id DESC"
+        return [
+            Write(path, digest, bool(is_new), patch and msgspec.json.decode(patch, type=Patch))
+            for path, digest, is_new, patch in self._state.rows(sql, act.id)
+        ]
+
+    def drop(self, act: Act) -> None:
+        self._state.execute("DELETE FROM writes WHERE act = ?", act.id)
+
+    def scrub(self, path: str, texts: list[str]) -> None:
+        """Forget every act that wrote this note or kept one of these texts."""
+        acts = "SELECT act FROM writes WHERE path = ? OR instr(patch, ?)"
+        for text in texts:
+            quoted = msgspec.json.encode(text)[1:-1]
+            self._state.execute(f"DELETE FROM writes WHERE act IN ({acts})", path, quoted)
+        self._state.scrub()
 
 
-def _reverse_patch(before: str, after: str) -> tuple[str, int, int, str]:
-    """(digest of `before`, start, end, text): `after[:start] + text + after[end:]` is `before`.
-
-    Only the part that changed is kept, so the rest of a person's note is not copied.
-    """
-    start = Prefix.similarity(before, after)
-    tail = Postfix.similarity(before[start:], after[start:])
-    return digest_of(before.encode()), start, len(after) - tail, before[start : len(before) - tail]
+def _reverse_patch(before: str, after: str) -> bytes | None:
+    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    patch = [
+        (op.src_start, op.src_end, "".join(old[op.dest_start : op.dest_end]))
+        for op in Indel.opcodes(new, old)
+        if op.tag != "equal"
+    ]
+    return None if any(find_secrets(text) for *_, text in patch) else msgspec.json.encode(patch)

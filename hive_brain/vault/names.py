@@ -15,16 +15,16 @@ _UNSAFE = re.compile(r'[<>:"/\\|?*#^\[\]\x00-\x1f\x7f\ud800-\udfff]')
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(?= *(\.|$))", re.IGNORECASE)
 
 
-def portable_name(title: str) -> str:
-    """One file or folder name, without an extension, for any text."""
+def portable_name(title: str, *, room: int = 0) -> str:
+    """One file or folder name for any text, with no extension and `room` bytes to spare."""
     name = " ".join(_UNSAFE.sub(" ", unicodedata.normalize("NFC", title)).split())
-    name = name.encode()[:MAX_NAME_BYTES].decode(errors="ignore").strip(". ")
+    name = name.encode()[: MAX_NAME_BYTES - room].decode(errors="ignore").strip(". ")
     if device := _DEVICE.match(name):
         name = f"{device[0]}_{name[device.end() :]}"
     return name or "Untitled"
 
 
-def resolve_note_path(vault: str, path: str) -> str:
+def resolve_note_path(vault: str, path: str, *, is_unique: bool = False) -> str:
     """Where `path` is or would be: what exists keeps its spelling, the rest is made portable."""
     parts = [part for part in path.split("/") if part]
     if path.startswith("/") or any(part.startswith(".") for part in parts):
@@ -35,7 +35,10 @@ def resolve_note_path(vault: str, path: str) -> str:
     for position, part in enumerate(parts, 1):
         is_file = position == len(parts)
         portable = f"{portable_name(part[:-3])}.md" if is_file else portable_name(part)
-        resolved += _existing(f"{vault}/{resolved}", part, portable) or portable
+        if is_file and is_unique:  # Spares listing a folder of thousands of memories.
+            resolved += part
+        else:
+            resolved += _existing(f"{vault}/{resolved}", part, portable) or portable
         if os.path.islink(f"{vault}/{resolved}"):
             raise WriteRefusedError(
                 f"{resolved} is a symbolic link, which is never written through"

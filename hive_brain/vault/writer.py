@@ -2,11 +2,13 @@
 
 import os
 import shutil
+import stat
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from hive_brain.database import Database
 from hive_brain.errors import WriteRefusedError
@@ -14,7 +16,7 @@ from hive_brain.locks import Lock
 from hive_brain.place import Place
 from hive_brain.secrets import mask_new_lines
 from hive_brain.vault.files import UnreadableError, digest_of, read_file
-from hive_brain.vault.journal import Journal
+from hive_brain.vault.journal import Act, Journal
 from hive_brain.vault.names import resolve_note_path
 
 MAX_WRITE_BYTES = 2_000_000
@@ -39,7 +41,7 @@ class Written(NamedTuple):
 
 
 class Writer:
-    """`act` names the command or run that a write belongs to, so that they are undone together."""
+    """A write is journalled under its `act`. With None it is not, and cannot be undone."""
 
     def __init__(
         self,
@@ -52,58 +54,94 @@ class Writer:
         self._place = place
         self._before_write = before_write
         self._after_write = after_write
+        self._unindexed: ContextVar[list[str] | None] = ContextVar("unindexed", default=None)
+
+    def resolve(self, path: str, *, is_unique: bool = False) -> str:
+        """Where a note would be written. `is_unique` vouches that no file has a name like it."""
+        return resolve_note_path(self._place.vault, path, is_unique=is_unique)
 
     def exists(self, path: str) -> bool:
-        return self._file(resolve_note_path(self._place.vault, path)).exists()
+        return self._file(self.resolve(path)).exists()
 
     def read(self, path: str) -> Snapshot | None:
         """The note at `path`, or under a name that differs only in case. None if there is none."""
-        path = resolve_note_path(self._place.vault, path)
-        if not self._file(path).exists():
-            return None
-        try:
-            return Snapshot(path, read_file(self._place.vault, path).data.decode())
-        except (UnreadableError, UnicodeDecodeError) as error:
-            raise WriteRefusedError(f"{path} is left alone: {error}") from error
+        path = self.resolve(path)
+        return self._read(path) if self._file(path).exists() else None
 
-    def create(self, path: str, text: str, act: str) -> Written:
+    def create(self, path: str, text: str, act: Act, *, is_unique: bool = False) -> Written:
         """Write a new note. Never replaces one."""
-        text, masked = mask_new_lines(text, "")
-        with self._writing(path) as path:
+        text, masked = mask_new_lines(text)
+        with self._writing(path, is_unique=is_unique) as path:
             create_file(self._file(path), _encode(text))
             self.journal.record(act, path, None, text)
-        self._after_write([path])
         return Written(path, "created", masked)
 
-    def replace(self, old: Snapshot, text: str, act: str) -> Written:
+    def replace(self, old: Snapshot, text: str, act: Act | None) -> Written:
         """Change a note, unless it has changed since `old` was read."""
         text, masked = mask_new_lines(text, old.text)
         if text == old.text:
             return Written(old.path, "unchanged", masked)
-        with self._writing(old.path) as path:
-            file = self._file(path)
-            with _temporary_beside(file, _encode(text)) as temporary:
-                shutil.copymode(file, temporary)
-                if not file.stat().st_mode & 0o200:
-                    raise WriteRefusedError(f"{path} is read-only, so it is left alone")
-                # Checked as late as can be: editors do not take our lock.
-                if self.read(path) != old:
-                    raise WriteRefusedError(f"{path} was edited meanwhile, so it is left alone")
-                os.replace(temporary, file)
-            self.journal.record(act, path, old.text, text)
-        self._after_write([path])
-        return Written(path, "updated", masked)
+        with self._writing(old.path, is_unique=True):
+            self._swap(old, _encode(text))
+            if act:
+                self.journal.record(act, old.path, old.text, text)
+        return Written(old.path, "updated", masked)
+
+    def put_back(self, old: Snapshot, text: str | None) -> None:
+        """Return a note to an earlier text, byte for byte, or with None to not being there."""
+        with self._writing(old.path, is_unique=True):
+            if text is not None:
+                self._swap(old, text.encode())
+                return
+            self._check_unchanged(old)
+            self._file(old.path).unlink()
+            _sync_folder(self._file(old.path).parent)
+
+    def check_writable(self, note: Snapshot) -> None:
+        if not self._file(note.path).stat().st_mode & stat.S_IWUSR:
+            raise WriteRefusedError(f"{note.path} is read-only, so it is left alone")
 
     @contextmanager
-    def _writing(self, path: str) -> Iterator[str]:
+    def indexing_once(self) -> Iterator[None]:
+        """Index this thread's writes together at the end, so that no query sees only some."""
+        outer, paths = self._unindexed.get(), list[str]()
+        token = self._unindexed.set(paths if outer is None else outer)
+        try:
+            yield
+        finally:
+            self._unindexed.reset(token)
+            if paths:
+                self._after_write(paths)
+
+    @contextmanager
+    def _writing(self, path: str, *, is_unique: bool) -> Iterator[str]:
         self._before_write()
-        with Lock(self._place.file("writer.lock")):
+        with self.indexing_once(), Lock(self._place.file("writer.lock")):
             try:
-                yield resolve_note_path(self._place.vault, path)
+                path = self.resolve(path, is_unique=is_unique)
+                cast(list[str], self._unindexed.get()).append(path)
+                yield path
             except FileExistsError as error:
                 raise WriteRefusedError(f"{path} exists already, and is left alone") from error
             except OSError as error:
                 raise WriteRefusedError(f"cannot write {path}: {error.strerror}") from error
+
+    def _swap(self, old: Snapshot, data: bytes) -> None:
+        self.check_writable(old)
+        with _temporary_beside(file := self._file(old.path), data) as temporary:
+            shutil.copymode(file, temporary)
+            self._check_unchanged(old)  # As late as can be: editors do not take our lock.
+            os.replace(temporary, file)
+
+    def _check_unchanged(self, old: Snapshot) -> None:
+        if self._read(old.path) != old:
+            raise WriteRefusedError(f"{old.path} was edited meanwhile, so it is left alone")
+
+    def _read(self, path: str) -> Snapshot:
+        try:
+            return Snapshot(path, read_file(self._place.vault, path).data.decode())
+        except (UnreadableError, UnicodeDecodeError) as error:
+            raise WriteRefusedError(f"{path} is left alone: {error}") from error
 
     def _file(self, path: str) -> Path:
         return Path(self._place.vault, path)

@@ -5,12 +5,13 @@ from hive_aeon.skills.skill_file import is_untouched, skill_name, skill_text
 from hive_brain.errors import NotFoundError, WriteRefusedError
 from hive_brain.hive import Hive
 from hive_brain.recall.service import memories_about
+from hive_brain.vault.journal import Act
 from hive_brain.vault.writer import Written
 
 MAX_SOURCES = 20
 
 
-def fuse_skill(hive: Hive, topic: str, name: str | None, act: str) -> Written:
+def fuse_skill(hive: Hive, topic: str, name: str | None, act: Act) -> Written:
     topic = " ".join(topic.split())
     name = skill_name(name or topic)
     sources = memories_about(hive, topic, MAX_SOURCES)

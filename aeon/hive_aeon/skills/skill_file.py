@@ -28,7 +28,7 @@ def skill_text(name: str, description: str, body: str) -> str:
     description = re.sub(r"-{3,}", "—", description)
     description = "".join(filter(str.isprintable, description))[:MAX_DESCRIPTION_CHARACTERS]
     # Masked here, ahead of the writer, so that the fingerprint is of what reaches the disk.
-    description, body = (mask_new_lines(text, "")[0] for text in (description, body))
+    description, body = (mask_new_lines(text)[0] for text in (description, body))
     head = (
         f"---\nname: {name}\ndescription: {json.dumps(description, ensure_ascii=False)}\n"
         "metadata:\n  fused-by: hive-brain\n"

@@ -1,11 +1,13 @@
 """What a kind of step is made of."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from msgspec import Struct
 
 from hive_brain.hive import Hive
+from hive_brain.vault.journal import Act
 from hive_brain.vault.writer import Written
 
 
@@ -20,25 +22,34 @@ class Context(NamedTuple):
     hive: Hive
     workflow_path: str
     run_id: str
+    # By `time.monotonic`. A step that can take long gives up then.
+    deadline: float = math.inf
 
     @property
-    def act(self) -> str:
-        """What the run's writes are journalled under."""
-        return f"{self._act_prefix}{self.run_id}"
+    def act(self) -> Act:
+        return Act(self.run_id, self.workflow_path)
 
     def own_notes(self) -> set[str]:
         """The workflow's note, and those that any of its runs wrote."""
-        return {self.workflow_path, *self.hive.writer.journal.paths_written(self._act_prefix)}
+        return {self.workflow_path, *self.hive.writer.journal.paths_written(self.workflow_path)}
 
-    @property
-    def _act_prefix(self) -> str:
-        return f"{self.workflow_path}, run "
+
+class Effects(NamedTuple):
+    """What a step would do, a phrase each, for a dry run. The last three need approval."""
+
+    reads: tuple[str, ...] = ()
+    writes: tuple[str, ...] = ()
+    runs: tuple[str, ...] = ()
+    contacts: tuple[str, ...] = ()
+    spends: tuple[str, ...] = ()
 
 
 class Kind(NamedTuple):
     arguments: type[Struct]
-    # Raises to fail.
+    # Raises to fail; TimeoutError means that it timed out.
     run: Callable[[Context, Any], Result]
+    # From the arguments as typed, whose templates may not be filled in yet.
+    effects: Callable[[Hive, dict[str, Any]], Effects] = lambda _hive, _typed: Effects()
 
 
 def result_of(written: Written) -> Result:

@@ -31,7 +31,10 @@ def run(args: Namespace) -> None:
         tell("Typed memories answer this; --scope full-vault searches every note.")
     for rank, hit in enumerate(reply["hits"], 1):
         title = " > ".join(dict.fromkeys(filter(None, (hit["title"], hit["heading"]))))
-        facts = "  ".join(filter(None, (f"{hit['path']}:{hit['line']}", hit["type"], hit["date"])))
+        marks = [mark for mark in ("stale", "disputed") if hit[mark]]
+        facts = "  ".join(
+            filter(None, (f"{hit['path']}:{hit['line']}", hit["type"], hit["date"], *marks))
+        )
         lines = [
             f"{rank}. {styled(title, BOLD)}",
             styled(facts, DIM),

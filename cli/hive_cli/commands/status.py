@@ -30,6 +30,7 @@ def run(args: Namespace) -> None:
     waiting = status["pending_embeddings"]
     meaning = f"{counted(waiting, 'passage')} to go" if waiting else "up to date"
     counts = [counted(status["notes"], "note"), counted(status["memories"], "memory", "memories")]
+    counts += [counted(status["conflicts"], "open conflict")] if status["conflicts"] else []
     rows = {
         "Vault": f"{status['vault']} ({', '.join(counts)})",
         "Daemon": f"{status['url']}, pid {status['pid']}" if status["running"] else "not running",

@@ -1,0 +1,28 @@
+"""List the open conflicts: memories of one project that cannot both be true.
+
+example:
+  hive-brain conflicts
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from hive_brain.client import call
+from hive_brain.place import find_place
+from hive_brain.routes import CONFLICTS
+from hive_cli.output import BOLD, DIM, add_json_flag, print_json, styled, tell
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_json_flag(parser)
+
+
+def run(args: Namespace) -> None:
+    conflicts = call(find_place(args.vault), CONFLICTS, {})
+    if args.json:
+        print_json(conflicts)
+        return
+    for conflict in conflicts:
+        print(f"{styled(conflict['id'], BOLD)}  {styled(conflict['reason'])}")
+        for memory, claim in zip(conflict["memories"], conflict["claims"], strict=True):
+            print(f"  {styled(memory, DIM)}  {styled(' '.join(claim.split())[:300])}")
+    tell("`hive-brain resolve CONFLICT --winner ID` settles one." if conflicts else "No conflicts.")

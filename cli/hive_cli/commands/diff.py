@@ -1,0 +1,24 @@
+"""Show what `undo` would revert. Changes nothing.
+
+example:
+  hive-brain diff 3
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from hive_brain.routes import DIFF
+from hive_cli.output import styled
+from hive_cli.reversal import add_count, ask
+
+_COLOURS = {"+": "32", "-": "31", "@": "36"}
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_count(parser)
+
+
+def run(args: Namespace) -> None:
+    for note in ask(DIFF, args):
+        if not args.json:
+            for line in note["diff"].splitlines():
+                print(styled(line, _COLOURS.get(line[:1])))

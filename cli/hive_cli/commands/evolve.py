@@ -1,0 +1,22 @@
+"""Replace a memory with a new version. The old one stays as history.
+
+The new one keeps the type, key, project and tags, and the dependencies that still hold.
+
+example:
+  hive-brain evolve --memory-id 01JB… --content "Billing runs on Postgres 17." --reason upgrade
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from hive_brain.routes import EVOLVE
+from hive_cli.draft import add_draft, submit
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--memory-id", required=True, metavar="ID", help="its id or path")
+    add_draft(parser)
+    parser.add_argument("--reason", metavar="R", help="why it changed")
+
+
+def run(args: Namespace) -> None:
+    submit(EVOLVE, args, memory_id=args.memory_id, reason=args.reason)

@@ -1,0 +1,63 @@
+"""What `remember` and `evolve` share: the flags of a new memory, and the report on it."""
+
+from __future__ import annotations
+
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+
+from hive_brain.client import call
+from hive_brain.errors import UsageError
+from hive_brain.place import find_place
+from hive_brain.routes import Route
+from hive_cli.output import add_json_flag, print_json, styled, tell
+
+_FIELDS = ("title", "tag", "confidence", "source", "agent", "depends_on")
+_MOST_READ = 1_000_000
+
+
+def add_draft(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--content", required=True, metavar="TEXT", help="the claim; - reads stdin")
+    add("--title", metavar="T", help="default: its first sentence")
+    add("--tag", action="append", metavar="T", help="may be repeated")
+    add("--confidence", type=float, metavar="X", help="from 0 to 1")
+    add("--source", metavar="S", help="where it comes from")
+    add("--agent", "--agent-name", metavar="A", help="who writes it")
+    add("--depends-on", action="append", metavar="ID", help="a memory it rests on; may be repeated")
+    add("--evidence", action="append", metavar="JSON", help="{source, content, reliability}")
+    add_json_flag(parser)
+
+
+def submit(route: Route, args: Namespace, **more: object) -> None:
+    fields = {name: getattr(args, name) for name in _FIELDS}
+    try:
+        piped = args.content == "-"
+        fields["content"] = (
+            sys.stdin.read(_MOST_READ).removeprefix("\ufeff") if piped else args.content
+        )
+        fields["evidence"] = list(map(json.loads, args.evidence or ()))
+    except UnicodeDecodeError as error:
+        raise UsageError("content: it is not UTF-8 text") from error
+    except ValueError as error:
+        raise UsageError('evidence: write it as {"source": "…", "reliability": 0.9}') from error
+    reply = call(find_place(args.vault), route, fields | more)
+    tell_masked(reply["masked"])
+    for conflict in reply["conflicts"]:
+        tell(f"It is in conflict {conflict}: see `hive-brain conflicts`.")
+    if args.json:
+        print_json(reply)
+        return
+    verb = "Remembered" if reply["outcome"] == "created" else "A duplicate; confirmed"
+    replacing = f", replacing {', '.join(reply['supersedes'])}" if reply["supersedes"] else ""
+    print(styled(f"{verb} {reply['id']}{replacing}\n{reply['path']}"))
+
+
+def tell_masked(kinds: list[str]) -> None:
+    if kinds:
+        tell(f"A credential was masked and not stored: {', '.join(kinds)}.")
+
+
+def tell_stale(ids: list[str]) -> None:
+    if ids:
+        tell(f"Now stale, since they were built on it: {', '.join(ids)}")

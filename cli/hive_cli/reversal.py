@@ -1,0 +1,29 @@
+"""What `undo` and `diff` share."""
+
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from hive_brain.client import call
+from hive_brain.place import find_place
+from hive_brain.routes import Route
+from hive_cli.output import add_json_flag, print_json, tell
+
+
+def add_count(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "count", nargs="?", type=int, metavar="N", help="commands or runs (default 1)"
+    )
+    add_json_flag(parser)
+
+
+def ask(route: Route, args: Namespace) -> Any:
+    """The notes concerned. Says which are left alone, and prints the JSON if that is wanted."""
+    reply = call(find_place(args.vault), route, {"count": args.count})
+    if not reply["acts"]:
+        tell("There is nothing to undo.")
+    for note in reply["notes"]:
+        if note["reason"]:
+            tell(f"{note['path']} is left alone: {note['reason']}.")
+    if args.json:
+        print_json(reply)
+    return reply["notes"]

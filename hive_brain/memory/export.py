@@ -1,0 +1,50 @@
+"""Writes exported pages into a folder, replacing only what an earlier export left there."""
+
+import json
+from pathlib import Path
+
+from hive_brain.errors import WriteRefusedError
+from hive_brain.place import Place
+from hive_brain.settings import load_settings
+from hive_brain.vault.exclusions import Exclusions
+from hive_brain.vault.files import digest_of, is_hidden
+
+_MANIFEST = ".hive-export.json"
+
+
+def write_pages(place: Place, folder: Path, pages: dict[str, str]) -> None:
+    folder = folder.expanduser().resolve()
+    _refuse_inside_vault(place, folder)
+    manifest = folder / _MANIFEST
+    try:
+        earlier = json.loads(manifest.read_bytes()) if manifest.exists() else {}
+        present = [
+            p
+            for p in {*pages, *earlier}
+            if (folder / p).exists() and ".." not in Path(p).parts and not Path(p).is_absolute()
+        ]
+        ours = {p for p in present if digest_of((folder / p).read_bytes()) == earlier.get(p)}
+        if theirs := sorted(set(present) - ours & pages.keys()):
+            raise WriteRefusedError(
+                f"{folder / theirs[0]} holds someone's text: choose another folder"
+            )
+        for path in ours - pages.keys():
+            (folder / path).unlink()
+        for path, text in pages.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_bytes(text.encode())
+        manifest.write_text(json.dumps({p: digest_of(text.encode()) for p, text in pages.items()}))
+    except (OSError, ValueError) as error:
+        raise WriteRefusedError(f"cannot export to {folder}: {error}") from error
+
+
+def _refuse_inside_vault(place: Place, folder: Path) -> None:
+    """There the copies would be recalled as fact long after their memories were replaced."""
+    if folder.is_relative_to(place.vault):
+        page = (folder / "index.md").relative_to(place.vault).as_posix()
+        exclusions = Exclusions(place.vault, load_settings(place.home).exclude)
+        if not is_hidden(page) and not exclusions.excludes(page):
+            raise WriteRefusedError(
+                f"{folder} is in the vault, where its pages would be recalled beside the "
+                "memories: choose a folder outside, or list it in .hiveignore"
+            )

@@ -1,0 +1,59 @@
+"""Which memories contradict or restate each other. Worked out as they are indexed, however they
+were written, and from their words alone, so that every machine finds the same pairs."""
+
+from collections.abc import Callable
+
+from hive_brain.index.catalog import Stored
+from hive_brain.index.entry import scope_of
+from hive_brain.index.stores import Stores
+from hive_brain.memory.claims import Claim, Verdict, compare, read_claim
+from hive_brain.memory.document import EVIDENCE_HEADING
+from hive_brain.notes.model import Note
+
+_CANDIDATES = 12
+_NOTES_PER_COMMIT = 500
+FAR_APART_IN_CONFIDENCE = 0.45
+
+
+def review(stores: Stores, should_stop: Callable[[], bool]) -> None:
+    """Compare each new or changed memory with its nearest in the same project."""
+    while not should_stop() and (notes := stores.catalog.unreviewed(_NOTES_PER_COMMIT)):
+        pairs = [
+            (
+                min(stored.id, other.id),
+                max(stored.id, other.id),
+                verdict.is_conflict,
+                verdict.reason,
+            )
+            for stored in stores.catalog.notes(notes)
+            for other, verdict in related_memories(stores, stored.note)
+            if other.id != stored.id
+        ]
+        stores.record_pairs(notes, pairs)
+
+
+def related_memories(stores: Stores, note: Note) -> list[tuple[Stored, Verdict]]:
+    """The memories of the note's project, in force or not, that it contradicts or restates."""
+    claim = claim_of(note)
+    nearest = stores.passages.search(dict.fromkeys(claim.terms, 1.0), _CANDIDATES, scope_of(note))
+    verdicts = [(other, _judge(note, claim, other.note)) for other in stores.catalog.notes(nearest)]
+    return [(other, verdict) for other, verdict in verdicts if verdict]
+
+
+def claim_text(note: Note) -> str:
+    own = [p for p in note.passages if not p.is_properties and p.heading != EVIDENCE_HEADING]
+    return "\n".join(passage.text for passage in own) or note.title
+
+
+def claim_of(note: Note) -> Claim:
+    return read_claim(claim_text(note))
+
+
+def _judge(note: Note, claim: Claim, other: Note) -> Verdict | None:
+    verdict = compare(claim, claim_of(other))
+    mine, theirs = (n.memory.confidence if n.memory else None for n in (note, other))
+    if verdict and not verdict.is_conflict and mine is not None and theirs is not None:
+        low, high = sorted((mine, theirs))
+        if high - low >= FAR_APART_IN_CONFIDENCE:
+            return Verdict(True, f"far apart in confidence: {low:g} and {high:g}")
+    return verdict

@@ -1,0 +1,184 @@
+"""Writes a new memory, or confirms the one that already says the same."""
+
+import socket
+from typing import TypeVar
+
+import msgspec
+from ulid import ULID
+
+from hive_brain.errors import HiveError, UsageError
+from hive_brain.hive import Hive
+from hive_brain.index.catalog import Stored
+from hive_brain.index.entry import key_facet, key_of
+from hive_brain.memory.describe import confirmations, conflict_ids, successor_ids
+from hive_brain.memory.document import read_body, render_body, title_for, with_evidence
+from hive_brain.memory.edits import changing_memories, prepare_edit, superseded_by, timestamp
+from hive_brain.memory.graph import Graph
+from hive_brain.memory.lifetimes import out_of_force
+from hive_brain.memory.links import find_memory, link_to, memory_id
+from hive_brain.memory.pairs import related_memories
+from hive_brain.memory.project import project_of
+from hive_brain.memory.requests import Draft, EvolveRequest, Remembered, RememberRequest
+from hive_brain.notes.hidden import drop_hidden
+from hive_brain.notes.model import Note, fold
+from hive_brain.notes.parse import parse_note
+from hive_brain.notes.splice import Value, render_properties
+from hive_brain.secrets import mask_fields
+from hive_brain.vault.journal import Act
+from hive_brain.vault.names import portable_name
+
+FOLDER = "Memories"
+# Of the id's random part, in each file name, so that machines never pick the same one.
+_NAME_SUFFIX = 6
+
+D = TypeVar("D", bound=Draft)
+
+
+def remember(hive: Hive, request: RememberRequest, act: Act | None = None) -> Remembered:
+    """Write a memory. It is on disk and recallable when this returns."""
+    request, masked = _checked(request)
+    project = project_of(request.cwd) if request.project is None else request.project.strip()
+    act = act or Act.new("remember")
+    with changing_memories(hive):
+        bases = [find_memory(hive.catalog, name) for name in request.depends_on]
+        under_key = (
+            hive.catalog.having("key", key_facet(project, request.key)) if request.key else set()
+        )
+        replaced = hive.catalog.notes(sorted(under_key - out_of_force(hive.stores)))
+        filing = {"type": request.type, "key": request.key, "project": project}
+        note, text = _compose(request, filing, bases, replaced)
+        if not request.allow_duplicate and (same := _restated(hive, note, replaced)):
+            _confirm(hive, same, request, bases, act)
+            return Remembered(
+                memory_id(same.note),
+                same.note.path,
+                "duplicate",
+                conflict_ids(hive, same.id),
+                [],
+                masked,
+            )
+        return _create(hive, note, text, bases, replaced, act, masked)
+
+
+def evolve(hive: Hive, request: EvolveRequest) -> Remembered:
+    """Replace a memory with a new version. The old one stays as history."""
+    request, masked = _checked(request)
+    with changing_memories(hive):
+        old, retired = find_memory(hive.catalog, request.memory_id), out_of_force(hive.stores)
+        if old.id in retired:
+            successors = " or ".join(successor_ids(hive, old.id))
+            mend = f"evolve {successors}, which replaced it" if successors else "remember it anew"
+            raise HiveError(f"{request.memory_id} is no longer in force: {mend}")
+        note, graph = old.note, Graph.of(hive.stores)
+        bases = [find_memory(hive.catalog, name) for name in request.depends_on]
+        # The new version rests on what the old one did, as far as that still holds.
+        inherited = [b for b in graph.bases.get(old.id, []) if b not in retired | graph.stale]
+        bases = bases or hive.catalog.notes(inherited)
+        filing = {name: note.first(name) for name in ("key", "project")}
+        filing |= {"type": note.memory.type if note.memory else None, "reason": request.reason}
+        request = msgspec.structs.replace(request, tag=request.tag or tuple(note.tags))
+        new, text = _compose(request, filing, bases, [old])
+        return _create(hive, new, text, bases, [old], Act.new("evolve"), masked)
+
+
+def _checked(draft: D) -> tuple[D, list[str]]:
+    """Masked before anything is made of it, since its first words become a file name."""
+    draft.content = draft.content.replace("\r\n", "\n").replace("\r", "\n").strip()
+    if not drop_hidden(draft.content).strip():
+        raise UsageError("content: it is empty; say what is to be remembered")
+    return mask_fields(draft)
+
+
+def _compose(
+    draft: Draft, filing: dict[str, str | None], bases: list[Stored], replaced: list[Stored]
+) -> tuple[Note, str]:
+    identifier = str(ULID())
+    title = " ".join((draft.title or "").split()) or title_for(draft.content)
+    properties: dict[str, Value] = {"type": None, "id": identifier, "status": "active"}
+    properties |= {name: value or None for name, value in filing.items()}
+    properties |= {
+        "confidence": draft.confidence,
+        "tags": _tags(draft),
+        "created": timestamp(),
+        "agent": draft.agent or None,
+        "source": draft.source or None,
+        "machine": socket.gethostname(),
+        "supersedes": [link_to(stored.note.path) for stored in replaced],
+        "depends_on": list(dict.fromkeys(link_to(stored.note.path) for stored in bases)),
+    }
+    text = render_properties(properties) + render_body(title, draft.content, list(draft.evidence))
+    name = portable_name(title.rstrip("…"), room=_NAME_SUFFIX + 1)
+    path = f"{FOLDER}/{name} {identifier[-_NAME_SUFFIX:].lower()}.md"
+    return parse_note(path, text.encode()), text
+
+
+def _create(
+    hive: Hive,
+    note: Note,
+    text: str,
+    bases: list[Stored],
+    replaced: list[Stored],
+    act: Act,
+    masked: list[str],
+) -> Remembered:
+    _refuse_cycle(hive, bases, replaced)
+    note.path = hive.writer.resolve(note.path, is_unique=True)
+    edits = [prepare_edit(hive, stored.note, superseded_by(note)) for stored in replaced]
+    with hive.writer.indexing_once():
+        # The new note comes first: its link alone retires the old one, should we be cut short.
+        hive.writer.create(note.path, text, act, is_unique=True)
+        for old, new_text in edits:
+            hive.writer.replace(old, new_text, act)
+    if hive.indexer.excludes(note.path):
+        raise HiveError(f"{note.path} was written, but an exclusion keeps it out of recall")
+    supersedes = [memory_id(stored.note) for stored in replaced]
+    conflicts = conflict_ids(hive, key_of(note.path))
+    return Remembered(memory_id(note), note.path, "created", conflicts, supersedes, masked)
+
+
+def _restated(hive: Hive, note: Note, replaced: list[Stored]) -> Stored | None:
+    """Under a key, only that key's memory can be the one that is restated."""
+    retired, keyed = out_of_force(hive.stores), {stored.id for stored in replaced}
+    for other, verdict in related_memories(hive.stores, note):
+        fits_key = other.id in keyed or not note.first("key")
+        if not verdict.is_conflict and other.id not in retired and fits_key:
+            return other
+    return None
+
+
+def _confirm(hive: Hive, same: Stored, draft: Draft, bases: list[Stored], act: Act) -> None:
+    """Whatever the restatement brings that is new is added to the note."""
+    _refuse_cycle(hive, bases, [same])
+    note, known_bases = same.note, Graph.of(hive.stores).bases.get(same.id, [])
+    additions = {
+        "confirmed_by": [draft.agent] if draft.agent else [],
+        "tags": [tag for tag in _tags(draft) if fold(tag) not in note.tags],
+        "depends_on": [link_to(base.note.path) for base in bases if base.id not in known_bases],
+    }
+    values: dict[str, Value] = {"confirmations": confirmations(note) + 1, "confirmed": timestamp()}
+    for name, new in additions.items():
+        if set(new) - set(old := note.properties.get(name, [])):
+            values[name] = list(dict.fromkeys(old + new))
+
+    def add_evidence(text: str) -> str:
+        known = read_body(text.encode()).evidence
+        return with_evidence(text, [item for item in draft.evidence if item not in known])
+
+    hive.writer.replace(*prepare_edit(hive, note, values, add_evidence), act)
+
+
+def _refuse_cycle(hive: Hive, bases: list[Stored], versions: list[Stored]) -> None:
+    """A memory cannot rest on itself, in this version or in one that it replaces."""
+    for base in bases if versions else ():
+        below = {base.id, *Graph.of(hive.stores).under([base.id])}
+        if own := next((stored for stored in versions if stored.id in below), None):
+            raise UsageError(
+                f"depends_on: {memory_id(base.note)} would make a cycle, "
+                f"since it is or rests on {memory_id(own.note)}"
+            )
+
+
+def _tags(draft: Draft) -> list[str]:
+    """Obsidian's tags cannot hold spaces."""
+    words = (part.strip("# ").split() for tag in draft.tag for part in tag.split(","))
+    return list(dict.fromkeys("-".join(parts) for parts in words if parts))

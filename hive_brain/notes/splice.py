@@ -1,0 +1,99 @@
+"""Changes properties by splicing their lines, so that every other byte of the note stays."""
+
+import json
+import re
+from collections.abc import Mapping
+
+import yaml
+
+from hive_brain.errors import WriteRefusedError
+from hive_brain.notes.model import fold
+from hive_brain.notes.properties import split_frontmatter
+
+# None removes the property.
+Value = str | int | float | list[str] | None
+
+_BLOCK = re.compile(
+    r"\A\ufeff?---[ \t]*(\r\n|\n|\r)(.*?)(?<=[\r\n])---[ \t]*(?=[\r\n]|\Z)", re.DOTALL
+)
+_LINE_END = re.compile(r"\r\n|\n|\r|\Z")
+_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\d(?:\.\d+)?Z?)?")
+_PLAIN = re.compile(r"\w[\w./@ -]*(?<! )")
+# YAML takes these for line breaks or refuses them; JSON leaves them as they are.
+_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+
+
+def render_properties(values: Mapping[str, Value]) -> str:
+    """A frontmatter block, in the style that Obsidian writes. Empty values are left out."""
+    lines = [_render(key, value, "\n") for key, value in values.items() if value not in (None, [])]
+    return "\n".join(["---", *lines, "---\n"])
+
+
+def set_properties(text: str, values: Mapping[str, Value]) -> str:
+    """Raises WriteRefusedError for frontmatter that does not parse or cannot be changed safely."""
+    before = _read(text)
+    if not _BLOCK.match(text):
+        bom = "\ufeff" * text.startswith("\ufeff")
+        block = render_properties(values).replace("\n", "\r\n" if "\r\n" in text else "\n")
+        return bom + block + text.removeprefix(bom)
+    for key, value in values.items():
+        text = _splice(text, key, value)
+    after, changed = _read(text), set(map(fold, values))
+    untouched = [
+        {k: v for k, v in read.items() if k.partition(".")[0] not in changed}
+        for read in (before, after)
+    ]
+    if untouched[0] != untouched[1]:  # Through a YAML anchor, say.
+        raise WriteRefusedError("its frontmatter cannot be changed safely; edit it by hand")
+    return text
+
+
+def _read(text: str) -> dict[str, list[str]]:
+    front = split_frontmatter(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")))
+    if front.problem:
+        raise WriteRefusedError(f"{front.problem}; mend it first")
+    return front.properties
+
+
+def _splice(text: str, key: str, value: Value) -> str:
+    match = _BLOCK.match(text)
+    assert match
+    newline, block = match.groups()
+    root = yaml.compose(block, yaml.BaseLoader)
+    if root is not None and (not isinstance(root, yaml.MappingNode) or root.flow_style):
+        raise WriteRefusedError("its frontmatter is not one property a line; edit it by hand")
+    pairs = root.value if root else []
+    indent = " " * (pairs[0][0].start_mark.column if pairs else 0)
+    found = [pair for pair in pairs if fold(pair[0].value) == fold(key)]
+    if not found and value not in (None, []):
+        block += indent + _render(key, value, newline + indent) + newline
+    for name, node in reversed(found):
+        start, end = name.start_mark.index, _end_of(node, block)
+        if value in (None, []) or name is not found[0][0]:
+            line_end = _LINE_END.search(block, end)
+            block = block[: start - len(indent)] + block[line_end.end() if line_end else end :]
+        else:  # A comment after the value stays.
+            block = block[:start] + _render(name.value, value, newline + indent) + block[end:]
+    return text[: match.start(2)] + block + text[match.end(2) :]
+
+
+def _end_of(node: yaml.Node, block: str) -> int:
+    """A block list's own end lies past any comments that follow it."""
+    while isinstance(node, yaml.CollectionNode) and not node.flow_style:
+        node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
+    return len(block[: node.end_mark.index].rstrip())
+
+
+def _render(key: str, value: Value, newline: str) -> str:
+    if isinstance(value, list):
+        return f"{key}:" + "".join(f"{newline}  - {_scalar(item)}" for item in value)
+    return f"{key}: {_scalar(value) if isinstance(value, str) else value}"
+
+
+def _scalar(text: str) -> str:
+    """Quoted unless every YAML reader would take it for this text, or for this time."""
+    resolved = yaml.resolver.Resolver().resolve(yaml.ScalarNode, text, (True, False))
+    is_text = resolved.endswith(":str") and not re.fullmatch(r"\d+[eE]\d+|0o\d+", text)
+    if _TIME.fullmatch(text) or (is_text and _PLAIN.fullmatch(text)):
+        return text
+    return _UNPRINTABLE.sub(lambda m: f"\\u{ord(m[0]):04x}", json.dumps(text, ensure_ascii=False))

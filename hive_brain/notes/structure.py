@@ -1,0 +1,67 @@
+"""Which lines of a note form which blocks, according to markdown-it.
+
+That depends on how lines begin, not on their words, and sections of the same shape recur all over
+a vault. So markdown-it, the slowest step of indexing, reads each shape once.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+
+# Link definitions, footnotes and HTML stay ordinary paragraphs, so their words are kept.
+_PARSER = (
+    MarkdownIt("commonmark", {"maxNesting": 100})
+    .enable("table")
+    .disable(["normalize", "inline", "text_join", "reference", "html_block"])
+)
+# From a line's first character that can be no part of a block's marker.
+_WORDS = re.compile(r"[^ \t\n>#*+=_0-9.)-].*")
+# In code fences and tables, the whole line counts.
+_NEEDS_WORDS = re.compile(r"```|~~~|-:? *\||\| *:?-|:-|-:")
+_BEFORE_HEADING = re.compile(r"\n(?=#{1,6} )")
+_CACHED_CHARACTERS = 2000
+
+
+class Block(NamedTuple):
+    kind: str
+    # Lines, counted from 0, with `end` not included.
+    start: int
+    end: int
+    # Of a heading.
+    level: int
+    # Which of its lines are code, counted from `start`.
+    code: frozenset[int]
+
+
+def block_structure(body: str) -> Iterator[Block]:
+    """The top-level blocks, but for rules and empty code."""
+    if _NEEDS_WORDS.search(body):
+        yield from parse_blocks(body + "\n")
+        return
+    offset = 0
+    for shape in _BEFORE_HEADING.split(_WORDS.sub("x", body)):
+        blocks = (_cached if len(shape) < _CACHED_CHARACTERS else parse_blocks)(shape + "\n")
+        for kind, start, end, level, code in blocks:
+            yield Block(kind, start + offset, end + offset, level, code)
+        offset += shape.count("\n") + 1
+
+
+def parse_blocks(text: str) -> list[Block]:
+    blocks: list[Block] = []
+    tokens = _PARSER.parse(text)
+    code = {n for t in tokens if t.map and t.type in ("fence", "code_block") for n in range(*t.map)}
+    for token in tokens:
+        is_empty = token.type == "hr" or (token.type == "fence" and not token.content.strip())
+        if token.map and not token.level and not is_empty:
+            (start, end), kind = token.map, token.type.removesuffix("_open")
+            own = frozenset(line - start for line in code.intersection(range(start, end)))
+            blocks.append(
+                Block(kind, start, end, int(token.tag[1]) if kind == "heading" else 0, own)
+            )
+    return blocks
+
+
+_cached = lru_cache(maxsize=4096)(parse_blocks)

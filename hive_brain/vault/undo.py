@@ -1,0 +1,106 @@
+"""Takes the product's last writes back, or shows what that would change."""
+
+import difflib
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from hive_brain.errors import WriteRefusedError
+from hive_brain.hive import Hive
+from hive_brain.locks import Lock
+from hive_brain.secrets import mask_new_lines
+from hive_brain.vault.journal import Act, Write
+from hive_brain.vault.writer import Snapshot
+
+
+class UndoRequest(Struct, forbid_unknown_fields=True):
+    """How many of the last commands or runs."""
+
+    count: Annotated[int, Meta(ge=1, le=1000)] = 1
+
+
+class Reversal(Struct):
+    path: str
+    outcome: Literal["restored", "removed", "kept"]
+    # Why it is kept.
+    reason: str | None
+    diff: str
+
+
+class UndoReply(Struct):
+    acts: list[str]
+    notes: list[Reversal]
+
+
+class _Plan:
+    """Each note as it is now, and as it would be after undoing these acts."""
+
+    def __init__(self, hive: Hive, acts: list[Act]) -> None:
+        self.now: dict[str, Snapshot | None] = {}
+        self.after: dict[str, Snapshot | None] = {}
+        self.kept: dict[str, str] = {}
+        self._hive = hive
+        for act in acts:
+            for write in hive.writer.journal.writes_of(act):
+                self._step_back(write)
+
+    def reversals(self) -> list[Reversal]:
+        found = []
+        for path, now in self.now.items():
+            after = self.after[path]
+            if after != now:
+                found.append(
+                    Reversal(
+                        path, "restored" if after else "removed", None, _diff(path, now, after)
+                    )
+                )
+            if path in self.kept:
+                found.append(Reversal(path, "kept", self.kept[path], ""))
+        return found
+
+    def _step_back(self, write: Write) -> None:
+        path = write.path
+        if path not in self.now:
+            try:
+                self.now[path] = self.after[path] = self._hive.writer.read(path)
+            except WriteRefusedError as error:
+                self.now[path] = self.after[path] = None
+                self.kept[path] = str(error)
+        if path in self.kept:
+            return
+        if not (note := self.after[path]) or note.digest != write.digest:
+            self.kept[path] = "someone has edited, moved or deleted it since"
+        elif write.is_new:
+            self.after[path] = None
+        elif write.patch is None:
+            self.kept[path] = "the lines that were replaced held a credential, and were not kept"
+        else:
+            self.after[path] = Snapshot(path, write.reverted(note.text))
+
+
+def diff(hive: Hive, request: UndoRequest) -> UndoReply:
+    """What `undo` would revert. Changes nothing."""
+    acts = hive.writer.journal.last_acts(request.count)
+    return UndoReply([act.what for act in acts], _Plan(hive, acts).reversals())
+
+
+def undo(hive: Hive, request: UndoRequest) -> UndoReply:
+    """Revert the last writes. A note that someone has edited since is kept as it is."""
+    with Lock(hive.place.file("memory.lock")):
+        hive.check_vault()
+        acts = hive.writer.journal.last_acts(request.count)
+        plan = _Plan(hive, acts)
+        for path, now in plan.now.items():
+            if now and (after := plan.after[path]) != now:
+                hive.writer.put_back(now, after.text if after else None)
+        for act in acts:
+            hive.writer.journal.drop(act)
+    return UndoReply([act.what for act in acts], plan.reversals())
+
+
+def _diff(path: str, now: Snapshot | None, after: Snapshot | None) -> str:
+    old, new = (note.text.splitlines() if note else [] for note in (now, after))
+    lines = difflib.unified_diff(
+        old, new, f"a/{path}", f"b/{path}" if after else "/dev/null", lineterm=""
+    )
+    return mask_new_lines("\n".join(lines))[0]

@@ -1,0 +1,168 @@
+import shutil
+
+import pytest
+
+from helpers import Vault, memory, parse
+from hive_brain.errors import HiveError
+from hive_brain.memory.claims import compare, read_claim
+from hive_brain.routes import CONFLICTS, EVOLVE, RESOLVE, WHY
+
+
+def verdict(first, second):
+    one, other = (compare(*map(read_claim, pair)) for pair in ((first, second), (second, first)))
+    assert one == other
+    return "compatible" if not one else "conflict" if one.is_conflict else "duplicate"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ("The cache holds 500 entries.", "The cache holds 800 entries.", "conflict"),
+        ("The audit is on 3 May.", "The audit is on 9 June.", "conflict"),
+        ("The worker restarts itself.", "The worker doesn't restart itself.", "conflict"),
+        ("Compression is enabled for uploads.", "Compression is disabled for uploads.", "conflict"),
+        ("Billing runs on MySQL.", "Billing runs on Postgres.", "conflict"),
+        ("Mara owns the search index.", "Tomas owns the search index.", "conflict"),
+        ("Prefer tabs over spaces.", "Prefer spaces over tabs.", "conflict"),
+        ("It is big. The cache holds 5 GB.", "The cache holds 8 GB. We like it.", "conflict"),
+        ("The staging pool holds 5 workers.", "The production pool holds 9 workers.", "compatible"),
+        ("Tracing is on in staging.", "Tracing is not on in production.", "compatible"),
+        ("The reader supports PDF.", "The reader supports EPUB.", "compatible"),
+        ("Ticket 41 is closed.", "Ticket 42 is closed.", "compatible"),
+        ("Sessions expire after one hour.", "sessions expire after 60 minutes", "duplicate"),
+        ("We use Redis for caching.", "Redis is used for caching.", "duplicate"),
+        ("The freeze starts on December 15.", "The freeze begins 15 Dec.", "duplicate"),
+    ],
+)
+def test_claims(first, second, expected):
+    assert verdict(first, second) == expected
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Use version 1.10 of the SDK.", "Use version 1.1 of the SDK."),
+        ("The offset is -5.", "The offset is 5."),
+        ("The fee is $5.", "The fee is €5."),
+        ("Order 12345678901234567 shipped.", "Order 12345678901234568 shipped."),
+        ("Ask Daniel about it.", "Ask Daniela about it."),
+        ("Plan A is approved.", "Plan B is approved."),
+        ("Ship on 2026-03-04.", "Ship on 2026-04-03."),
+        ("The gateway calls the ledger.", "The ledger calls the gateway."),
+        ("Copy it to the bucket.", "Copy it from the bucket."),
+        ("Move from Redis to Kafka.", "Move from Kafka to Redis."),
+        ("Never skip review.", "Always skip review."),
+        ("You may rebase.", "You must rebase."),
+        ("The job was green.", "The job is green."),
+        ("Reads take 5 ms and writes 9 ms.", "Reads take 9 ms and writes 5 ms."),
+        ("会議は月曜日です", "会議は月曜日ではない"),
+    ],
+)
+def test_a_claim_that_differs_is_never_a_duplicate(first, second):
+    assert verdict(first, second) != "duplicate"
+
+
+def test_a_conflict_is_shown_whole_and_settled_in_the_vault(vault):
+    loser = vault.remember("The pool size is 20.", project="oak")
+    built = vault.remember("Provision one small box.", depends_on=[loser["id"]])
+    vault.remember("The pool size is 90.", project="elm")
+    winner = vault.remember("The pool size is 50.", project="oak")
+    (conflict,) = vault.json("conflicts")
+    assert (conflict["memories"], winner["conflicts"]) == (
+        [loser["id"], winner["id"]],
+        [conflict["id"]],
+    )
+    text = vault.answer("is the pool size 20?", project="oak", budget=80)["text"]
+    assert "is 20" in text and "is 50" in text and text.count("disputed") == 2
+    with pytest.raises(HiveError, match="winner"):
+        vault.call(RESOLVE, conflict=conflict["id"], winner=built["id"])
+    words = (
+        "resolve",
+        conflict["id"],
+        "--winner",
+        winner["id"],
+        "--reason",
+        "checked the pool size",
+    )
+    reply = vault.json(*words, "--resolved-by", "ada")
+    record = parse(vault.read(reply["path"]))
+    assert (record.first("reason"), record.first("resolved_by")) == ("checked the pool size", "ada")
+    assert winner["path"][:-3] in record.first("winner")
+    assert (reply["stale"], vault.call(CONFLICTS)) == ([built["id"]], [])
+    assert "20" not in vault.answer("pool size 20", scope="full-vault")["text"].replace("202", "")
+    vault.cli(*words, code=1)
+
+
+def test_notes_typed_by_hand_conflict_until_one_is_mended(vault):
+    vault.write("a.md", memory("# Retention\nLogs are kept for 14 days."))
+    vault.write("b.md", memory("Logs are kept for 30 days."))
+    before = vault.snapshot()
+    assert sorted(vault.call(CONFLICTS)[0]["memories"]) == ["a.md", "b.md"]
+    assert (vault.status()["conflicts"], vault.snapshot()) == (1, before)
+    vault.write("b.md", memory("Logs are kept for two weeks."))
+    assert vault.call(CONFLICTS) == []
+
+
+def test_the_same_claim_far_apart_in_confidence(vault):
+    vault.remember("The merger will close.", confidence=0.95)
+    assert vault.remember("The merger will close.", confidence=0.8)["outcome"] == "duplicate"
+    assert vault.remember("The merger will close.", confidence=0.2)["conflicts"]
+    assert "confidence" in vault.call(CONFLICTS)[0]["reason"]
+
+
+@pytest.fixture
+def machines(vault, tmp_path):
+    """Two copies of a vault, each with its own state, and a sync that keeps the second's files."""
+    other = Vault(tmp_path / "other")
+
+    def sync():
+        shutil.copytree(other.path, vault.path, dirs_exist_ok=True)
+        shutil.copytree(vault.path, other.path, dirs_exist_ok=True)
+
+    return vault, other, sync
+
+
+@pytest.mark.parametrize("key", [None, "db"])
+def test_two_machines_evolving_one_memory_give_a_conflict(machines, key):
+    here, there, sync = machines
+    old = here.remember("Billing runs on MySQL.", key=key)
+    sync()
+    ours = here.call(EVOLVE, memory_id=old["id"], content="We moved to Postgres.", title="Same")
+    theirs = there.call(
+        EVOLVE, memory_id=old["id"], content="Invoices live in Spanner now.", title="Same"
+    )
+    sync()
+    (conflict,) = here.call(CONFLICTS)
+    assert (conflict["memories"], there.call(CONFLICTS)) == ([ours["id"], theirs["id"]], [conflict])
+    assert "Postgres" in there.answer("invoices spanner")["text"]
+
+
+def test_two_machines_settling_it_differently_lose_neither_side(machines):
+    here, there, sync = machines
+    first, second = (here.remember(f"The pool size is {size}.") for size in (20, 50))
+    sync()
+    for machine, winner in ((here, first), (there, second)):
+        machine.call(RESOLVE, conflict=second["conflicts"][0], winner=winner["id"])
+    shutil.copy(here.path / second["path"], there.path / second["path"])
+    sync()
+    assert len(here.found("pool size")) == 2
+    here.call(RESOLVE, conflict=here.call(CONFLICTS)[0]["id"], winner=second["id"])
+    assert here.found("pool size") == [second["path"]]
+
+
+def test_the_state_folder_holds_nothing_that_the_vault_does_not(vault):
+    base = vault.remember("The pool size is 20.")
+    built = vault.remember("Provision one small box.", depends_on=[base["id"]])
+    rival = vault.remember("The pool size is 50.")
+    vault.call(RESOLVE, conflict=rival["conflicts"][0], winner=rival["id"])
+    newest = vault.call(EVOLVE, memory_id=rival["id"], content="The pool size is 60.")
+    disputed = vault.remember("The pool size is 70.")
+
+    def everything():
+        memories = (base, built, rival, newest, disputed)
+        return [vault.call(WHY, id=m["id"]) for m in memories], vault.call(CONFLICTS)
+
+    before = everything()
+    shutil.rmtree(vault.state)
+    assert everything() == before
+    assert (before[0][1]["stale"], len(before[1])) == (True, 1)
