@@ -42,15 +42,15 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 
-# The template is copied at install time, so a change to it installs again.
-TEMPLATE := $(shell find vault_template -type f | sed 's/ /\\ /g')
+# These are copied at install time, so a change to them installs again.
+DATA := $(shell find vault_template skills -type f | sed 's/ /\\ /g')
 INSTALL = $(BIN)/pip install --quiet --editable
 COMPILE = $(BIN)/python -m compileall -q hive_brain aeon daemon cli
 
-.venv/installed: pyproject.toml $(TEMPLATE) | $(BIN)/python
+.venv/installed: pyproject.toml $(DATA) | $(BIN)/python
 	$(INSTALL) . && $(COMPILE)
 	@touch $@
 
-.venv/installed-dev: pyproject.toml $(TEMPLATE) | $(BIN)/python
+.venv/installed-dev: pyproject.toml $(DATA) | $(BIN)/python
 	$(INSTALL) '.[dev]' && $(COMPILE)
 	@touch $@ .venv/installed

@@ -1,0 +1,1 @@
+"""Finding the parts that exist already, and putting them together."""
