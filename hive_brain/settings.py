@@ -7,6 +7,8 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from hive_brain.errors import HiveError
+from hive_brain.llm.settings import Budget, Hook, Provider
+from hive_brain.source_settings import Sources
 
 
 class Embeddings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -34,6 +36,11 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     exclude: tuple[str, ...] = ()
     embeddings: Embeddings = field(default_factory=Embeddings)
     watch: Watch = field(default_factory=Watch)
+    sources: Sources = field(default_factory=Sources)
+    # The first is the default. With none, no text is sent to any language model.
+    providers: dict[str, Provider] = {}
+    budget: Budget = field(default_factory=Budget)
+    agent_hooks: tuple[Hook, ...] = ()
 
 
 def load_settings(home: str) -> Settings:

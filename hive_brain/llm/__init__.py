@@ -1,0 +1,1 @@
+"""Language models: optional, chosen in the settings, and held to a budget."""

@@ -1,0 +1,81 @@
+"""A conversation with a model, in no provider's own shape."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from hive_brain.errors import HiveError
+
+Reasoning = Literal["low", "medium", "high"]
+
+
+class ToolSpec(Struct, frozen=True):
+    name: str
+    description: str
+    schema: dict[str, Any]
+
+
+class ToolCall(Struct, frozen=True):
+    id: str
+    name: str
+    # JSON, if the model got it right.
+    arguments: str
+
+
+class Message(Struct, frozen=True):
+    role: Literal["user", "assistant", "tool"]
+    text: str
+    calls: tuple[ToolCall, ...] = ()
+    # Of a tool's result.
+    call_id: str = ""
+    is_error: bool = False
+    # Signed blocks of reasoning, which Anthropic wants back unchanged.
+    thinking: tuple[dict[str, Any], ...] = ()
+
+
+class Chat(Struct, frozen=True):
+    system: str
+    messages: list[Message]
+    max_tokens: int
+    tools: tuple[ToolSpec, ...] = ()
+    reasoning: Reasoning | None = None
+
+
+class Tokens(Struct, frozen=True):
+    """As the provider reported them. `input` includes what was read from or put in its cache."""
+
+    input: int
+    output: int
+    cached: int = 0
+    cache_written: int = 0
+
+
+class Reply(Struct):
+    id: str | None
+    message: Message
+    # It ended at the token limit.
+    is_cut: bool
+    tokens: Tokens | None
+    # In dollars: the provider's own figure, else its tokens at the model's price.
+    cost: float | None = None
+
+
+class ModelError(HiveError):
+    """A model is not set up, or gave no usable reply."""
+
+
+class ModelTimeoutError(ModelError, TimeoutError):
+    """No reply came in time."""
+
+
+class BudgetError(ModelError):
+    """A call was not made, because it could have cost more than is left."""
+
+
+class DeclinedError(ModelError):
+    """The provider did no work, so nothing is owed."""
+
+    def __init__(self, message: str, *, is_passing: bool, wait: float | None = None) -> None:
+        super().__init__(message)
+        self.is_passing = is_passing
+        self.wait = wait

@@ -1,0 +1,91 @@
+"""One model at one provider: where it is, and what it costs."""
+
+import os
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from hive_brain.llm.chat import ModelError, Tokens
+from hive_brain.llm.settings import Price, Provider, Traits
+from hive_brain.secrets import MASK, mask_new_lines
+from hive_brain.settings import Settings
+
+_FREE = Price(input=0, output=0)
+# Local servers are given keys like "x", which would be masked in every word.
+_SHORTEST_SECRET = 8
+
+
+class Model(NamedTuple):
+    provider_name: str
+    provider: Provider
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.provider_name}/{self.name}"
+
+    @property
+    def traits(self) -> Traits:
+        return self.provider.models.get(self.name, Traits())
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.provider.url).hostname or ""
+
+    @property
+    def is_local(self) -> bool:
+        return self.host in ("localhost", "127.0.0.1", "::1")
+
+    def key(self) -> str:
+        """Never empty: a client given no key would send its own maker's from the environment."""
+        if not (name := self.provider.api_key_env):
+            return "none"
+        if not (key := os.environ.get(name, "").strip()):
+            raise ModelError(f"{self} needs the variable {name}: set it, and restart the daemon")
+        return key
+
+    def cost_of(self, tokens: Tokens) -> float:
+        price = self.traits.price or (_FREE if self.is_local else None)
+        if not price:
+            return self._listed_cost(tokens)
+        parts = (
+            (tokens.input - tokens.cached - tokens.cache_written, price.input),
+            (tokens.cached, price.cached),
+            (tokens.cache_written, price.cache_write),
+            (tokens.output, price.output),
+        )
+        return sum(count * (price.input if rate is None else rate) for count, rate in parts) / 1e6
+
+    def _listed_cost(self, tokens: Tokens) -> float:
+        from genai_prices import Usage, calc_price
+
+        usage = Usage(
+            input_tokens=tokens.input,
+            output_tokens=tokens.output,
+            cache_read_tokens=tokens.cached,
+            cache_write_tokens=tokens.cache_written,
+        )
+        try:
+            listed = calc_price(usage, self.name, provider_api_url=self.provider.url)
+        except LookupError as error:
+            raise ModelError(
+                f"no budget can hold {self}, whose price is unknown: set `price` under "
+                f'[providers.{self.provider_name}.models."{self.name}"] in config.toml'
+            ) from error
+        return float(listed.total_price)
+
+
+def choose_model(settings: Settings, provider: str | None = None, name: str | None = None) -> Model:
+    """By default the first provider in the settings, and its everyday model."""
+    if not settings.providers:
+        raise ModelError("no model is configured: add a [providers.NAME] table to config.toml")
+    provider = provider or next(iter(settings.providers))
+    if not (found := settings.providers.get(provider)):
+        raise ModelError(f"there is no provider {provider!r}: use {', '.join(settings.providers)}")
+    return Model(provider, found, name or found.model)
+
+
+def without_secrets(settings: Settings, text: str) -> str:
+    """Masks the providers' keys, whatever they look like, and all that looks like a credential."""
+    for provider in settings.providers.values():
+        if len(key := os.environ.get(provider.api_key_env or "", "").strip()) >= _SHORTEST_SECRET:
+            text = text.replace(key, MASK)
+    return mask_new_lines(text)[0]
