@@ -34,7 +34,7 @@ class Hive:
         self.indexer = indexer
         self.stores = indexer.stores
         self.catalog = indexer.stores.catalog
-        self.usage = Usage()
+        self.usage = Usage(lambda: self.state)
         # The daemon fills in the rest.
         self.url: str | None = None
         self.vectors: VectorIndex | None = None
@@ -114,8 +114,7 @@ class Hive:
         self.indexer.wait()
 
     def close(self) -> None:
-        if self.usage:
-            self.usage.save(self.state)
+        self.usage.save()
         if "state" in vars(self):
             self.state.close()
 

@@ -1,6 +1,8 @@
 import shutil
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from helpers import Vault, memory, parse
 from hive_brain.errors import HiveError
@@ -31,6 +33,12 @@ def verdict(first, second):
         ("Ticket 41 is closed.", "Ticket 42 is closed.", "compatible"),
         ("Sessions expire after one hour.", "sessions expire after 60 minutes", "duplicate"),
         ("We use Redis for caching.", "Redis is used for caching.", "duplicate"),
+        ("Infra maintains the charts.", "The charts are maintained by infra.", "duplicate"),
+        (
+            "Run migrations before you release billing.",
+            "Releasing billing late delays invoices.",
+            "compatible",
+        ),
         ("The freeze starts on December 15.", "The freeze begins 15 Dec.", "duplicate"),
     ],
 )
@@ -60,6 +68,19 @@ def test_claims(first, second, expected):
 )
 def test_a_claim_that_differs_is_never_a_duplicate(first, second):
     assert verdict(first, second) != "duplicate"
+
+
+WORDS = (
+    "the A is not no use on in by than more 3 15 May pool Go over , and unsafe safe pm $ 会議 own"
+)
+CLAIMS = st.lists(st.sampled_from(WORDS.split()) | st.text(max_size=3), max_size=9).map(" ".join)
+
+
+@settings(derandomize=True, max_examples=1000, deadline=None, database=None)
+@given(CLAIMS, CLAIMS)
+def test_any_two_claims_get_one_verdict_and_none_contradicts_itself(first, second):
+    verdict(first, second)
+    assert verdict(first, first) != "conflict"
 
 
 def test_a_conflict_is_shown_whole_and_settled_in_the_vault(vault):

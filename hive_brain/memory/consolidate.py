@@ -115,8 +115,7 @@ def _merge(hive: Hive, extra: Stored, keeper: Stored, act: Act) -> None:
 def _archives(hive: Hive, merging: set[int]) -> list[tuple[Note, str]]:
     now, graph, retired = time.time(), Graph.of(hive.stores), out_of_force(hive.stores)
     lately, this_half_year = (
-        hive.usage.served_since(hive.state, now - days * _DAY_SECONDS)
-        for days in (UNUSED_DAYS, OLD_DAYS)
+        hive.usage.served_since(now - days * _DAY_SECONDS) for days in (UNUSED_DAYS, OLD_DAYS)
     )
     passing = set().union(*(hive.catalog.having(".type", kind) for kind in _PASSING_TYPES))
     old = passing & hive.catalog.dated(0, now - OLD_DAYS * _DAY_SECONDS)

@@ -58,7 +58,7 @@ def _purge(hive: Hive, stored: Stored) -> list[str]:
         stem_of(note.path),
         claim.partition("\n")[0][:_QUOTE_CHARACTERS],
     ]
-    hive.state.execute("DELETE FROM recalls WHERE memory = ?", memory_id(note))
+    hive.usage.forget(memory_id(note))
     hive.writer.journal.scrub(note.path, phrases)
     _scrub_indexes(hive, stored)
     return _quoting(hive, phrases)

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from hive_brain.index.analyzer import exact_term, is_unspaced, terms_of
 from hive_brain.memory import vocabulary as english
+from hive_brain.memory.respelling import respelled
 from hive_brain.recall.periods import calendar_name
 
 Role = Literal["subject", "verb", "object"]
@@ -13,20 +14,11 @@ _TOKEN = re.compile(
     r"\d+(?:[.,:/-]\d+)*+(?![\w.-]{0,40}[^\W\d][\w-]{0,40}\d)|[%$€£]|[<>=!]=|[<>]"
     r"|\w+(?:[.:/_+#-]+\w+)*[+#]*"
 )
-_REWRITES = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in {
-        r"(?i)\b(?:ca|wo)n['’]t\b": "can not",
-        r"(?i)n['’]t\b": " not",
-        r"['’](?:s|re|ve|ll|d|m)\b": "",
-        r"(?<=\d)(?:st|nd|rd|th)\b": "",
-        r"(?<!\S)[-−](?=\d)": "minus ",
-        r"(?<=[a-z]{2})-(?=[a-z]{2,}\b(?!-?\d))": " ",
-        r"(?i)\b(?:rather than|instead of)\b": "over",
-    }.items()
-]
+# "Tabs, not spaces": what is turned down is no part of what is claimed.
+_TURNED_DOWN = re.compile(r"(?:, not|,? rather than|,? instead of) ([^,;]+)")
 # Not 1.10 or 007, which are names rather than amounts.
 _AMOUNT = re.compile(r"\d{1,3}(?:,\d{3})+|(?:0|[1-9]\d{0,11})(?:\.\d?[1-9])?")
+_GRAMMAR = english.FILLERS | english.NEGATIONS | english.PREPOSITIONS
 _CLOCK = re.compile(r"(\d\d?)(?::(\d\d))?")
 
 
@@ -41,6 +33,7 @@ class Word(NamedTuple):
     preposition: str | None = None
     is_denied: bool = False
     is_name: bool = False
+    is_in_later_clause: bool = False
 
 
 class Statement(NamedTuple):
@@ -48,25 +41,31 @@ class Statement(NamedTuple):
     terms: frozenset[str]
     # How many of its words stand before "over", "than" or the like; 0 if it compares nothing.
     pivot: int
+    mood: frozenset[str]
+    turned_down: frozenset[str]
+
+    @property
+    def subject(self) -> set[str]:
+        return {word.term for word in self.words if word.role == "subject"}
 
     @property
     def verb(self) -> str | None:
         return next((word.term for word in self.words if word.role == "verb"), None)
 
-    @property
-    def is_negative(self) -> bool:
-        return sum(word.is_denied for word in self.words) % 2 == 1
-
 
 def read_statement(sentence: str) -> Statement:
-    tokens = _with_values(_tokens(sentence))
+    sentence = respelled(sentence)
+    others = _with_values(_tokens(" ".join(_TURNED_DOWN.findall(sentence))))
+    turned_down = frozenset(word.term for word in others) - _GRAMMAR
+    tokens = _with_values(_tokens(_TURNED_DOWN.sub("", sentence)))
     verb = _main_verb(tokens)
     words: list[Word] = []
-    denies, preposition, pivot = False, None, 0
+    denies, is_later, preposition, pivot = False, False, None, 0
     for position, token in enumerate(tokens):
         term, is_opposite = english.GROUPS.get(token.term, (token.term, False))
-        if term in english.COMPARING:
+        if token.term in english.COMPARING:
             pivot = len(words)
+        is_later |= term in english.CONJUNCTIONS and position > verb + 1
         if term in english.NEGATIONS:
             denies = not denies
         elif term in english.PREPOSITIONS:
@@ -74,28 +73,18 @@ def read_statement(sentence: str) -> Statement:
         elif term not in english.FILLERS or token.dimension or (token.text == "A" and position):
             role: Role = "subject" if position < verb else "verb" if position == verb else "object"
             is_name = not token.text.isalpha() or (position > 0 and not token.text.islower())
-            words.append(
-                Word(
-                    term,
-                    token.text,
-                    token.dimension,
-                    role,
-                    preposition,
-                    denies != is_opposite,
-                    is_name,
-                )
-            )
+            marks = denies != is_opposite, is_name, is_later
+            words.append(Word(term, token.text, token.dimension, role, preposition, *marks))
             denies = False
         if position == verb:
             preposition = None
     if denies and words:  # "It is not."
         words[-1] = words[-1]._replace(is_denied=not words[-1].is_denied)
-    return Statement(tuple(words), frozenset(word.term for word in words), pivot)
+    mood = frozenset(english.MOODS[token.term] for token in tokens if token.term in english.MOODS)
+    return Statement(tuple(words), frozenset(word.term for word in words), pivot, mood, turned_down)
 
 
 def _tokens(text: str) -> list[str]:
-    for pattern, replacement in _REWRITES:
-        text = pattern.sub(replacement, text)
     found = _TOKEN.findall(text)
     return [
         part for token in found for part in (terms_of(token) if is_unspaced(token) else [token])
@@ -128,9 +117,7 @@ def _value(tokens: list[str], start: int) -> tuple[str, str | None, int]:
         hour = int(clock[1]) % 12 + 12 * (after[0] == "pm") if has_half else int(clock[1])
         return f"{hour}:{clock[2] or '00'}", "clock", 1 + has_half
     if token not in english.NUMBERS and not _AMOUNT.fullmatch(token):
-        term = exact_term(token)
-        is_frequency = term in english.FREQUENCIES
-        return term, "number" if token[0].isdigit() else "time" if is_frequency else None, 1
+        return exact_term(token), "number" if token[0].isdigit() else None, 1
     amount = english.NUMBERS[token] if token in english.NUMBERS else float(token.replace(",", ""))
     length = 1
     for word in after:
@@ -146,38 +133,33 @@ def _main_verb(words: list[Word]) -> int:
     """Its position, or -1. Many nouns look like verbs ("unit tests run"), so an auxiliary decides
     where there is one; otherwise a verb must agree in number with the word before it."""
     terms = [word.term for word in words]
-    skipped = english.FILLERS | english.NEGATIONS
-    content = [n for n, term in enumerate(terms) if term not in skipped]
-    for position in range(len(words)):
-        if terms[position] in english.AUXILIARIES:
-            after = next((n for n in content if n > position), position)
-            is_participle = (
-                words[after].text.endswith(("ed", "ing")) or terms[after] in english.VERBS
-            )
-            return after if is_participle else position
-        if terms[position] in ("and", "but", "unless", "becaus", "that", "which") and position > 2:
+    content = [n for n, term in enumerate(terms) if term not in _GRAMMAR or term == "use"]
+    if not content:
+        return -1
+    for position, term in enumerate(terms):
+        if term in english.CONJUNCTIONS and position > 2:
             break
-    ends_in_s = [word.text.endswith("s") and not word.text.endswith("ss") for word in words]
-    agreeing = [
-        n
-        for n in range(1, len(words))
-        if words[n].text.isalpha()
-        and words[n].text.islower()
-        and terms[n] not in english.PREPOSITIONS | skipped - {"use"}
-        and terms[n - 1] not in english.PREPOSITIONS | english.DETERMINERS
-        and (
-            ends_in_s[n] != ends_in_s[n - 1]
-            or words[n].text.endswith("ed")
-            or terms[n] in english.PAST
-        )
-    ]
+        if term in english.AUXILIARIES:
+            after = next((n for n in content if n > position), position)
+            is_verb = words[after].text.endswith(("ed", "ing")) or terms[after] in english.VERBS
+            return after if is_verb else position
+    agreeing = [n for n in content if n and _agrees(words[n - 1], words[n])]
     known = [n for n in agreeing if terms[n] in english.VERBS]
-    opens_with_verb = content and terms[content[0]] in english.VERBS and not ends_in_s[content[0]]
-    if (
-        terms
-        and terms[0] not in english.DETERMINERS
-        and (terms[0] in skipped or (opens_with_verb and not known))
-    ):
-        return terms.index("use") if "use" in terms[:3] else content[0] if content else -1
+    is_command = terms[0] in english.VERBS and not _ends_in_s(words[0]) and not known
+    if is_command or terms[0] in _GRAMMAR - english.DETERMINERS - english.PREPOSITIONS:
+        return content[0]
     verb = next(iter(known or [n for n in agreeing if n < len(words) - 1]), -1)
     return verb + 1 if verb + 1 in known and terms[0] not in english.DETERMINERS else verb
+
+
+def _agrees(before: Word, word: Word) -> bool:
+    """ "The pool holds", "pools hold" or "the pool grew"."""
+    if not word.text.islower() or before.term in english.PREPOSITIONS | english.DETERMINERS:
+        return False
+    is_past = word.text.endswith("ed") or word.term in english.PAST
+    follows_name = not before.text.islower() and word.term in english.VERBS
+    return is_past or follows_name or _ends_in_s(word) != _ends_in_s(before)
+
+
+def _ends_in_s(word: Word) -> bool:
+    return word.text.endswith("s") and not word.text.endswith("ss")

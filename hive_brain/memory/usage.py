@@ -1,27 +1,34 @@
-"""When each memory was last served. Buffered, so that a query never waits for the disk."""
+"""When each memory was last served. Buffered, so that queries seldom wait for the disk."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from hive_brain.database import Database
 
+_SAVE_SECONDS = 60
+
 
 class Usage:
-    def __init__(self) -> None:
+    def __init__(self, open_state: Callable[[], Database]) -> None:
+        self._state = open_state
         self._unsaved: dict[str, float] = {}
-
-    def __bool__(self) -> bool:
-        """Whether there is anything to save."""
-        return bool(self._unsaved)
+        self._saved_at = time.monotonic()
 
     def note(self, memories: Iterable[str]) -> None:
         self._unsaved.update(dict.fromkeys(memories, time.time()))
+        if time.monotonic() > self._saved_at + _SAVE_SECONDS:
+            self.save()
 
-    def save(self, state: Database) -> None:
-        unsaved, self._unsaved = self._unsaved, {}
-        with state.transaction() as connection:
-            connection.executemany("REPLACE INTO recalls VALUES (?, ?)", list(unsaved.items()))
+    def save(self) -> None:
+        unsaved, self._unsaved, self._saved_at = self._unsaved, {}, time.monotonic()
+        if unsaved:
+            with self._state().transaction() as connection:
+                connection.executemany("REPLACE INTO recalls VALUES (?, ?)", list(unsaved.items()))
 
-    def served_since(self, state: Database, moment: float) -> set[str]:
-        self.save(state)
-        return set(state.column("SELECT memory FROM recalls WHERE served >= ?", moment))
+    def served_since(self, moment: float) -> set[str]:
+        self.save()
+        return set(self._state().column("SELECT memory FROM recalls WHERE served >= ?", moment))
+
+    def forget(self, memory: str) -> None:
+        self.save()
+        self._state().execute("DELETE FROM recalls WHERE memory = ?", memory)
