@@ -49,9 +49,22 @@ MIGRATIONS = (
         id TEXT PRIMARY KEY,
         name TEXT NOT NULL,
         started REAL NOT NULL,
-        report BLOB NOT NULL
+        ended REAL,
+        outcome TEXT,
+        report BLOB NOT NULL,
+        origin BLOB NOT NULL
     );
     CREATE INDEX runs_by_name ON runs (name, started);
+    CREATE INDEX runs_by_end ON runs (ended);
+    CREATE TABLE steps (
+        run TEXT NOT NULL,
+        position TEXT NOT NULL,
+        report BLOB NOT NULL,
+        gives BLOB,
+        PRIMARY KEY (run, position)
+    );
+    CREATE TABLE approvals (path TEXT PRIMARY KEY, digest TEXT NOT NULL);
+    CREATE TABLE failures (name TEXT PRIMARY KEY, digest TEXT NOT NULL, count INTEGER NOT NULL);
     CREATE TABLE duties (name TEXT PRIMARY KEY, timing TEXT NOT NULL, last_due REAL NOT NULL)
     """,
 )

@@ -163,7 +163,7 @@ def test_recalled_text_stays_text(vault):
     assert vault.read("Out/Escape x.md") == "- [[a|../../Escape/x]]: walrus {{ 6 * 7 }}\n"
 
 
-@pytest.mark.parametrize("text", ["{{ today.__class__.__mro__ }}", "{{ steps.typo.text }}"])
+@pytest.mark.parametrize("text", ["{{ today.__class__.__mro__ }}", "{{ today.typo }}"])
 def test_a_failed_step_ends_the_run(vault, text):
     steps = [f'write_note: {{path: A.md, text: "{text}"}}', "write_note: {path: B.md, text: b}"]
     assert [step["outcome"] for step in run(vault, *steps)["steps"]] == ["failed"]

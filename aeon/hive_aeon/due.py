@@ -1,36 +1,45 @@
 """When each duty last fell due. Stored, so that a run that was missed is made up, once."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from itertools import islice
 
-from hive_aeon.timing import Timing
+from hive_aeon.workflow import Workflow
 from hive_brain.database import Database
 from hive_brain.dates import now
-from hive_brain.notes.model import fold
 
 
-def next_runs(state: Database, name: str, timing: Timing, count: int) -> list[datetime]:
-    """The coming runs. If any were missed, the first is now."""
+def last_due(state: Database, duty: Workflow) -> datetime:
+    """Or when it became a duty. A time in the future means that the clock was set back."""
     sql = "SELECT last_due FROM duties WHERE name = ? AND timing = ?"
-    stored, present = state.value(sql, fold(name), str(timing)), now()
-    # A last run in the future means that the clock was set back.
-    last = min(datetime.fromtimestamp(stored, UTC), present) if stored else present
-    runs = list(islice(timing.after(last), count))
+    stored, present = state.value(sql, *_identity(duty)), now()
+    return min(datetime.fromtimestamp(stored, UTC), present) if stored else present
+
+
+def next_runs(state: Database, duty: Workflow, count: int) -> list[datetime]:
+    """The coming runs. If any were missed, the first is now."""
+    if not (timing := duty.timing):
+        return []
+    runs, present = list(islice(timing.after(last_due(state, duty)), count)), now()
     if runs and runs[0] <= present:
         return [present.astimezone(timing.zone), *islice(timing.after(present), count - 1)]
     return runs
 
 
-def mark_due(state: Database, name: str, timing: Timing) -> None:
-    sql = "REPLACE INTO duties VALUES (?, ?, ?)"
-    state.execute(sql, fold(name), str(timing), now().timestamp())
+def mark_due(state: Database, duty: Workflow) -> None:
+    sql = "UPDATE duties SET last_due = ? WHERE name = ? AND timing = ?"
+    state.execute(sql, now().timestamp(), *_identity(duty))
 
 
-def track(state: Database, timings: dict[str, Timing]) -> None:
+def track(state: Database, duties: Iterable[Workflow]) -> None:
     """Count from now for duties that are new or newly timed, and forget all but these."""
-    wanted = {(fold(name), str(timing)) for name, timing in timings.items()}
+    wanted = set(map(_identity, duties))
     known = set(state.rows("SELECT name, timing FROM duties"))
     with state.transaction() as connection:
         connection.executemany("DELETE FROM duties WHERE name = ? AND timing = ?", known - wanted)
         new = [(*duty, now().timestamp()) for duty in wanted - known]
         connection.executemany("INSERT INTO duties VALUES (?, ?, ?)", new)
+
+
+def _identity(duty: Workflow) -> tuple[str, str]:
+    return duty.key, f"{duty.timing} {duty.on_change} {duty.after}"

@@ -1,27 +1,27 @@
-"""The loop inside the daemon: it follows the workflow notes and runs duties when they are due."""
+"""The loop inside the daemon: it follows the workflow notes and sets duties off."""
 
 import logging
 import threading
 import time
 from datetime import UTC, datetime
+from queue import SimpleQueue
 
-from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 from apscheduler.triggers.base import BaseTrigger
 
-from hive_aeon import due, runner
+from hive_aeon import attention, due, triggers
+from hive_aeon.dispatch import Dispatcher
 from hive_aeon.library import load_workflows, workflow_notes
 from hive_aeon.timing import Timing
 from hive_aeon.workflow import Workflow
-from hive_brain.errors import HiveError
 from hive_brain.hive import Hive
 from hive_brain.index.entry import key_of
 from hive_brain.vault.problem import Problem
 
-_WORKERS = 4
+# Changes within one tick set a duty off once.
+_TICK_SECONDS = 0.2
 # The scheduler's timer stands still while the machine sleeps; this makes it look at the clock.
-_WAKE_SECONDS = 30
-_POLL_SECONDS = 0.1
+_WAKE_SECONDS = 5
 
 log = logging.getLogger(__name__)
 
@@ -40,73 +40,98 @@ class Aeon:
     def __init__(self, hive: Hive) -> None:
         self._hive = hive
         self._workflows: list[Workflow] = []
-        self._duties: dict[str, Workflow] = {}
+        self._dispatcher = Dispatcher(hive)
+        self._successes = triggers.Successes(hive)
         self._scheduler = BackgroundScheduler(
-            timezone=UTC,
-            executors={"default": ThreadPoolExecutor(_WORKERS)},
-            job_defaults={"misfire_grace_time": None, "coalesce": True, "max_instances": 1},
+            timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True}
         )
-        self._must_reload = threading.Event()
-        self._is_stopping = False
+        self._changes: SimpleQueue[list[str]] = SimpleQueue()
+        self._started = time.time()
+        self._has_caught_up = False
+        self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._follow, name="aeon", daemon=True)
-        hive.indexer.listeners.append(lambda paths, _slots: self._notice(paths))
+        hive.indexer.listeners.append(lambda paths, _slots: self._changes.put(paths))
 
     def start(self) -> None:
         self._scheduler.start()
-        self._must_reload.set()
         self._thread.start()
 
     def stop(self) -> None:
-        self._is_stopping = True
-        self._must_reload.set()
+        self._stopping.set()
         self._thread.join()
         self._scheduler.shutdown()
+        self._dispatcher.stop()
 
     def problems(self) -> list[Problem]:
-        return [Problem(w.path, f"workflow: {w.problem}") for w in self._workflows if w.problem]
+        return attention.problems(self._hive, self._workflows)
+
+    def _follow(self) -> None:
+        indexer, woken = self._hive.indexer, time.time()
+        while not self._stopping.wait(_TICK_SECONDS):
+            if abs(time.time() - woken) > _WAKE_SECONDS:
+                woken = time.time()
+                self._scheduler.wakeup()
+            if indexer.scanned.is_set() and not indexer.vault_is_missing:
+                try:
+                    self._tick()
+                except Exception:
+                    log.exception("the duties could not be followed")
+
+    def _tick(self) -> None:
+        paths: list[str] = []
+        while not self._changes.empty():
+            paths += self._changes.get()
+        if not self._has_caught_up:
+            self._catch_up()
+        elif paths:
+            self._notice(list(dict.fromkeys(paths)))
+        for duty, cause in self._successes.followers(self._dispatcher.duties.values()):
+            self._dispatcher.request(duty.key, cause)
+        self._dispatcher.retry_pending()
+
+    def _catch_up(self) -> None:
+        """What a crash cut short comes first, then what happened while no daemon ran."""
+        self._load()
+        self._dispatcher.resume_interrupted()
+        self._has_caught_up = True
+        self._schedule({})
+        every_note = list(self._hive.catalog.stamps())
+        for duty in self._dispatcher.duties.values():
+            if duty.on_change:
+                since = due.last_due(self._hive.state, duty).timestamp()
+                self._offer(duty, every_note, since)
 
     def _notice(self, paths: list[str]) -> None:
         known = workflow_notes(self._hive) | {key_of(w.path) for w in self._workflows}
         if not known.isdisjoint(map(key_of, paths)):
-            self._must_reload.set()
+            before = self._dispatcher.duties
+            self._load()
+            self._schedule(before)
+        for duty in self._dispatcher.duties.values():
+            if duty.on_change:
+                self._offer(duty, paths, self._started)
 
-    def _follow(self) -> None:
-        while not self._is_stopping:
-            indexer = self._hive.indexer
-            if not indexer.scanned.is_set() or indexer.vault_is_missing:
-                time.sleep(_POLL_SECONDS)  # The notes cannot be read yet.
-            elif not self._must_reload.wait(_WAKE_SECONDS):
-                self._scheduler.wakeup()
-            elif not self._is_stopping:
-                self._must_reload.clear()
-                try:
-                    self._reload()
-                except Exception:
-                    log.exception("the duties could not be loaded")
+    def _offer(self, duty: Workflow, paths: list[str], since: float) -> None:
+        if cause := triggers.by_change(self._hive, duty, paths, since):
+            self._dispatcher.request(duty.key, cause)
 
-    def _reload(self) -> None:
-        self._workflows = load_workflows(self._hive)
-        timings = {
-            w.name: w.timing for w in self._workflows if w.timing and w.enabled and not w.problem
+    def _load(self) -> None:
+        workflows = load_workflows(self._hive)
+        duties = {w.key: w for w in workflows if w.is_on_duty_here and not w.problem}
+        due.track(self._hive.state, duties.values())
+        self._workflows, self._dispatcher.duties = workflows, duties
+
+    def _schedule(self, before: dict[str, Workflow]) -> None:
+        """Leaves the jobs alone whose timing is as it was."""
+        duties = self._dispatcher.duties
+        kept = {
+            key for key, old in before.items() if key in duties and duties[key].timing == old.timing
         }
-        before = {name: duty.timing for name, duty in self._duties.items()}
-        self._duties = {w.name: w for w in self._workflows if w.name in timings}
-        due.track(self._hive.state, timings)
         for job in self._scheduler.get_jobs():
-            if timings.get(job.id) != before[job.id]:
+            if job.id not in kept:
                 job.remove()
-        for name, timing in timings.items():
-            if timing != before.get(name):
-                for first in due.next_runs(self._hive.state, name, timing, 1):
-                    self._scheduler.add_job(
-                        self._run, _Trigger(timing), [name], id=name, next_run_time=first
-                    )
-
-    def _run(self, name: str) -> None:
-        if not (duty := self._duties.get(name)) or not duty.timing:
-            return
-        try:
-            log.info("duty %s %s", name, runner.run(self._hive, duty).outcome)
-        except HiveError as error:
-            log.warning("duty %s was skipped: %s", name, error)
-        due.mark_due(self._hive.state, name, duty.timing)
+        for key, duty in duties.items():
+            if duty.timing and key not in kept:
+                for first in due.next_runs(self._hive.state, duty, 1):
+                    trigger, action = _Trigger(duty.timing), self._dispatcher.fall_due
+                    self._scheduler.add_job(action, trigger, [key], id=key, next_run_time=first)

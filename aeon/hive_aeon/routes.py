@@ -3,8 +3,15 @@
 from hive_brain.routes import Route
 
 WORKFLOWS = Route("GET", "/v1/workflows", "hive_aeon.service:list_workflows")
+WORKFLOW_PROBLEMS = Route("GET", "/v1/workflows/problems", "hive_aeon.service:list_problems")
+DRY_RUN = Route("POST", "/v1/workflows/dry-run", "hive_aeon.service:dry_run")
 RUN_WORKFLOW = Route("POST", "/v1/workflows/run", "hive_aeon.service:run_workflow")
-DUTIES = Route("GET", "/v1/duties", "hive_aeon.service:list_duties")
 RUNS = Route("GET", "/v1/runs", "hive_aeon.service:list_runs")
+ACTIVE_RUNS = Route("GET", "/v1/runs/active", "hive_aeon.service:list_active_runs")
+RESUME_RUN = Route("POST", "/v1/runs/resume", "hive_aeon.service:resume_run")
+DUTIES = Route("GET", "/v1/duties", "hive_aeon.duties:list_duties")
+FUSE_DUTY = Route("POST", "/v1/duties/fuse", "hive_aeon.duties:fuse_duty")
+PAUSE_DUTY = Route("POST", "/v1/duties/pause", "hive_aeon.duties:pause_duty")
+RESUME_DUTY = Route("POST", "/v1/duties/resume", "hive_aeon.duties:resume_duty")
 
-ROUTES = (WORKFLOWS, RUN_WORKFLOW, DUTIES, RUNS)
+ROUTES = tuple(value for value in list(globals().values()) if isinstance(value, Route))

@@ -1,98 +1,102 @@
-"""Runs a workflow's steps in order, and keeps the record of each run."""
+"""Starts and resumes runs, one at a time for each workflow."""
 
 import uuid
-from types import SimpleNamespace
-from typing import Any, Literal
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
-import msgspec
 from msgspec import Struct
 
-from hive_aeon.steps import KINDS
-from hive_aeon.steps.kind import Context
-from hive_aeon.templating import render
-from hive_aeon.workflow import Step, Workflow
-from hive_brain.dates import now
-from hive_brain.errors import HiveError
+from hive_aeon import failures
+from hive_aeon.execution import Execution
+from hive_aeon.history import History, Origin, Run, Trigger
+from hive_aeon.overlap import BusyError, lock_for
+from hive_aeon.plan import with_defaults
+from hive_aeon.preview import preview_steps
+from hive_aeon.report import conclude
+from hive_aeon.steps.kind import Interrupted
+from hive_aeon.workflow import Workflow
+from hive_brain.errors import HiveError, UsageError
 from hive_brain.hive import Hive
-from hive_brain.index.entry import key_of
-from hive_brain.locks import Lock
 from hive_brain.notes.model import fold
-from hive_brain.operations import read_request
+from hive_brain.secrets import find_secrets
 
-Outcome = Literal["succeeded", "failed"]
-RUNS_KEPT = 200
-
-
-class StepReport(Struct):
-    kind: str
-    id: str | None
-    outcome: Outcome
-    detail: str
+# Whoever lists the runs holds a workflow's lock for an instant.
+_LOCK_SECONDS = 0.2
 
 
-class Run(Struct):
-    id: str
-    name: str
-    outcome: Outcome
-    started: str
-    steps: list[StepReport]
+class Cause(Struct):
+    """Why a run starts."""
+
+    trigger: Trigger = "manual"
+    changed: list[str] = []
+    # The workflows whose runs led to this one. None of them is set off by it in turn.
+    chain: set[str] = set()
 
 
-def run(hive: Hive, workflow: Workflow) -> Run:
-    """Stops at the first step that fails. Refuses to overlap another run of the same workflow."""
-    lock = Lock(hive.place.file(f"run-{key_of(fold(workflow.name)):x}.lock"))
-    if not lock.acquire():
-        raise HiveError(f"{workflow.name} is running already; wait for it to end")
+def run(
+    hive: Hive, workflow: Workflow, inputs: dict[str, str] | None = None, cause: Cause | None = None
+) -> Run:
+    """Stops at the first step that does not succeed. Raises BusyError rather than overlap."""
+    cause, inputs = cause or Cause(), with_defaults(workflow.plan, inputs or {})
+    for name, value in inputs.items():
+        if find_secrets(value):
+            raise UsageError(f"the input {name} holds a credential; pass it by the environment")
+    runs_programs = any(step.runs for step in preview_steps(hive, workflow))
+    chain = cause.chain | workflow.with_callees().keys()
+    origin = Origin(workflow.path, workflow.digest, inputs, cause.changed, chain, runs_programs)
+    with _alone(hive, workflow.name, _LOCK_SECONDS):
+        started = workflow.now().isoformat(timespec="seconds")
+        report = Run(uuid.uuid4().hex[:12], workflow.name, "failed", started, trigger=cause.trigger)
+        return _proceed(hive, workflow, report, origin)
+
+
+def resume(hive: Hive, workflow: Workflow, run_id: str) -> Run:
+    """Go on from the first step that has not succeeded."""
+    with _alone(hive, workflow.name, _LOCK_SECONDS):
+        report, origin = History(hive.state).find(run_id)
+        if report.outcome == "succeeded":
+            return report
+        if origin.digest != workflow.digest:
+            raise HiveError(f"{workflow.name} was edited after run {run_id} began; run it anew")
+        return _proceed(hive, workflow, report, origin)
+
+
+def past_runs(hive: Hive, name: str | None) -> list[Run]:
+    """Those that have ended, newest first."""
+    close_abandoned(hive)
+    return [report for report, _ in History(hive.state).ended(name)]
+
+
+def close_abandoned(hive: Hive) -> None:
+    """Give the runs whose process died their reports."""
+    for name in {report.name for report, _ in History(hive.state).unended()}:
+        with suppress(BusyError), _alone(hive, name, 0):
+            pass
+
+
+@contextmanager
+def _alone(hive: Hive, name: str, patience: float) -> Iterator[None]:
+    lock = lock_for(hive.place, name)
+    if not lock.acquire(patience):
+        raise BusyError(f"{name} is running already; wait for it to end")
     try:
-        return _run_steps(hive, workflow)
+        for report, origin in History(hive.state).unended():
+            if fold(report.name) == fold(name):  # We hold its lock, so its process is gone.
+                report.outcome, report.interrupted = "failed", True
+                conclude(hive, report, origin)
+        yield
     finally:
         lock.release()
 
 
-def past_runs(hive: Hive, name: str | None) -> list[Run]:
-    """Newest first."""
-    sql = "SELECT report FROM runs WHERE ?1 IS NULL OR name = ?1 ORDER BY started DESC LIMIT ?2"
-    reports = hive.state.column(sql, name and fold(name), RUNS_KEPT)
-    return [msgspec.json.decode(report, type=Run) for report in reports]
-
-
-def _run_steps(hive: Hive, workflow: Workflow) -> Run:
-    started = now().astimezone(workflow.timing.zone if workflow.timing else None)
-    moment = started.isoformat(timespec="seconds")
-    report = Run(uuid.uuid4().hex[:12], workflow.name, "succeeded", moment, [])
-    variables = {"today": started.date().isoformat(), "now": moment, "steps": SimpleNamespace()}
-    context = Context(hive, workflow.path, report.id)
-    for step in workflow.steps:
-        report.steps.append(_run_step(context, step, variables))
-        if (outcome := report.steps[-1].outcome) != "succeeded":
-            report.outcome = outcome
-            break
-    _record(hive, report, started.timestamp())
-    return report
-
-
-def _run_step(context: Context, step: Step, variables: dict[str, Any]) -> StepReport:
-    kind = KINDS[step.kind]
+def _proceed(hive: Hive, workflow: Workflow, report: Run, origin: Origin) -> Run:
+    report.outcome, report.interrupted, report.skipped = "failed", True, []
+    History(hive.state).begin(report, origin)
     try:
-        arguments = read_request(kind.arguments, render(step.arguments, variables))
-        result = kind.run(context, arguments)
-    except Exception as error:  # A template can raise anything.
-        return StepReport(step.kind, step.id, "failed", str(error))
-    if step.id:
-        setattr(variables["steps"], step.id, result.values)
-    return StepReport(step.kind, step.id, "succeeded", result.detail)
-
-
-def _record(hive: Hive, report: Run, started: float) -> None:
-    name = fold(report.name)
-    with hive.state.transaction() as connection:
-        connection.execute(
-            "INSERT INTO runs VALUES (?, ?, ?, ?)",
-            (report.id, name, started, msgspec.json.encode(report)),
-        )
-        connection.execute(
-            """DELETE FROM runs WHERE id IN (
-                SELECT id FROM runs WHERE name = ? ORDER BY started DESC LIMIT -1 OFFSET ?
-            )""",
-            (name, RUNS_KEPT),
-        )
+        with suppress(Interrupted):
+            report.outcome = Execution(hive, workflow, report, origin).proceed()
+            report.interrupted = False
+            failures.count(hive.state, workflow, report)
+    finally:
+        conclude(hive, report, origin, workflow)
+    return report

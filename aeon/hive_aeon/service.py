@@ -1,18 +1,24 @@
-"""AEON's operations."""
+"""The operations on workflows and their runs. None of them approves, or passes a gate."""
 
 from msgspec import Struct
 
-from hive_aeon import due, runner
+from hive_aeon import attention, runner
+from hive_aeon.history import History, Run
 from hive_aeon.library import find_workflow, load_workflows
-from hive_aeon.runner import Run
+from hive_aeon.preview import Preview, awaits_approval, preview
 from hive_brain.hive import Hive
+from hive_brain.notes.model import fold
 from hive_brain.status import NoFields
-
-_RUNS_AHEAD = 5
+from hive_brain.vault.problem import Problem
 
 
 class RunRequest(Struct, forbid_unknown_fields=True):
     name: str
+    inputs: dict[str, str] = {}
+
+
+class ResumeRequest(Struct, forbid_unknown_fields=True):
+    run: str
 
 
 class RunsRequest(Struct, forbid_unknown_fields=True):
@@ -23,44 +29,66 @@ class WorkflowSummary(Struct):
     name: str
     path: str
     steps: list[str]
+    inputs: dict[str, str | None]
+    awaits_approval: bool
     problem: str | None
 
 
-class Duty(Struct):
+class ActiveRun(Struct):
+    id: str
     name: str
-    path: str
-    enabled: bool
-    next_runs: list[str]
+    started: str
 
 
 def list_workflows(hive: Hive, request: NoFields) -> list[WorkflowSummary]:
     """The saved workflows, each with its fault if it has one."""
     hive.wait_for_edits()
     return [
-        WorkflowSummary(w.name, w.path, [step.kind for step in w.steps], w.problem)
-        for w in load_workflows(hive)
+        WorkflowSummary(
+            name=workflow.name,
+            path=workflow.path,
+            steps=[step.kind for step in workflow.steps],
+            inputs=workflow.plan.inputs,
+            awaits_approval=not workflow.problem and awaits_approval(hive, workflow),
+            problem=workflow.problem,
+        )
+        for workflow in load_workflows(hive)
     ]
+
+
+def list_problems(hive: Hive, request: NoFields) -> list[Problem]:
+    """Faulty workflows, and duties that are held up."""
+    hive.wait_for_edits()
+    runner.close_abandoned(hive)
+    return attention.problems(hive, load_workflows(hive))
+
+
+def dry_run(hive: Hive, request: RunRequest) -> Preview:
+    """What each step of a workflow would read, write, run and spend."""
+    return preview(hive, find_workflow(hive, request.name), request.inputs)
 
 
 def run_workflow(hive: Hive, request: RunRequest) -> Run:
     """Run a workflow now, and return its report."""
-    hive.wait_for_edits()
-    return runner.run(hive, find_workflow(hive, request.name))
+    return runner.run(hive, find_workflow(hive, request.name), request.inputs)
 
 
-def list_duties(hive: Hive, request: NoFields) -> list[Duty]:
-    """The workflows that have a schedule, and their next runs."""
-    hive.wait_for_edits()
-    duties = []
-    for workflow in load_workflows(hive):
-        if workflow.timing and not workflow.problem:
-            count = _RUNS_AHEAD if workflow.enabled else 0
-            runs = due.next_runs(hive.state, workflow.name, workflow.timing, count)
-            times = [run.isoformat(timespec="seconds") for run in runs]
-            duties.append(Duty(workflow.name, workflow.path, workflow.enabled, times))
-    return duties
+def resume_run(hive: Hive, request: ResumeRequest) -> Run:
+    """Go on with a run from its first step that has not succeeded. A gate stays shut."""
+    report, _ = History(hive.state).find(request.run)
+    return runner.resume(hive, find_workflow(hive, report.name), report.id)
 
 
 def list_runs(hive: Hive, request: RunsRequest) -> list[Run]:
-    """Past runs, newest first."""
+    """The runs that have ended, newest first."""
     return runner.past_runs(hive, request.name)
+
+
+def list_active_runs(hive: Hive, request: RunsRequest) -> list[ActiveRun]:
+    """The runs that are under way."""
+    runner.close_abandoned(hive)
+    return [
+        ActiveRun(run.id, run.name, run.started)
+        for run, _ in History(hive.state).unended()
+        if not request.name or fold(run.name) == fold(request.name)
+    ]

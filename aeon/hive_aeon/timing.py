@@ -6,6 +6,7 @@ fires twice in the repeated autumn hour. cronsim reads an expression as cron doe
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta, tzinfo
+from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
@@ -55,15 +56,16 @@ def read_timing(schedule: str | None, every: str | None, timezone: str | None) -
             CronSim(cron, datetime.now(UTC))
         except CronSimError as error:
             raise ValueError(f'schedule: {error} in {schedule!r}; try "0 9 * * 1"') from error
-        return Timing(cron, None, _zone(timezone))
+        return Timing(cron, None, read_zone(timezone))
     if every:
         if (interval := parse_duration(every)) < MIN_INTERVAL:
             raise ValueError("every: the shortest interval is 1s")
-        return Timing(None, interval, _zone(timezone))
+        return Timing(None, interval, read_zone(timezone))
     return None
 
 
-def _zone(name: str | None) -> tzinfo:
+@cache
+def read_zone(name: str | None) -> tzinfo:
     if not name:
         return get_localzone()
     for known in available_timezones():

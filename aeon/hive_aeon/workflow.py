@@ -1,104 +1,151 @@
-"""A workflow, read from its note. Faults are found here, when it is saved, not when it runs."""
+"""A workflow, read from its note."""
 
-from typing import Any
+import hashlib
+import re
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from functools import lru_cache
 
 import msgspec
-import yaml
-from jinja2 import TemplateSyntaxError
 from markdown_it import MarkdownIt
-from msgspec import Struct
+from msgspec import Struct, field
+from pathspec import GitIgnoreSpec
 
-from hive_aeon.steps import KINDS
-from hive_aeon.templating import compile_template, strings_in
-from hive_aeon.timing import Timing, read_timing
+from hive_aeon.plan import Plan, Step, read_plan, with_defaults
+from hive_aeon.templating import SWITCH
+from hive_aeon.timing import Timing, read_timing, read_zone
 from hive_brain.errors import UsageError
 from hive_brain.notes.hidden import drop_hidden
-from hive_brain.notes.model import Note, stem_of
+from hive_brain.notes.inline import link_target
+from hive_brain.notes.model import Note, first_value, fold, stem_of
 from hive_brain.notes.parse import readable_text
-from hive_brain.notes.properties import describe_yaml_error, load_yaml, split_frontmatter
-from hive_brain.operations import read_request
+from hive_brain.notes.properties import Frontmatter, split_frontmatter
 
-_SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-
-
-class Step(Struct):
-    kind: str
-    id: str | None
-    # As typed, with templates not yet filled in.
-    arguments: dict[str, Any]
+_MARKDOWN = MarkdownIt().disable("inline")
+_CACHED_NOTES = 4096
 
 
 class Workflow(Struct):
     name: str
     path: str
-    steps: list[Step] = []
+    plan: Plan = field(default_factory=Plan)
     timing: Timing | None = None
+    on_change: tuple[str, ...] = ()
+    after: str | None = None
+    timezone: str | None = None
+    machine: str | None = None
     enabled: bool = True
+    # Of its content and, once the library has linked them, that of the workflows it calls.
+    digest: str = ""
+    # By folded name.
+    callees: dict[str, "Workflow"] = {}
     # Why it cannot run.
     problem: str | None = None
 
+    @property
+    def steps(self) -> list[Step]:
+        return self.plan.steps
+
+    @property
+    def key(self) -> str:
+        return fold(self.name)
+
+    @property
+    def is_duty(self) -> bool:
+        return bool(self.timing or self.on_change or self.after)
+
+    @property
+    def is_on_duty_here(self) -> bool:
+        host = fold(socket.gethostname())
+        is_here = not self.machine or fold(self.machine) in (host, host.partition(".")[0])
+        return self.is_duty and self.enabled and is_here
+
+    def now(self) -> datetime:
+        return datetime.now(read_zone(self.timezone))
+
+    def callee(self, step: Step) -> "Workflow | None":
+        return self.callees[fold(step.arguments["name"])] if step.kind == "workflow" else None
+
+    def with_callees(self) -> dict[str, "Workflow"]:
+        """Itself and all that it calls, directly or not, by folded name."""
+        found = {self.key: self}
+        for callee in self.callees.values():
+            found |= callee.with_callees()
+        return found
+
+    def watched(self, paths: list[str]) -> list[str]:
+        patterns = _patterns(self.on_change)
+        return [path for path in paths if path != self.path and patterns.match_file(fold(path))]
+
 
 def read_workflow(note: Note, data: bytes) -> Workflow:
-    name = note.first("name") or stem_of(note.path)
+    return _read(note.path, data)
+
+
+def digest_of(content: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(content, order="sorted")).hexdigest()
+
+
+@lru_cache(maxsize=_CACHED_NOTES)
+def _read(path: str, data: bytes) -> Workflow:
+    text = readable_text(data, [])
+    front = split_frontmatter(text)
+    workflow = Workflow(first_value(front.properties, "name") or stem_of(path), path)
     try:
-        timing = read_timing(note.first("schedule"), note.first("every"), note.first("timezone"))
-        if (enabled := _SWITCH.get((note.first("enabled") or "true").lower())) is None:
-            raise ValueError("enabled: write true or false")
-        return Workflow(name, note.path, _read_steps(*_yaml_block(data)), timing, enabled)
+        _read_triggers(workflow, front, text)
+        source, line = _yaml_block(front)
+        workflow.plan = read_plan(source, line)
+        if workflow.is_duty:
+            with_defaults(workflow.plan, {})
+    except UsageError as error:
+        return Workflow(workflow.name, path, problem=f"line {line}: {error}")
     except ValueError as error:
-        return Workflow(name, note.path, problem=str(error))
+        return Workflow(workflow.name, path, problem=str(error))
+    # Pausing and resuming are the only edits that leave an approval standing.
+    properties = {key: value for key, value in front.properties.items() if key != "enabled"}
+    workflow.digest = digest_of([properties, front.body])
+    return workflow
 
 
-def _yaml_block(data: bytes) -> tuple[str, int]:
+def _read_triggers(workflow: Workflow, front: Frontmatter, text: str) -> None:
+    schedule, every, after, enabled, workflow.timezone, workflow.machine = (
+        first_value(front.properties, key)
+        for key in ("schedule", "every", "after", "enabled", "timezone", "machine")
+    )
+    with _at_property("timezone", text):
+        read_zone(workflow.timezone)
+    with _at_property("schedule" if schedule else "every", text):
+        workflow.timing = read_timing(schedule, every, workflow.timezone)
+    with _at_property("on_change", text):
+        workflow.on_change = tuple(front.properties.get("on_change", ()))
+        _patterns(workflow.on_change)
+    with _at_property("enabled", text):
+        if (switch := SWITCH.get((enabled or "true").lower())) is None:
+            raise ValueError("enabled: write true or false")
+    workflow.enabled = switch
+    workflow.after = stem_of(link_target(after)) if after and after.startswith("[[") else after
+
+
+@contextmanager
+def _at_property(name: str, text: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, re.error) as error:
+        found = re.search(rf"(?im)^\W*{name}\b", text)
+        line = text.count("\n", 0, found.end() if found else 0) + 1
+        raise ValueError(f"line {line}: {error}") from error
+
+
+@lru_cache(maxsize=_CACHED_NOTES)
+def _patterns(globs: tuple[str, ...]) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(map(fold, globs))
+
+
+def _yaml_block(front: Frontmatter) -> tuple[str, int]:
     """The first `yaml` code block, and the line on which its content starts."""
-    front = split_frontmatter(readable_text(data, []))
-    for token in MarkdownIt().parse(drop_hidden(front.body)):
+    for token in _MARKDOWN.parse(drop_hidden(front.body)):
         if token.type == "fence" and token.map and token.info.strip().lower() in ("yaml", "yml"):
             return token.content, front.body_line + token.map[0] + 1
-    raise ValueError("it has no `yaml` code block with its steps")
-
-
-def _read_steps(source: str, first_line: int) -> list[Step]:
-    try:
-        document = load_yaml(source)
-    except yaml.YAMLError as error:
-        raise ValueError(describe_yaml_error(error, first_line)) from error
-    items = document.get("steps") if isinstance(document, dict) else None
-    if not isinstance(items, list) or not items:
-        raise ValueError(f"line {first_line}: the block needs a `steps:` list")
-    root: Any = yaml.compose(source, yaml.CBaseLoader)  # Nodes know their lines.
-    nodes = {key.value: value for key, value in root.value}
-    steps = []
-    for item, node in zip(items, nodes["steps"].value, strict=True):
-        try:
-            steps.append(_read_step(item))
-        except (ValueError, UsageError, TemplateSyntaxError) as error:
-            raise ValueError(f"line {first_line + node.start_mark.line}: {error}") from error
-    return steps
-
-
-def _read_step(item: object) -> Step:
-    fields = dict(item) if isinstance(item, dict) else {}
-    step_id = fields.pop("id", None)
-    if len(fields) != 1 or (kind := next(iter(fields))) not in KINDS:
-        found = f", not {', '.join(fields)}" if fields else ""
-        raise ValueError(f"a step is one of {', '.join(KINDS)}{found}")
-    if not isinstance(arguments := fields[kind], dict):
-        raise ValueError(f"write the step as `{kind}: {{name: value}}`")
-    if step_id is not None and not str(step_id).isidentifier():
-        raise ValueError(f"id: {step_id!r} must be letters, digits and _, to fit in a template")
-    for text in strings_in(arguments):
-        compile_template(text)
-    _check_arguments(KINDS[kind].arguments, arguments)
-    return Step(kind, step_id, arguments)
-
-
-def _check_arguments(kind: type[Struct], arguments: dict[str, Any]) -> None:
-    known = {field.encode_name: field for field in msgspec.structs.fields(kind)}
-    if unknown := arguments.keys() - known.keys():
-        raise ValueError(f"{', '.join(sorted(unknown))} is not one of {', '.join(known)}")
-    if missing := [name for name, f in known.items() if f.required and name not in arguments]:
-        raise ValueError(f"the step needs {', '.join(missing)}")
-    # The type of a filled-in value is known only when the step runs.
-    if not any("{{" in text or "{%" in text for text in strings_in(arguments)):
-        read_request(kind, arguments)
+    raise ValueError(f"line {front.body_line}: it has no `yaml` code block with its steps")

@@ -1,10 +1,28 @@
 """The kinds of step, by the name that a workflow gives them."""
 
-from hive_aeon.steps import fuse_skill, recall, write_note
+from hive_aeon.steps import (
+    answer,
+    call,
+    consolidate,
+    fuse_skill,
+    gate,
+    http,
+    program,
+    recall,
+    remember,
+    write_note,
+)
 from hive_aeon.steps.kind import Kind
 
 KINDS = {
-    "recall": Kind(recall.Arguments, recall.run),
-    "write_note": Kind(write_note.Arguments, write_note.run),
+    "recall": Kind(recall.Arguments, recall.run, recall.effects, "query"),
+    "answer": Kind(answer.Arguments, answer.run, recall.effects, "query"),
+    "remember": Kind(remember.Arguments, remember.run, remember.effects),
+    "write_note": Kind(write_note.Arguments, write_note.run, write_note.effects),
     "fuse_skill": Kind(fuse_skill.Arguments, fuse_skill.run),
+    "consolidate": Kind(consolidate.Arguments, consolidate.run, consolidate.effects),
+    "run": Kind(program.Arguments, program.run, program.effects, "command", program.check),
+    "http": Kind(http.Arguments, http.run, http.effects, "url", http.check),
+    "workflow": Kind(call.Arguments, call.run, shorthand="name", check=call.check),
+    "gate": Kind(gate.Arguments, gate.run, shorthand="message"),
 }

@@ -1,14 +1,35 @@
 """What a kind of step is made of."""
 
 import math
+import threading
+import time
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
+from hive_brain.errors import HiveError
 from hive_brain.hive import Hive
 from hive_brain.vault.journal import Act
 from hive_brain.vault.writer import Written
+
+Outcome = Literal["succeeded", "failed", "denied", "timed_out", "waiting"]
+
+# Set when this process is about to end.
+STOPPING = threading.Event()
+_POLL_SECONDS = 0.05
+
+
+class StepError(HiveError):
+    """Ends a step with an outcome of its choice."""
+
+    def __init__(self, outcome: Outcome, detail: str) -> None:
+        super().__init__(detail)
+        self.outcome = outcome
+
+
+class Interrupted(BaseException):
+    """The process is ending. Like Ctrl-C it is no fault of the step's, and is not retried."""
 
 
 class Result(NamedTuple):
@@ -16,6 +37,8 @@ class Result(NamedTuple):
     detail: str
     # For later steps, as `steps.<id>.<name>`.
     values: dict[str, Any]
+    # What the step checked for itself, a phrase each.
+    verified: tuple[str, ...] = ()
 
 
 class Context(NamedTuple):
@@ -24,6 +47,8 @@ class Context(NamedTuple):
     run_id: str
     # By `time.monotonic`. A step that can take long gives up then.
     deadline: float = math.inf
+    # Runs another workflow, given its name and inputs, as a part of this run.
+    call: Callable[[str, dict[str, str]], Result] | None = None
 
     @property
     def act(self) -> Act:
@@ -32,6 +57,18 @@ class Context(NamedTuple):
     def own_notes(self) -> set[str]:
         """The workflow's note, and those that any of its runs wrote."""
         return {self.workflow_path, *self.hive.writer.journal.paths_written(self.workflow_path)}
+
+    def check(self) -> None:
+        """Raises when the step has to give up."""
+        if STOPPING.is_set():
+            raise Interrupted
+        if time.monotonic() >= self.deadline:
+            raise TimeoutError
+
+    def wait_until(self, condition: Callable[[], object]) -> None:
+        while not condition():
+            self.check()
+            time.sleep(_POLL_SECONDS)
 
 
 class Effects(NamedTuple):
@@ -43,6 +80,10 @@ class Effects(NamedTuple):
     contacts: tuple[str, ...] = ()
     spends: tuple[str, ...] = ()
 
+    @property
+    def needs_approval(self) -> bool:
+        return bool(self.runs or self.contacts or self.spends)
+
 
 class Kind(NamedTuple):
     arguments: type[Struct]
@@ -50,6 +91,10 @@ class Kind(NamedTuple):
     run: Callable[[Context, Any], Result]
     # From the arguments as typed, whose templates may not be filled in yet.
     effects: Callable[[Hive, dict[str, Any]], Effects] = lambda _hive, _typed: Effects()
+    # The argument that is meant by `kind: value`.
+    shorthand: str | None = None
+    # Sees the arguments as typed when the note is saved, and raises ValueError for a fault.
+    check: Callable[[dict[str, Any]], None] = lambda _typed: None
 
 
 def result_of(written: Written) -> Result:

@@ -1,8 +1,11 @@
 """`recall`: search the vault. Gives `.hits`, and `.text`, a list of them with links."""
 
+from typing import Any
+
 import msgspec
 
-from hive_aeon.steps.kind import Context, Result
+from hive_aeon.steps.kind import Context, Effects, Result
+from hive_brain.hive import Hive
 from hive_brain.notes.inline import wikilink
 from hive_brain.recall.requests import RecallRequest
 from hive_brain.recall.service import recall
@@ -18,3 +21,7 @@ def run(context: Context, arguments: Arguments) -> Result:
     lines = [f"- {wikilink(hit.path, hit.title)}: {' '.join(hit.excerpt.split())}" for hit in hits]
     values = {"hits": msgspec.to_builtins(hits), "text": "\n".join(lines)}
     return Result(f"{len(hits)} found", values)
+
+
+def effects(_hive: Hive, typed: dict[str, Any]) -> Effects:
+    return Effects(reads=(f"notes on {typed['query']!r}",))

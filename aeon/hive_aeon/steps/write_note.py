@@ -1,12 +1,13 @@
 """`write_note`: write a note of our own, or one marked region of anyone's note."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from hive_aeon.steps.kind import Context, Result, result_of
+from hive_aeon.steps.kind import Context, Effects, Result, result_of
 from hive_brain.errors import WriteRefusedError
+from hive_brain.hive import Hive
 
 _MARK = re.compile(r"%% hive:(?:begin|end) [\w-]+ %%")
 
@@ -30,6 +31,11 @@ def run(context: Context, arguments: Arguments) -> Result:
     if old:
         return result_of(writer.replace(old, text, context.act))
     return result_of(writer.create(arguments.path, text, context.act))
+
+
+def effects(_hive: Hive, typed: dict[str, Any]) -> Effects:
+    part = f"region {typed['region']} of " if "region" in typed else ""
+    return Effects(writes=(f"{part}{typed['path']}",))
 
 
 def _with_region(note: str, name: str, text: str) -> str:

@@ -1,16 +1,26 @@
-"""Show the duties, which are workflows with a schedule, and their runs.
+"""Make, pause and show duties, which are workflows that run by themselves, and their runs.
 
 example:
-  hive-brain aeon runs "Release skill"
+  hive-brain aeon fuse "Release skill" --schedule "0 9 * * 1"
 """
 
+import socket
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
-from hive_aeon.routes import DUTIES, RUNS
-from hive_brain.client import call
+from hive_aeon.routes import ACTIVE_RUNS, DUTIES, FUSE_DUTY, PAUSE_DUTY, RESUME_DUTY, RUNS
+from hive_brain.client import call, find_daemon
 from hive_brain.place import find_place
-from hive_cli.output import BOLD, add_json_flag, print_json, styled
-from hive_cli.run_report import print_run
+from hive_cli.output import BOLD, WARNING, add_json_flag, print_json, styled, tell
+from hive_cli.run_report import print_steps
+
+_PROPERTIES = {
+    "schedule": ("CRON", "such as '0 9 * * 1'"),
+    "every": ("INTERVAL", "such as 15m"),
+    "on_change": ("GLOB", "when a matching note changes"),
+    "after": ("WORKFLOW", "when that one has succeeded"),
+    "timezone": ("ZONE", "such as Europe/Berlin"),
+}
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,8 +29,20 @@ def configure(parser: ArgumentParser) -> None:
     listing.set_defaults(action=_list)
     runs = actions.add_parser("runs", help="list past runs, newest first")
     runs.add_argument("name", nargs="?", metavar="NAME")
+    runs.add_argument("--active", action="store_true", help="list those under way instead")
     runs.set_defaults(action=_runs)
-    for action in (listing, runs):
+    fusing = actions.add_parser("fuse", help="make a workflow a duty")
+    for name, (metavar, meaning) in _PROPERTIES.items():
+        fusing.add_argument(f"--{name.replace('_', '-')}", metavar=metavar, help=meaning)
+    fusing.add_argument(
+        "--machine", nargs="?", const=socket.gethostname(), help="pin it there, or here"
+    )
+    pausing = actions.add_parser("pause", help="stop a duty from running")
+    resuming = actions.add_parser("resume", help="end its pause")
+    for action, route in ((fusing, FUSE_DUTY), (pausing, PAUSE_DUTY), (resuming, RESUME_DUTY)):
+        action.add_argument("name", metavar="WORKFLOW")
+        action.set_defaults(action=_change, route=route)
+    for action in (listing, runs, fusing, pausing, resuming):
         add_json_flag(action)
 
 
@@ -34,14 +56,38 @@ def _list(args: Namespace) -> None:
         print_json(duties)
         return
     for duty in duties:
-        when = f"next at {duty['next_runs'][0]}" if duty["next_runs"] else "paused"
-        print(f"{styled(duty['name'], BOLD)}  {when}")
+        _print_duty(duty)
 
 
 def _runs(args: Namespace) -> None:
-    runs = call(find_place(args.vault), RUNS, {"name": args.name})
+    runs = call(find_place(args.vault), ACTIVE_RUNS if args.active else RUNS, {"name": args.name})
     if args.json:
         print_json(runs)
         return
     for report in runs:
-        print_run(report)
+        if args.active:
+            print(styled(f"{report['name']}  since {report['started']}  run {report['id']}"))
+        else:
+            print_steps(report)
+
+
+def _change(args: Namespace) -> None:
+    place = find_place(args.vault)
+    fields = {name: getattr(args, name, None) for name in ("name", "machine", *_PROPERTIES)}
+    duty = call(place, args.route, fields)
+    (print_json if args.json else _print_duty)(duty)
+    if duty["enabled"] and not find_daemon(place):
+        tell("Duties run while the daemon does: `hive-brain start`.")
+
+
+def _print_duty(duty: Any) -> None:
+    facts = {
+        "next at": next(iter(duty["next_runs"]), None),
+        "on a change to": ", ".join(duty["on_change"]),
+        "after": duty["after"],
+        "only on": duty["machine"],
+    }
+    when = "; ".join(f"{what} {value}" for what, value in facts.items() if value)
+    print(f"{styled(duty['name'], BOLD)}  {styled(when) if duty['enabled'] else 'paused'}")
+    if duty["problem"]:
+        print(f"  {styled(duty['problem'], WARNING)}")

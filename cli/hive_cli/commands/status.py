@@ -6,6 +6,7 @@ example:
 
 from argparse import ArgumentParser, Namespace
 
+from hive_aeon.routes import WORKFLOW_PROBLEMS
 from hive_brain.client import call, find_daemon
 from hive_brain.place import find_place
 from hive_brain.routes import STATUS
@@ -23,6 +24,8 @@ def run(args: Namespace) -> None:
     status = call(place, STATUS, {})
     if not status["running"] and (daemon := find_daemon(place)) and not daemon.is_healthy():
         tell(f"Daemon {daemon.pid} does not answer: `hive-brain stop` ends it.")
+    if not status["running"] and not status["vault_missing"]:  # A daemon's loop adds these itself.
+        status["problems"] += call(place, WORKFLOW_PROBLEMS, {}, use_api=False)
     if args.json:
         print_json(status)
         return

@@ -1,16 +1,21 @@
-"""List and run the workflows that are saved as notes.
+"""List, run, approve and resume the workflows that are saved as notes.
 
 example:
-  hive-brain workflow run "Release skill"
+  hive-brain workflow run "Release skill" --dry-run
 """
 
 from argparse import ArgumentParser, Namespace
+from contextlib import closing
+from typing import Any
 
-from hive_aeon.routes import RUN_WORKFLOW, WORKFLOWS
+from hive_aeon.routes import DRY_RUN, RESUME_RUN, RUN_WORKFLOW, WORKFLOWS
 from hive_brain.client import call
+from hive_brain.errors import HiveError, UsageError
 from hive_brain.place import find_place
-from hive_cli.output import BOLD, WARNING, add_json_flag, print_json, styled
-from hive_cli.run_report import print_run
+from hive_brain.state import open_state
+from hive_cli.confirm import confirm, require_terminal
+from hive_cli.output import BOLD, WARNING, add_json_flag, print_json, styled, tell
+from hive_cli.run_report import print_dry_run, print_run
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,27 +24,91 @@ def configure(parser: ArgumentParser) -> None:
     listing.set_defaults(action=_list)
     running = actions.add_parser("run", help="run one now; exits 0 only if it succeeds")
     running.add_argument("name", metavar="NAME")
+    running.add_argument("--input", action="append", default=[], metavar="NAME=VALUE")
+    running.add_argument("--dry-run", action="store_true", help="only show what it would do")
     running.set_defaults(action=_run)
-    for action in (listing, running):
+    approving = actions.add_parser("approve", help="let one run programs, connect and spend")
+    approving.add_argument("name", metavar="NAME")
+    approving.set_defaults(action=_approve)
+    resuming = actions.add_parser("resume", help="go on with a run that stopped or is at a gate")
+    resuming.add_argument("run", metavar="RUN")
+    resuming.set_defaults(action=_resume)
+    for action in (listing, running, resuming):
         add_json_flag(action)
 
 
 def run(args: Namespace) -> int:
-    return int(args.action(args))
+    return int(args.action(args) or 0)
 
 
-def _list(args: Namespace) -> int:
+def _list(args: Namespace) -> None:
     workflows = call(find_place(args.vault), WORKFLOWS, {})
     if args.json:
         print_json(workflows)
-        return 0
+        return
     for workflow in workflows:
-        fault = styled(f"  {workflow['problem']}", WARNING) if workflow["problem"] else ""
-        print(f"{styled(workflow['name'], BOLD)}  {styled(workflow['path'])}{fault}")
-    return 0
+        remark = workflow["problem"] or "needs approval" * workflow["awaits_approval"]
+        warning = styled(f"  {remark}", WARNING) if remark else ""
+        print(f"{styled(workflow['name'], BOLD)}  {styled(workflow['path'])}{warning}")
 
 
 def _run(args: Namespace) -> int:
-    report = call(find_place(args.vault), RUN_WORKFLOW, {"name": args.name})
+    if malformed := [pair for pair in args.input if "=" not in pair]:
+        raise UsageError(f"--input {malformed[0]}: write it as NAME=VALUE")
+    fields = {"name": args.name, "inputs": dict(pair.split("=", 1) for pair in args.input)}
+    reply = call(find_place(args.vault), DRY_RUN if args.dry_run else RUN_WORKFLOW, fields)
+    if not args.dry_run:
+        return _show(args, reply)
+    (print_json if args.json else print_dry_run)(reply)
+    return 0
+
+
+def _approve(args: Namespace) -> None:
+    """In this process, so that the API has no part in it and nothing shown is masked."""
+    require_terminal("approve a workflow")
+    from msgspec import to_builtins
+
+    from hive_aeon.consent import approve
+    from hive_aeon.library import find_workflow
+    from hive_aeon.preview import preview
+    from hive_brain.hive import Hive
+
+    place = find_place(args.vault)
+    with Hive.open(place, read_only=True) as hive:
+        workflow = find_workflow(hive, args.name)
+        for part in workflow.with_callees().values():
+            print(styled(part.path, BOLD), styled(part.plan.source), sep="\n")
+        print_dry_run(to_builtins(preview(hive, workflow)))
+    if not confirm(f"Let {workflow.name} do this on this machine, until it is edited?"):
+        raise HiveError("nothing was approved")
+    with closing(open_state(place)) as state:
+        approve(state, workflow)
+    tell("Approved.")
+
+
+def _resume(args: Namespace) -> int:
+    from hive_aeon.consent import pass_gate
+
+    place = find_place(args.vault)
+    report = call(place, RESUME_RUN, {"run": args.run})
+    while gate := _gate(report):
+        require_terminal(f"pass the gate at which run {report['id']} waits")
+        if not confirm(f"{report['name']}: {gate['detail']}"):
+            break
+        with closing(open_state(place)) as state:
+            pass_gate(state, report["id"], gate["position"])
+        report = call(place, RESUME_RUN, {"run": args.run})
+    return _show(args, report)
+
+
+def _gate(report: Any) -> Any:
+    waiting = (step for step in report["steps"] if step["outcome"] == "waiting")
+    return next((step for step in waiting if step["kind"] == "gate"), None)
+
+
+def _show(args: Namespace, report: Any) -> int:
     (print_json if args.json else print_run)(report)
-    return 0 if report["outcome"] == "succeeded" else 1
+    if report["outcome"] == "succeeded":
+        return 0
+    tell(f"`hive-brain workflow resume {report['id']}` goes on from there.")
+    return 1

@@ -1,0 +1,34 @@
+"""What a person has to look at, for `status`."""
+
+from hive_aeon import failures
+from hive_aeon.history import History, Run
+from hive_aeon.preview import awaits_approval
+from hive_aeon.workflow import Workflow
+from hive_brain.hive import Hive
+from hive_brain.vault.problem import Problem
+
+
+def problems(hive: Hive, workflows: list[Workflow]) -> list[Problem]:
+    reasons = ((w.path, w.problem or (w.is_on_duty_here and held_up(hive, w))) for w in workflows)
+    return [Problem(path, f"workflow: {reason}") for path, reason in reasons if reason]
+
+
+def held_up(hive: Hive, duty: Workflow) -> str | None:
+    """Why a duty does not get its work done, and the mend."""
+    last = last_run(hive, duty)
+    if failures.is_paused(hive.state, duty):
+        cause = f" ({last.steps[-1].detail})" if last and last.steps else ""
+        mend = f'edit it, or `hive-brain aeon resume "{duty.name}"`'
+        return f"paused after {failures.LIMIT} failures in a row{cause}; {mend}"
+    if awaits_approval(hive, duty):
+        return f'it needs approval: `hive-brain workflow approve "{duty.name}"`'
+    if last and (last.outcome == "waiting" or last.interrupted):
+        state = "was cut short" if last.interrupted else "waits at a gate"
+        return f"its last run {state}: `hive-brain workflow resume {last.id}`"
+    return None
+
+
+def last_run(hive: Hive, workflow: Workflow) -> Run | None:
+    """The latest that has ended, unless the workflow was edited since."""
+    latest = History(hive.state).ended(workflow.name, 1)
+    return next((run for run, origin in latest if origin.digest == workflow.digest), None)

@@ -1,0 +1,124 @@
+"""The operations on duties: list them, make one of a workflow, pause it and resume it."""
+
+from collections.abc import Mapping
+from enum import IntEnum
+
+from msgspec import Struct
+
+from hive_aeon import due, failures
+from hive_aeon.attention import held_up
+from hive_aeon.library import find_workflow, link, load_workflows, pick
+from hive_aeon.workflow import Workflow, read_workflow
+from hive_brain.errors import HiveError, UsageError
+from hive_brain.hive import Hive
+from hive_brain.index.entry import key_of
+from hive_brain.memory.edits import prepare_edit
+from hive_brain.notes.splice import Value
+from hive_brain.status import NoFields
+from hive_brain.vault.journal import Act
+
+_RUNS_AHEAD = 5
+
+
+class _Checkbox(IntEnum):
+    """A property that is written unquoted, so that Obsidian shows a box to tick."""
+
+    FALSE = 0
+    TRUE = 1
+
+    def __format__(self, _spec: str) -> str:
+        return self.name.lower()
+
+
+class DutyReference(Struct, forbid_unknown_fields=True):
+    name: str
+
+
+class FuseRequest(DutyReference):
+    schedule: str | None = None
+    every: str | None = None
+    on_change: str | None = None
+    after: str | None = None
+    timezone: str | None = None
+    machine: str | None = None
+
+
+class Duty(Struct):
+    name: str
+    path: str
+    # False when its note says so, and after too many failures.
+    enabled: bool
+    # Empty when it is paused, pinned to another machine or has no schedule.
+    next_runs: list[str]
+    on_change: tuple[str, ...]
+    after: str | None
+    machine: str | None
+    problem: str | None
+
+
+def list_duties(hive: Hive, request: NoFields) -> list[Duty]:
+    """The workflows that run by themselves, and their next runs."""
+    hive.wait_for_edits()
+    return [_describe(hive, w) for w in load_workflows(hive) if w.is_duty and not w.problem]
+
+
+def fuse_duty(hive: Hive, request: FuseRequest) -> Duty:
+    """Make a workflow a duty, by setting the properties of its note."""
+    if not (request.schedule or request.every or request.on_change or request.after):
+        raise UsageError("say when it runs: give schedule, every, on_change or after")
+    given = {name: getattr(request, name) for name in request.__struct_fields__ if name != "name"}
+    values: dict[str, Value] = {name: value for name, value in given.items() if value}
+    if request.schedule or request.every:  # One replaces the other.
+        values |= {"schedule": request.schedule, "every": request.every}
+    workflow = find_workflow(hive, request.name)
+    return _edit(hive, workflow, values | _enabling(workflow), "aeon fuse")
+
+
+def pause_duty(hive: Hive, request: DutyReference) -> Duty:
+    """Set `enabled: false` in a duty's note, which pauses it on every machine."""
+    return _edit(hive, _find_duty(hive, request.name), {"enabled": _Checkbox.FALSE}, "aeon pause")
+
+
+def resume_duty(hive: Hive, request: DutyReference) -> Duty:
+    """End a duty's pause, whether a person or its failures began it."""
+    duty = _find_duty(hive, request.name)
+    failures.forgive(hive.state, duty)
+    return _edit(hive, duty, _enabling(duty), "aeon resume")
+
+
+def _find_duty(hive: Hive, name: str) -> Workflow:
+    if not (workflow := find_workflow(hive, name)).is_duty:
+        raise HiveError(f"{workflow.name} is no duty; `hive-brain aeon fuse` makes it one")
+    return workflow
+
+
+def _enabling(workflow: Workflow) -> dict[str, Value]:
+    return {} if workflow.enabled else {"enabled": _Checkbox.TRUE}
+
+
+def _edit(hive: Hive, workflow: Workflow, values: Mapping[str, Value], what: str) -> Duty:
+    """Writes nothing if the workflow would become faulty."""
+    (stored,) = hive.catalog.notes([key_of(workflow.path)])
+    old, text = prepare_edit(hive, stored.note, values)
+    others = [other for other in load_workflows(hive) if other.path != workflow.path]
+    try:
+        edited = pick(link([*others, read_workflow(stored.note, text.encode())]), workflow.name)
+    except HiveError as error:
+        raise UsageError(f"nothing was changed, as it would give {error}") from error
+    hive.writer.replace(old, text, Act.new(what))
+    return _describe(hive, edited)
+
+
+def _describe(hive: Hive, duty: Workflow) -> Duty:
+    enabled = duty.enabled and not failures.is_paused(hive.state, duty)
+    runs = due.next_runs(hive.state, duty, _RUNS_AHEAD if enabled and duty.is_on_duty_here else 0)
+    return Duty(
+        name=duty.name,
+        path=duty.path,
+        enabled=enabled,
+        next_runs=[run.isoformat(timespec="seconds") for run in runs],
+        on_change=duty.on_change,
+        after=duty.after,
+        machine=duty.machine,
+        problem=held_up(hive, duty) if duty.is_on_duty_here else None,
+    )

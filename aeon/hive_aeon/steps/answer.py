@@ -1,0 +1,17 @@
+"""`answer`: the cited evidence for a question. Gives `.text`, `.found` and `.sources`."""
+
+import msgspec
+
+from hive_aeon.steps.kind import Context, Result
+from hive_brain.recall.requests import AnswerRequest
+from hive_brain.recall.service import answer
+
+
+class Arguments(AnswerRequest, frozen=True, kw_only=True):
+    q: str = msgspec.field(name="query")
+
+
+def run(context: Context, arguments: Arguments) -> Result:
+    reply = answer(context.hive, arguments)
+    values = {"text": reply.text, "found": reply.found, "sources": reply.sources}
+    return Result(f"{len(reply.sources)} cited", values)

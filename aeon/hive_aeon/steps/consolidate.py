@@ -1,0 +1,24 @@
+"""`consolidate`: propose tidying the memories, or with `apply` do it."""
+
+from typing import Any
+
+import msgspec
+
+from hive_aeon.steps.kind import Context, Effects, Result
+from hive_brain.hive import Hive
+from hive_brain.memory.consolidate import ConsolidateRequest, consolidate
+
+Arguments = ConsolidateRequest
+
+
+def run(context: Context, arguments: Arguments) -> Result:
+    reply = consolidate(context.hive, arguments, context.act)
+    counts = f"{len(reply.merges)} to merge, {len(reply.archives)} to archive"
+    detail = f"{'applied' if reply.applied else 'proposed'}: {counts}"
+    return Result(detail, msgspec.structs.asdict(reply))
+
+
+def effects(_hive: Hive, typed: dict[str, Any]) -> Effects:
+    may_apply = str(typed.get("apply", "false")).lower() != "false"
+    writes = ("the status of duplicate and stale memories",) if may_apply else ()
+    return Effects(reads=("every memory",), writes=writes)

@@ -1,0 +1,17 @@
+"""Asking a person. Agents and scripts have no terminal, and are refused."""
+
+import sys
+
+from hive_brain.errors import HiveError
+from hive_cli.output import styled
+
+
+def require_terminal(act: str) -> None:
+    if not sys.stdin or not sys.stdin.isatty():
+        raise HiveError(f"only a person can {act}: run this command in a terminal")
+
+
+def confirm(question: str) -> bool:
+    sys.stdout.flush()
+    print(f"{styled(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
