@@ -1,6 +1,6 @@
 """`remember` through each interface, at 100 and at 10,000 memories.
 
-    python benchmarks/remember.py
+python benchmarks/remember.py
 """
 
 import os
@@ -22,11 +22,15 @@ def measure(size, work):
     claims = (note.rstrip().rpartition("\n")[2] for _, note, _ in facts)
     product, hive = Product(vault, work / "home"), HiveMemory(vault)
     ways = {
-        "CLI": lambda c: product.cli("remember", "--type", "fact", "--project", "oak", "--content", c),
+        "CLI": lambda c: product.cli(
+            "remember", "--type", "fact", "--project", "oak", "--content", c
+        ),
         "Python": lambda claim: hive.write(claim, project="oak"),
     }
     product.cli("index", "--no-embeddings")
-    figures = {f"{name}, no daemon": median_ms(way, islice(claims, WRITES)) for name, way in ways.items()}
+    figures = {
+        f"{name}, no daemon": median_ms(way, islice(claims, WRITES)) for name, way in ways.items()
+    }
     ways["HTTP"] = lambda claim: product.post("memories", type="fact", project="oak", content=claim)
     with product.serving():
         figures |= {name: median_ms(way, islice(claims, WRITES)) for name, way in ways.items()}

@@ -1,6 +1,7 @@
 """Finds credentials in text and masks them: detect-secrets' rules, and a few that it lacks."""
 
 import re
+import string
 from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
@@ -12,13 +13,23 @@ T = TypeVar("T")
 # Plain in YAML and in markdown, so masking changes no structure.
 MASK = "REDACTED"
 
-# Only lines with one of these are shown to the detectors, which are too slow for a whole vault:
-# a long unbroken token, or what stands between a name and its value.
-_LONG_TOKEN = re.compile(r"[A-Za-z0-9]{16,}|[0-9][A-Za-z]+[0-9]+[A-Za-z][\w-]{10}|eyJ")
-_CUE = re.compile(
-    r"(?:token|secret|passw(?:or)?d|passphrase|pwd|key)[\"'`*]*(?: is |[ \t]*[:=])|://[^/\s@]*:"
-    r"|bearer |xox[a-z]-"
+# The detectors are too slow for a whole vault, so they see only lines with a long random-looking
+# token or with a word that introduces a credential.
+_TOKEN_CHARACTERS = (string.ascii_letters + string.digits + "_-").encode()
+_AS_RUNS = bytes(b"a"[0] if byte in _TOKEN_CHARACTERS else b" "[0] for byte in range(256))
+_LONG_RUN = re.compile(b"a" * 19 + b"a+")
+_RANDOM = re.compile(
+    rb"[0-9][A-Za-z]+[0-9]|[a-z][0-9]+[A-Z]|[A-Z]{2}[a-z][A-Z]|[A-Z0-9]{20}|[A-Za-z0-9]{30}"
 )
+_CUES = [
+    re.compile(rb"://[^/\s@:]*:[^/\s]*@"),
+    re.compile(rb"bearer "),
+    re.compile(rb"xox[a-z]-"),
+    *(
+        re.compile(name + rb"[\"'`*]*(?: is |[ \t]*[:=])")
+        for name in (b"token", b"secret", b"passw(?:or)?d", b"passphrase", b"pwd", b"key")
+    ),
+]
 _REACH = 300
 
 # An IP address is no credential, Artifactory's rule flags ordinary words, and private keys span
@@ -30,7 +41,8 @@ _PRIVATE_KEY = re.compile(
 )
 _ASSIGNED = r"""["'`*]*(?: is |[ \t]*[:=][ \t*]*)["'`]?"""
 _HAS_DIGIT_AND_LETTER = r"""(?=[^\s"'`]{0,99}\d)(?=[^\s"'`]{0,99}[a-z])"""
-_SECRET_NAME = r"(?:token|secret|passphrase|pwd|(?:api|access|secret|private)[ _-]?key)"
+# After ? or &, `pwd` is part of a meeting link that is meant to be shared.
+_SECRET_NAME = r"(?:token|secret|passphrase|(?<![?&])pwd|(?:api|access|secret|private)[ _-]?key)"
 _VALUE = f"(?P<secret>{_HAS_DIGIT_AND_LETTER}"
 _OWN_RULES = {
     "API Key": r"\b(?:sk-|github_pat_|hf_|AIza|npm_|[rs]k_test_)(?=[\w-]*[A-Z])[\w-]{30,}",
@@ -103,19 +115,21 @@ def mask_fields(request: T) -> tuple[T, list[str]]:
 
 
 def _suspect_stretches(text: str) -> Iterator[tuple[int, int]]:
-    tokens = [
-        m.span() for m in _LONG_TOKEN.finditer(text) if not m[0].istitle() and not m[0].isdigit()
-    ]
-    lowered = text.lower() if text.isascii() else text.encode("ascii", "replace").decode().lower()
-    covered = 0
-    for start, end in sorted(tokens + [match.span() for match in _CUE.finditer(lowered)]):
-        if end > covered - _REACH // 2 and not (
-            covered >= end and text[covered : covered + 1] in "\n"
-        ):
-            first = text.rfind("\n", max(start - _REACH, 0), start) + 1 or max(start - _REACH, 0)
-            covered = text.find("\n", end, end + _REACH)
-            covered = min(end + _REACH, len(text)) if covered < 0 else covered
-            yield first, covered
+    data = text.encode("ascii", "replace")  # One byte for each character, so offsets agree.
+    runs = (match.span() for match in _LONG_RUN.finditer(data.translate(_AS_RUNS)))
+    spans = [span for span in runs if _RANDOM.search(data, *span)]
+    lowered = data.lower()
+    spans += [match.span() for cue in _CUES for match in cue.finditer(lowered)]
+    last = (0, 0)
+    for start, end in sorted(spans):
+        earliest, latest = max(start - _REACH, 0), min(end + _REACH, len(text))
+        line_end = text.find("\n", end, latest)
+        line = (
+            text.rfind("\n", earliest, start) + 1 or earliest,
+            latest if line_end < 0 else line_end,
+        )
+        if line != last:
+            yield (last := line)
 
 
 def _detect(text: str, start: int, end: int) -> Iterator[Secret]:

@@ -8,6 +8,7 @@ from helpers import Vault, memory, parse
 from hive_brain.errors import HiveError
 from hive_brain.memory.claims import compare, read_claim
 from hive_brain.routes import CONFLICTS, EVOLVE, RESOLVE, WHY
+from mock_provider import MockProvider, Says
 
 
 def verdict(first, second):
@@ -129,6 +130,37 @@ def test_the_same_claim_far_apart_in_confidence(vault):
     assert vault.remember("The merger will close.", confidence=0.8)["outcome"] == "duplicate"
     assert vault.remember("The merger will close.", confidence=0.2)["conflicts"]
     assert "confidence" in vault.call(CONFLICTS)[0]["reason"]
+
+
+def test_a_false_alarm_is_dismissed_for_good(vault):
+    vault.remember("The pool size is 20.")
+    vault.cli("resolve", vault.remember("The pool size is 50.")["conflicts"][0], "--keep-both")
+    shutil.rmtree(vault.state)
+    assert (vault.call(CONFLICTS), len(vault.found("pool size"))) == ([], 2)
+
+
+def test_a_model_checks_again_and_its_verdict_stays_in_the_vault(vault):
+    vault.remember("The pool size is 20.")
+    vault.remember("The cluster is stateless.")
+    with MockProvider("1: compatible", "1: contradicts", Says(status=400)) as provider:
+        vault.configure(provider.settings())
+        assert vault.remember("The pool size is 50.")["conflicts"] == []
+        assert vault.remember("Each node of the cluster remembers its users.")["conflicts"]
+        failed = vault.remember("The pool size is 70.")
+    assert len(failed["conflicts"]) == 2 and "not checked" in failed["notice"]
+    before = vault.call(CONFLICTS)
+    shutil.rmtree(vault.state)
+    assert vault.call(CONFLICTS) == before and len(before) == 3
+
+
+def test_a_model_checks_notes_typed_by_hand_when_asked(vault):
+    for size in (20, 50):
+        vault.write(f"{size}.md", memory(f"The pool size is {size}."))
+    with MockProvider("1: contradicts") as provider:
+        vault.configure(provider.settings())
+        assert len(vault.json("conflicts")) == 1 and not provider.requests
+        assert vault.json("conflicts", "--check") == vault.json("conflicts", "--check") != []
+        assert len(provider.requests) == 1
 
 
 @pytest.fixture

@@ -43,7 +43,7 @@ def test_a_memory_is_a_readable_note_with_its_provenance(either):
         "decision",
         0.7,
     )
-    assert (note.memory.agent, note.memory.source, note.tags) == (
+    assert (note.memory.agent, note.first("source"), note.tags) == (
         "ada",
         "review: 2",
         ["data-store"],

@@ -38,6 +38,7 @@ def test_credentials_are_masked(text, masked):
         "api_key: YOUR_API_KEY_123456",
         "postgres://user:${PASSWORD}@host",
         "commit 3f9a2c1be47d08a65c3b9e1f7d24a8c60b5e9d13 at 10.0.0.1",
+        "https://meet.example/j/1?pwd=aUUxNzF0ak81czZH",
         "The bearer instrument-of-long-standing-value",
     ],
 )

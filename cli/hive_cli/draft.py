@@ -43,6 +43,7 @@ def submit(route: Route, args: Namespace, **more: object) -> None:
         raise UsageError('evidence: write it as {"source": "…", "reliability": 0.9}') from error
     reply = call(find_place(args.vault), route, fields | more)
     tell_masked(reply["masked"])
+    tell(reply["notice"])
     for conflict in reply["conflicts"]:
         tell(f"It is in conflict {conflict}: see `hive-brain conflicts`.")
     if args.json:

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from hive_brain.index.analyzer import analyze, plain_words, term_id
 from hive_brain.notes.inline import link_target
-from hive_brain.notes.model import NO_LINE, Note, Passage, fold, stem_of
+from hive_brain.notes.model import LINK_PROPERTIES, NO_LINE, Note, Passage, fold, stem_of
 from hive_brain.vault.files import FileContent, Stamp, UnreadableError, digest_of, read_file
 
 NO_VECTOR = 0
@@ -123,8 +123,9 @@ def _facets(note: Note) -> set[tuple[str, str]]:
             facets.add(("name", reference_key(memory.id)))
         if memory.key:
             facets.add(("key", key_facet(note.first("project"), memory.key)))
-        for kind in ("supersedes", "superseded_by", "depends_on"):
-            facets |= {(kind, reference_key(target)) for target in getattr(memory, kind)}
+        for kind in LINK_PROPERTIES:
+            targets = filter(None, map(link_target, note.properties.get(kind, ())))
+            facets |= {(kind, reference_key(target)) for target in targets}
     return facets
 
 

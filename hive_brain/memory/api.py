@@ -85,12 +85,14 @@ class HiveMemory:
     def resolve_conflict(
         self,
         conflict_id: str,
-        winner_id: str,
+        winner_id: str | None,
         reason: str | None = None,
         resolved_by: str | None = None,
     ) -> Resolution:
-        fields = {"conflict": conflict_id, "winner": winner_id, "reason": reason}
-        return self._call(routes.RESOLVE, Resolution, fields | {"resolved_by": resolved_by})
+        """A `winner_id` of None keeps both: it was a false alarm."""
+        verdict = {"conflict": conflict_id, "winner": winner_id, "keep_both": winner_id is None}
+        fields = verdict | {"reason": reason, "resolved_by": resolved_by}
+        return self._call(routes.RESOLVE, Resolution, fields)
 
     def consolidate(self, *, apply: bool = False) -> Any:
         return call(self._place, routes.CONSOLIDATE, {"apply": apply})

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from hive_brain.index.stores import Stores
 from hive_brain.memory.lifetimes import out_of_force, replacements, standoffs
+from hive_brain.memory.links import resolved_links
 
 _SHARING_A_KEY = """
 SELECT group_concat(note) FROM facets WHERE facet = 'key' GROUP BY value HAVING count(*) > 1
@@ -44,7 +45,15 @@ def duplicates(stores: Stores) -> list[Pair]:
 def _open_conflicts(stores: Stores) -> dict[Pair, str]:
     restated = set(duplicates(stores))
     clashes = [clash for clash in _clashes(stores) if clash[:2] not in restated]
-    return _in_force(stores, stores.catalog.pairs(conflicts=True) + clashes)
+    ruled = [(*pair, "marked as contradicting") for pair in marked(stores, "conflicts_with")]
+    found = _in_force(stores, ruled + stores.catalog.pairs(conflicts=True) + clashes)
+    cleared = marked(stores, "compatible_with")
+    return {pair: reason for pair, reason in found.items() if pair not in cleared}
+
+
+def marked(stores: Stores, name: str) -> set[Pair]:
+    """The pairs that a person or a model has ruled on."""
+    return {Pair(min(link), max(link)) for link in resolved_links(stores.catalog, name)}
 
 
 def _clashes(stores: Stores) -> Iterator[tuple[int, int, str]]:

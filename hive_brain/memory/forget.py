@@ -16,12 +16,12 @@ from hive_brain.memory.links import find_memory, memory_id
 from hive_brain.memory.pairs import claim_text
 from hive_brain.memory.requests import ForgetRequest, Forgotten
 from hive_brain.notes.inline import link_target
-from hive_brain.notes.model import Note, stem_of
+from hive_brain.notes.model import LINK_PROPERTIES, Note, stem_of
 from hive_brain.notes.splice import Value
 from hive_brain.semantic.purge import purge_vectors
 from hive_brain.vault.journal import Act
 
-_LINK_PROPERTIES = ("depends_on", "supersedes", "superseded_by", "winner", "loser")
+_LINK_PROPERTIES = (*LINK_PROPERTIES, "winner", "loser", "memories")
 _PURGED = "purged memory"
 _QUOTE_CHARACTERS = 60
 
@@ -80,9 +80,7 @@ def _unlinked(hive: Hive, note: Note) -> list[tuple[Note, dict[str, Value]]]:
                 _PURGED if reference_key(link_target(link)) in names else link for link in links
             ]
             if kept != links:
-                values[name] = (
-                    kept if len(kept) > 1 or name in ("depends_on", "supersedes") else kept[0]
-                )
+                values[name] = kept
         found += [(other, values)] if values else []
     return found
 

@@ -27,16 +27,21 @@ def review(stores: Stores, should_stop: Callable[[], bool]) -> None:
             )
             for stored in stores.catalog.notes(notes)
             for other, verdict in related_memories(stores, stored.note)
-            if other.id != stored.id
         ]
         stores.record_pairs(notes, pairs)
 
 
+def nearest_memories(stores: Stores, note: Note) -> list[Stored]:
+    """Those of the note's project that share most with it, in force or not."""
+    terms = dict.fromkeys(claim_of(note).terms, 1.0)
+    return stores.catalog.notes(stores.passages.search(terms, _CANDIDATES, scope_of(note)))
+
+
 def related_memories(stores: Stores, note: Note) -> list[tuple[Stored, Verdict]]:
-    """The memories of the note's project, in force or not, that it contradicts or restates."""
+    """The nearest memories that the note contradicts or restates."""
     claim = claim_of(note)
-    nearest = stores.passages.search(dict.fromkeys(claim.terms, 1.0), _CANDIDATES, scope_of(note))
-    verdicts = [(other, _judge(note, claim, other.note)) for other in stores.catalog.notes(nearest)]
+    others = (other for other in nearest_memories(stores, note) if other.note.path != note.path)
+    verdicts = ((other, _judge(note, claim, other.note)) for other in others)
     return [(other, verdict) for other, verdict in verdicts if verdict]
 
 

@@ -36,9 +36,9 @@ D = TypeVar("D", bound=Draft)
 
 def remember(hive: Hive, request: RememberRequest, act: Act | None = None) -> Remembered:
     """Write a memory. It is on disk and recallable when this returns."""
-    request, masked = _checked(request)
+    request, masked = _masked(request)
     project = project_of(request.cwd) if request.project is None else request.project.strip()
-    act = act or Act.new("remember")
+    is_command, act = act is None, act or Act.new("remember")
     with changing_memories(hive):
         bases = [find_memory(hive.catalog, name) for name in request.depends_on]
         under_key = (
@@ -57,12 +57,14 @@ def remember(hive: Hive, request: RememberRequest, act: Act | None = None) -> Re
                 [],
                 masked,
             )
-        return _create(hive, note, text, bases, replaced, act, masked)
+        reply = _create(hive, note, text, bases, replaced, act, masked)
+    # A workflow's step has no leave to spend money.
+    return _checked_again(hive, reply, act) if is_command else reply
 
 
 def evolve(hive: Hive, request: EvolveRequest) -> Remembered:
     """Replace a memory with a new version. The old one stays as history."""
-    request, masked = _checked(request)
+    request, masked = _masked(request)
     with changing_memories(hive):
         old, retired = find_memory(hive.catalog, request.memory_id), out_of_force(hive.stores)
         if old.id in retired:
@@ -78,10 +80,24 @@ def evolve(hive: Hive, request: EvolveRequest) -> Remembered:
         filing |= {"type": note.memory.type if note.memory else None, "reason": request.reason}
         request = msgspec.structs.replace(request, tag=request.tag or tuple(note.tags))
         new, text = _compose(request, filing, bases, [old])
-        return _create(hive, new, text, bases, [old], Act.new("evolve"), masked)
+        reply = _create(hive, new, text, bases, [old], act := Act.new("evolve"), masked)
+    return _checked_again(hive, reply, act)
 
 
-def _checked(draft: D) -> tuple[D, list[str]]:
+def _checked_again(hive: Hive, reply: Remembered, act: Act) -> Remembered:
+    """After the write and outside the lock: a slow model loses nothing and holds nobody up."""
+    if hive.settings.providers:
+        from hive_brain.memory.second_check import check_again
+
+        try:
+            check_again(hive, key_of(reply.path), act)
+        except HiveError as error:
+            reply.notice = f"conflicts were not checked by the model: {error}"
+        reply.conflicts = conflict_ids(hive, key_of(reply.path))
+    return reply
+
+
+def _masked(draft: D) -> tuple[D, list[str]]:
     """Masked before anything is made of it, since its first words become a file name."""
     draft.content = draft.content.replace("\r\n", "\n").replace("\r", "\n").strip()
     if not drop_hidden(draft.content).strip():

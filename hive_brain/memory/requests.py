@@ -46,6 +46,8 @@ class Remembered(Struct):
     supersedes: list[str]
     # The kinds of credential that were masked.
     masked: list[str]
+    # Why the model's second check for conflicts did not happen.
+    notice: str | None = None
 
 
 class MemoryReference(Struct, forbid_unknown_fields=True):
@@ -107,7 +109,9 @@ class Conflict(Struct):
 
 class ResolveRequest(Struct, forbid_unknown_fields=True):
     conflict: Line
-    winner: Line
+    winner: Line | None = None
+    # In place of a winner: it was a false alarm, and both hold.
+    keep_both: bool = False
     reason: Line | None = None
     # By default, the user that the product runs as.
     resolved_by: Line | None = None
@@ -116,7 +120,7 @@ class ResolveRequest(Struct, forbid_unknown_fields=True):
 class Resolution(Struct):
     id: str
     path: str
-    winner: str
-    loser: str
+    winner: str | None
+    loser: str | None
     stale: list[str]
     masked: list[str]

@@ -18,11 +18,8 @@ class Standing:
         self._is_present = not question.as_of
 
     def is_stale(self, stored: Stored) -> bool:
-        memory = stored.note.memory
-        return (
-            bool(self._is_present and memory and memory.depends_on)
-            and stored.id in Graph.of(self._stores).stale
-        )
+        may_be = self._is_present and "depends_on" in stored.note.properties
+        return may_be and stored.id in Graph.of(self._stores).stale
 
     def rivals(self, stored: Stored) -> list[Stored]:
         others = rivals(self._stores, stored.id) if self._is_present and stored.note.memory else []

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from typing import cast
 
-from hive_brain.notes.inline import link_target
 from hive_brain.notes.model import MEMORY_TYPES, Memory, Properties, Status, first_value, fold
 
 _HIVEMIND_TYPE = "agent-memory"
@@ -57,16 +56,7 @@ def read_memory(properties: Properties, problems: list[str]) -> Memory | None:
         key=first_value(properties, "key"),
         confidence=_confidence(first_value(properties, "confidence"), problems),
         agent=first_value(properties, "agent"),
-        source=first_value(properties, "source"),
-        reason=first_value(properties, "reason"),
-        supersedes=_references(properties, "supersedes"),
-        superseded_by=_references(properties, "superseded_by"),
-        depends_on=_references(properties, "depends_on"),
     )
-
-
-def _references(properties: Properties, key: str) -> list[str]:
-    return [target for value in properties.get(key, ()) if (target := link_target(value))]
 
 
 def _confidence(text: str | None, problems: list[str]) -> float | None:

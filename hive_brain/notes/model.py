@@ -12,6 +12,9 @@ MemoryType = Literal[
 MEMORY_TYPES: tuple[MemoryType, ...] = get_args(MemoryType)
 Status = Literal["active", "superseded", "archived"]
 
+# The properties in which a memory names others, by a link or an id.
+LINK_PROPERTIES = ("supersedes", "superseded_by", "depends_on", "conflicts_with", "compatible_with")
+
 # Keys are folded; values are the text that was typed. A nested key reads `outer.inner`.
 Properties = dict[str, list[str]]
 
@@ -37,7 +40,7 @@ class Passage(Struct, frozen=True, array_like=True):
 
 
 class Memory(Struct, frozen=True, array_like=True):
-    """The properties that make a note a typed memory. References are link targets or ids."""
+    """The properties that make a note a typed memory."""
 
     type: MemoryType
     id: str | None
@@ -45,11 +48,6 @@ class Memory(Struct, frozen=True, array_like=True):
     key: str | None
     confidence: float | None
     agent: str | None
-    source: str | None
-    reason: str | None
-    supersedes: list[str]
-    superseded_by: list[str]
-    depends_on: list[str]
 
 
 class Note(Struct, array_like=True):

@@ -7,7 +7,16 @@ from hive_brain.dates import parse_date
 from hive_brain.notes.hidden import drop_hidden, drop_payloads
 from hive_brain.notes.inline import InlineReader
 from hive_brain.notes.memory import read_memory, respell
-from hive_brain.notes.model import NO_LINE, Note, Passage, Properties, first_value, fold, stem_of
+from hive_brain.notes.model import (
+    LINK_PROPERTIES,
+    NO_LINE,
+    Note,
+    Passage,
+    Properties,
+    first_value,
+    fold,
+    stem_of,
+)
 from hive_brain.notes.passages import MAX_HEADING_CHARACTERS, cut_lines, read_outline
 from hive_brain.notes.properties import split_frontmatter
 from hive_brain.secrets import find_secrets, mask
@@ -20,7 +29,7 @@ _UPDATED_KEYS = ("updated", "updated_at")
 _BOOKKEEPING = frozenset(
     (
         *("type", "id", "status", "key", "confidence", "project", "agent", "source", "machine"),
-        *("supersedes", "superseded_by", "depends_on", "reason", "metadata"),
+        *(*LINK_PROPERTIES, "reason", "metadata"),
         *("confirmations", "confirmed", "confirmed_by", "lost"),
         *("title", "alias", "aliases", "tag", "tags", "modified", "permalink", "publish"),
         *("cssclass", "cssclasses", "excalidraw-plugin", *_CREATED_KEYS, *_UPDATED_KEYS),

@@ -8,16 +8,17 @@ from argparse import ArgumentParser, Namespace
 
 from hive_brain.client import call
 from hive_brain.place import find_place
-from hive_brain.routes import CONFLICTS
+from hive_brain.routes import CHECK, CONFLICTS
 from hive_cli.output import BOLD, DIM, add_json_flag, print_json, styled, tell
 
 
 def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--check", action="store_true", help="have the configured model look first")
     add_json_flag(parser)
 
 
 def run(args: Namespace) -> None:
-    conflicts = call(find_place(args.vault), CONFLICTS, {})
+    conflicts = call(find_place(args.vault), CHECK if args.check else CONFLICTS, {})
     if args.json:
         print_json(conflicts)
         return

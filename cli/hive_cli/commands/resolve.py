@@ -15,18 +15,22 @@ from hive_cli.output import add_json_flag, print_json, styled
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("conflict", metavar="CONFLICT")
-    parser.add_argument("--winner", required=True, metavar="ID", help="the memory that holds")
+    verdict = parser.add_mutually_exclusive_group(required=True)
+    verdict.add_argument("--winner", metavar="ID", help="the memory that holds")
+    verdict.add_argument("--keep-both", action="store_true", help="it was a false alarm")
     parser.add_argument("--reason", metavar="R")
     parser.add_argument("--resolved-by", metavar="NAME", help="default: your login")
     add_json_flag(parser)
 
 
 def run(args: Namespace) -> None:
-    fields = {name: getattr(args, name) for name in ("conflict", "winner", "reason", "resolved_by")}
+    names = ("conflict", "winner", "keep_both", "reason", "resolved_by")
+    fields = {name: getattr(args, name) for name in names}
     reply = call(find_place(args.vault), RESOLVE, fields)
     tell_masked(reply["masked"])
     tell_stale(reply["stale"])
     if args.json:
         print_json(reply)
     else:
-        print(styled(f"{reply['winner']} holds; {reply['loser']} is superseded.\n{reply['path']}"))
+        outcome = f"{reply['winner']} holds; {reply['loser']} is superseded."
+        print(styled(f"{'Both hold.' if args.keep_both else outcome}\n{reply['path']}"))
