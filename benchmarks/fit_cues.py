@@ -15,6 +15,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from hive_brain.memory.cues import cues_of
 from hive_brain.memory.difference import Difference
 from hive_brain.memory.statement import read_statement
 
@@ -63,7 +64,7 @@ def examples(pairs):
     for a, b, label, weight in labelled + crossed:
         difference = Difference(a, b)
         if kind := difference.kind():
-            rows[kind].append((difference.cues(), label, weight))
+            rows[kind].append((cues_of(difference), label, weight))
     return rows
 
 

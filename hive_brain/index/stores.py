@@ -57,6 +57,8 @@ class Stores:
 
     def apply(self, records: list[Record], removed: list[str]) -> set[VectorSlot]:
         """Store these files and drop those. Returns the vectors that they had before."""
+        from concurrent.futures import ThreadPoolExecutor  # Not loaded while nothing changes.
+
         paths = [record.path for record in records] + removed
         notes = [key_of(path) for path in paths]
         slots = self.catalog.vector_slots(notes)
@@ -69,8 +71,11 @@ class Stores:
                 if record.is_memory:
                     self.memories.add(note, record)
             self.catalog.replace(notes, records)
-            for engine in self._engines:
-                engine.commit()
+            # Tantivy mostly waits for the disk, and Whoosh mostly computes.
+            with ThreadPoolExecutor(1) as beside:
+                committed = beside.submit(self.passages.commit)
+                self.memories.commit()
+                committed.result()
         except BaseException:
             self._close_engines()
             raise

@@ -12,6 +12,7 @@ from hive_brain.index.analyzer import analyze
 from hive_brain.index.language import common_terms
 from hive_brain.memory import vocabulary as english
 from hive_brain.memory.cue_weights import CUE_WEIGHTS
+from hive_brain.memory.cues import cues_of
 from hive_brain.memory.difference import Difference
 from hive_brain.memory.statement import Statement, read_statement
 from hive_brain.notes.sentences import sentences
@@ -64,7 +65,7 @@ def _odds(difference: Difference) -> float:
         return -math.inf
     if kind not in CUE_WEIGHTS or difference.is_plain():
         return math.inf
-    cues = difference.cues()
+    cues = cues_of(difference)
     return sum(weight * cues[cue] for cue, weight in CUE_WEIGHTS[kind].items())
 
 

@@ -10,7 +10,7 @@ from hive_brain.memory.claims import Claim, Verdict, compare, read_claim
 from hive_brain.memory.document import EVIDENCE_HEADING
 from hive_brain.notes.model import Note
 
-_CANDIDATES = 12
+_CANDIDATES = 8
 _NOTES_PER_COMMIT = 500
 FAR_APART_IN_CONFIDENCE = 0.45
 

@@ -59,6 +59,12 @@ def read_statement(sentence: str) -> Statement:
     turned_down = frozenset(word.term for word in others) - _GRAMMAR
     tokens = _with_values(_tokens(_TURNED_DOWN.sub("", sentence)))
     verb = _main_verb(tokens)
+    # "Deploy the gateway on Mondays" is about the gateway, as if that were its subject.
+    is_command = (
+        verb >= 0
+        and all(token.term in _GRAMMAR for token in tokens[:verb])
+        and tokens[verb].term not in english.CHOOSING_VERBS
+    )
     words: list[Word] = []
     denies, is_later, preposition, pivot = False, False, None, 0
     for position, token in enumerate(tokens):
@@ -71,7 +77,8 @@ def read_statement(sentence: str) -> Statement:
         elif term in english.PREPOSITIONS:
             preposition = term
         elif term not in english.FILLERS or token.dimension or (token.text == "A" and position):
-            role: Role = "subject" if position < verb else "verb" if position == verb else "object"
+            is_topic = position < verb or (is_command and not preposition)
+            role: Role = "verb" if position == verb else "subject" if is_topic else "object"
             is_name = not token.text.isalpha() or (position > 0 and not token.text.islower())
             marks = denies != is_opposite, is_name, is_later
             words.append(Word(term, token.text, token.dimension, role, preposition, *marks))
@@ -157,8 +164,9 @@ def _agrees(before: Word, word: Word) -> bool:
     if not word.text.islower() or before.term in english.PREPOSITIONS | english.DETERMINERS:
         return False
     is_past = word.text.endswith("ed") or word.term in english.PAST
-    follows_name = not before.text.islower() and word.term in english.VERBS
-    return is_past or follows_name or _ends_in_s(word) != _ends_in_s(before)
+    follows_name = not before.text.islower() and word.term in english.VERBS and _ends_in_s(word)
+    is_present = _ends_in_s(word) != _ends_in_s(before) and not word.text.endswith("ing")
+    return is_past or follows_name or is_present
 
 
 def _ends_in_s(word: Word) -> bool:

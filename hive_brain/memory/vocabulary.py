@@ -52,10 +52,10 @@ LIGHT = EMPTY | _terms("""
 INCLUSIVE_VERBS = _terms("""
     support include accept contain check require available offer provide handle cover track love
     know speak depend import export read show monitor test validate add fix log allow visit attend
-    learn work ask say said find found mention mock serve sell complain
+    learn work ask say said find found mention mock serve sell complain own lead maintain manage
 """)
-# These sometimes have.
-OPEN_VERBS = _terms("own like")
+# The object of these is what is chosen.
+CHOOSING_VERBS = _terms("use prefer favor favour choose chose pick keep stick")
 # Only one thing can fill these.
 EXCLUSIVE_WORDS = _terms("""
     own owner lead maintain manage responsible head chair default primary main official standard
