@@ -84,11 +84,13 @@ def _call(hive: Hive, model: Model, chat: Chat, run: str | None, deadline: float
         raise ModelTimeoutError(f"no time was left to call {model}: allow it longer")
     ledger = Ledger(hive.state, hive.settings.budget)
     entry = ledger.reserve(model, run, worst_cost(model, chat))
+    started = time.monotonic()
     try:
         reply: Reply = protocol.send(model, chat, seconds)
     except DeclinedError:
         ledger.release(entry)
         raise
+    reply.seconds = time.monotonic() - started
     if reply.cost is None and reply.tokens:
         reply.cost = model.cost_of(reply.tokens)
     ledger.settle(entry, reply)

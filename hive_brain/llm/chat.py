@@ -1,5 +1,6 @@
 """A conversation with a model, in no provider's own shape."""
 
+import re
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -58,10 +59,16 @@ class Reply(Struct):
     tokens: Tokens | None
     # In dollars: the provider's own figure, else its tokens at the model's price.
     cost: float | None = None
+    seconds: float = 0
 
 
 class ModelError(HiveError):
     """A model is not set up, or gave no usable reply."""
+
+    @property
+    def without_quotes(self) -> str:
+        """For what may be shared: the provider's own words can repeat the prompt."""
+        return re.sub(r' \(".*"\)', "", str(self))
 
 
 class ModelTimeoutError(ModelError, TimeoutError):

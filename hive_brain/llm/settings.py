@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 Dollars = Annotated[float, Meta(ge=0, le=1e6)]
+ToolName = Literal["recall", "read", "list", "search", "write", "edit", "run"]
 
 
 class Price(Struct, frozen=True, forbid_unknown_fields=True):
@@ -47,7 +48,7 @@ class Hook(Struct, frozen=True, forbid_unknown_fields=True):
     when: Literal["before", "after"]
     run: Annotated[tuple[str, ...], Meta(min_length=1)]
     # By default, all.
-    tools: tuple[Literal["recall", "read", "list", "search", "write", "edit", "run"], ...] = ()
+    tools: tuple[ToolName, ...] = ()
     # Whether a hook that breaks stops the tool.
     enforcement: bool = False
     timeout_seconds: Annotated[float, Meta(gt=0, le=600)] = 10

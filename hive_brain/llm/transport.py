@@ -45,8 +45,8 @@ def _reason(response: httpx2.Response) -> str:
     # A refusal of the key quotes part of it.
     if response.status_code not in (401, 403):
         with suppress(ValueError, LookupError, TypeError, AttributeError):
-            said = response.json()["error"]["message"]
-            return f" ({' '.join(said.split())})"
+            said = " ".join(response.json()["error"]["message"].split())
+            return f' ("{said}")'
     return ""
 
 

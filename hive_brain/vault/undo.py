@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 
 from hive_brain.errors import WriteRefusedError
 from hive_brain.hive import Hive
+from hive_brain.llm.project_writer import writer_for
 from hive_brain.locks import Lock
 from hive_brain.secrets import mask_new_lines
 from hive_brain.vault.journal import Act, Write
@@ -62,7 +63,7 @@ class _Plan:
         path = write.path
         if path not in self.now:
             try:
-                self.now[path] = self.after[path] = self._hive.writer.read(path)
+                self.now[path] = self.after[path] = writer_for(self._hive, path).read(path)
             except WriteRefusedError as error:
                 self.now[path] = self.after[path] = None
                 self.kept[path] = str(error)
@@ -92,7 +93,7 @@ def undo(hive: Hive, request: UndoRequest) -> UndoReply:
         plan = _Plan(hive, acts)
         for path, now in plan.now.items():
             if now and (after := plan.after[path]) != now:
-                hive.writer.put_back(now, after.text if after else None)
+                writer_for(hive, path).put_back(now, after.text if after else None)
         for act in acts:
             hive.writer.journal.drop(act)
     return UndoReply([act.what for act in acts], plan.reversals())

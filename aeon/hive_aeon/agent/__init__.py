@@ -1,0 +1,1 @@
+"""The `agent` step: a bounded loop in which a model works in one folder with tools."""

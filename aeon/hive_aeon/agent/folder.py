@@ -1,0 +1,100 @@
+"""The files that an agent may reach, and what it has seen of them."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from hive_aeon.agent.errors import BlockedError, ToolError
+from hive_aeon.agent.guards import Guards
+from hive_aeon.agent.task import Task
+from hive_aeon.steps.kind import Context
+from hive_brain.errors import HiveError
+from hive_brain.llm.project_writer import read_text, writer_for
+from hive_brain.secrets import mask_new_lines
+from hive_brain.vault.files import UnreadableError
+from hive_brain.vault.writer import Snapshot, Written
+
+_PRIVATE = GitIgnoreSpec.from_lines([".env", ".env.*", "!.env.example", ".ssh", ".aws", ".netrc"])
+
+
+class Folder:
+    def __init__(self, context: Context, task: Task) -> None:
+        self._context = context
+        self._vault = Path(context.hive.place.vault)
+        named = Path(task.folder).expanduser()
+        self.root = (self._vault / named).resolve()
+        if not named.is_absolute() and not self.root.is_relative_to(self._vault):
+            raise HiveError(f"{task.folder} leaves the vault: name the folder by its full path")
+        if not self.root.is_dir():
+            raise HiveError(f"{self.root} is not a folder: create it, or correct `folder`")
+        self.guards = Guards(task, self.root)
+        self.changed: list[str] = []
+        self._seen: dict[Path, str] = {}
+
+    def locate(self, path: str) -> Path:
+        """Where a path really leads, if the agent may go there."""
+        file = (self.root / path).resolve()
+        if not file.is_relative_to(self.root):
+            raise BlockedError(f"{path} is outside the folder")
+        is_state = file.is_relative_to(self._context.hive.place.home)
+        if is_state or _PRIVATE.match_file(self.name_of(file).casefold()):
+            raise BlockedError(f"{path} may hold credentials, and is out of reach")
+        return file
+
+    def name_of(self, file: Path) -> str:
+        return str(file.relative_to(self.root))
+
+    def peek(self, path: str) -> str:
+        """A file's text, which does not count as the agent having read it."""
+        try:
+            return read_text(str(self.locate(path)))
+        except UnreadableError as error:
+            raise ToolError(f"{path}: {error}") from error
+
+    def read(self, path: str) -> str:
+        text = self._seen[self.locate(path)] = self.peek(path)
+        return text
+
+    def as_read(self, path: str) -> str:
+        """The text of a file that is still as the agent last saw it."""
+        if (seen := self._seen.get(self.locate(path))) is None:
+            raise ToolError(f"read {path} before you change it")
+        if self.peek(path) != seen:
+            raise ToolError(f"{path} has changed since you read it: read it again")
+        return seen
+
+    def write(self, path: str, text: str) -> Written:
+        file = self.locate(path)
+        self.guards.check_write(file)
+        name = str(file.relative_to(self._vault) if file.is_relative_to(self._vault) else file)
+        writer = writer_for(self._context.hive, name)
+        if writer.resolve(name) != name:  # The guards have not seen that name.
+            raise ToolError(f"in the vault, that note is called {writer.resolve(name)}")
+        old = self.as_read(path) if file.exists() or file in self._seen else None
+        if old is None:
+            written = writer.create(name, text, self._context.act)
+        else:
+            written = writer.replace(Snapshot(name, old), text, self._context.act)
+        self._seen[file] = mask_new_lines(text, old or "")[0]
+        if written.outcome != "unchanged":
+            self.changed.append(self.name_of(file))
+        return written
+
+    def files(self, path: str) -> Iterator[str]:
+        """The files at or below a path, but for hidden ones and those that git ignores."""
+        start = self.locate(path)
+        if not start.exists():
+            raise ToolError(f"{path} does not exist")
+        if start.is_file():
+            yield self.name_of(start)
+        ignored = [".*"]
+        with suppress(ToolError):
+            ignored += self.peek(".gitignore").splitlines()
+        spec = GitIgnoreSpec.from_lines(ignored)
+        for parent, folders, files in os.walk(start):
+            prefix = Path(parent).relative_to(self.root)
+            folders[:] = sorted(n for n in folders if not spec.match_file(f"{prefix / n}/"))
+            yield from (str(prefix / n) for n in sorted(files) if not spec.match_file(prefix / n))

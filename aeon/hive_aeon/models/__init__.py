@@ -1,0 +1,1 @@
+"""What AEON does with language models, besides the agent."""

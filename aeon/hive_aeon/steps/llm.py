@@ -1,0 +1,37 @@
+"""`llm`: ask a model once. Gives `.text`, and the tokens and cost."""
+
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from hive_aeon.agent.task import MaxTokens, Text
+from hive_aeon.models.effects import model_effects
+from hive_aeon.models.meter import Meter
+from hive_aeon.steps.kind import Context, Effects, Result
+from hive_brain.hive import Hive
+from hive_brain.llm.ask import question, whole_text
+from hive_brain.llm.chat import Reasoning
+from hive_brain.llm.model import choose_model
+
+
+class Arguments(Struct, forbid_unknown_fields=True):
+    prompt: Text
+    system: str = ""
+    provider: str | None = None
+    model: str | None = None
+    reasoning: Reasoning | None = None
+    max_tokens: MaxTokens = 1024
+
+
+def run(context: Context, arguments: Arguments) -> Result:
+    hive, meter = context.hive, Meter(context)
+    model = choose_model(hive.settings, arguments.provider, arguments.model)
+    chat = question(hive, arguments.system, arguments.prompt, arguments.max_tokens)
+    reply = meter.complete(model, replace(chat, reasoning=arguments.reasoning))
+    return Result(f"{model}: {meter}", {"text": whole_text(hive, model, reply), **meter.totals()})
+
+
+def effects(hive: Hive, typed: dict[str, Any]) -> Effects:
+    provider, model = typed.get("provider"), typed.get("model")
+    return model_effects(hive, lambda: [choose_model(hive.settings, provider, model)])
