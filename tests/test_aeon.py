@@ -5,21 +5,12 @@ import pytest
 from skills_ref.validator import validate
 
 from helpers import eventually, memory
-from hive_aeon.routes import DUTIES, RUN_WORKFLOW, RUNS, WORKFLOWS
+from hive_aeon.routes import DUTIES, RUNS, WORKFLOWS
 from hive_aeon.timing import read_timing
+from workflow_notes import run, workflow
 
 SKILL = "Skills/release-billing/SKILL.md"
 FUSE = "fuse_skill: {topic: releasing the billing service, name: release-billing}"
-
-
-def workflow(*steps, **properties):
-    block = "\n".join(["```yaml", "steps:", *(f"  - {step}" for step in steps), "```"])
-    return memory(f"What it does.\n\n{block}", "workflow", **properties)
-
-
-def run(vault, *steps):
-    vault.write("Job.md", workflow(*steps))
-    return vault.call(RUN_WORKFLOW, name="job")
 
 
 @pytest.fixture
@@ -136,6 +127,23 @@ def test_cron_as_cron_means_it(cron, start, expected):
         (workflow("recall: {query: x}", schedule="monday"), "schedule"),
         (workflow("recall: {query: x}", every="often"), "duration"),
         (workflow("recall: {query: x}", every="1h", timezone="Mars"), "timezone"),
+        (workflow("recall: {query: x}", enabled="maybe"), "line 3: enabled"),
+        (workflow("recall: x", after="Nobody"), "line 3: after: there is no other"),
+        (workflow("recall: x", top="inputs: {topic: }", every="1h"), "topic has no value"),
+        (workflow("recall: x", top="timeot: 1h"), "line 7: timeot is not one of"),
+        (workflow("{recall: x, timeout: soon}"), "line 8: 'soon' is not a duration"),
+        (workflow("{recall: x, retries: many}"), "line 8: retries"),
+        (workflow("{recall: x, if: steps.typo.hits}"), "line 8: there is no steps.typo"),
+        (workflow('recall: "{{ item }}"'), "line 8: item is not one of"),
+        (workflow('recall: "{{ today | shout }}"'), "line 8: No filter named 'shout'"),
+        (workflow("{id: a, recall: x}", "{id: a, recall: y}"), "line 9: id"),
+        (workflow("&a {recall: x}", "*a"), "line 9: a value that starts with *"),
+        (workflow("run: git status"), "never a shell line"),
+        (workflow('run: ["{{ today }}"]'), "spell out the program"),
+        (workflow('run: [bash, -ec, "echo {{ today }}"]'), "would run as code"),
+        (workflow('http: "https://{{ today }}.example/"'), "url: start with"),
+        (workflow("workflow: Nobody"), "line 8: workflow 'Nobody': there is none"),
+        (workflow("workflow: job"), "in a circle"),
         (memory("No steps.", "Workflow"), "no `yaml` code block"),
     ],
     ids=lambda value: value[-25:],
@@ -163,7 +171,9 @@ def test_recalled_text_stays_text(vault):
     assert vault.read("Out/Escape x.md") == "- [[a|../../Escape/x]]: walrus {{ 6 * 7 }}\n"
 
 
-@pytest.mark.parametrize("text", ["{{ today.__class__.__mro__ }}", "{{ today.typo }}"])
+@pytest.mark.parametrize(
+    "text", ["{{ today.__class__.__mro__ }}", "{{ today.typo }}", "{{ 9 ** 999 }}", "{{ now * 9 }}"]
+)
 def test_a_failed_step_ends_the_run(vault, text):
     steps = [f'write_note: {{path: A.md, text: "{text}"}}', "write_note: {path: B.md, text: b}"]
     assert [step["outcome"] for step in run(vault, *steps)["steps"]] == ["failed"]

@@ -1,6 +1,6 @@
 """When each duty last fell due. Stored, so that a run that was missed is made up, once."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from itertools import islice
 
@@ -31,13 +31,14 @@ def mark_due(state: Database, duty: Workflow) -> None:
     state.execute(sql, now().timestamp(), *_identity(duty))
 
 
-def track(state: Database, duties: Iterable[Workflow]) -> None:
-    """Count from now for duties that are new or newly timed, and forget all but these."""
-    wanted = set(map(_identity, duties))
+def track(state: Database, duties: Iterable[Workflow], start: Callable[[Workflow], float]) -> None:
+    """Count from `start` for duties that are new or newly timed, and forget all but these."""
+    wanted = {_identity(duty): duty for duty in duties}
     known = set(state.rows("SELECT name, timing FROM duties"))
+    new = [(*identity, start(wanted[identity])) for identity in wanted.keys() - known]
     with state.transaction() as connection:
-        connection.executemany("DELETE FROM duties WHERE name = ? AND timing = ?", known - wanted)
-        new = [(*duty, now().timestamp()) for duty in wanted - known]
+        gone = known - wanted.keys()
+        connection.executemany("DELETE FROM duties WHERE name = ? AND timing = ?", gone)
         connection.executemany("INSERT INTO duties VALUES (?, ?, ?)", new)
 
 

@@ -19,7 +19,7 @@ from hive_aeon.plan import Step, with_defaults
 from hive_aeon.steps import KINDS
 from hive_aeon.steps.credentials import concealed
 from hive_aeon.steps.kind import Context, Effects, Outcome, Result, StepError
-from hive_aeon.templating import evaluate, fill_in, holds, render, variables_at
+from hive_aeon.templating import evaluate, holds, render, variables_at
 from hive_aeon.workflow import Workflow
 from hive_brain.hive import Hive
 from hive_brain.notes.model import fold
@@ -107,9 +107,9 @@ class Execution:
         report: StepReport,
         variables: Variables,
     ) -> Result:
-        filled = fill_in(step.arguments, variables)
-        arguments = read_request(KINDS[step.kind].arguments, filled)
-        effects = KINDS[step.kind].effects(self._hive, filled)
+        kind, typed = KINDS[step.kind], step.arguments
+        filled = {name: kind.fill_in(name, typed[name], variables) for name in typed}
+        arguments, effects = read_request(kind.arguments, filled), kind.effects(self._hive, filled)
         while True:
             limited = _limited(context, step.timeout)
             call = partial(self._call, limited, workflow, report.position)

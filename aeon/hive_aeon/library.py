@@ -87,7 +87,8 @@ def _callee(step: Step, by_key: dict[str, Workflow], callers: tuple[str, ...]) -
 
 def _check_after(workflow: Workflow, by_key: dict[str, Workflow]) -> None:
     if workflow.after and fold(workflow.after) not in by_key.keys() - {workflow.key}:
-        raise ValueError(f"after: there is no other workflow {workflow.after!r}; correct the name")
+        missing = f"there is no other workflow {workflow.after!r}; correct the name"
+        raise ValueError(f"line {workflow.after_line}: after: {missing}")
 
 
 def _load(hive: Hive, stored: Stored) -> Workflow:

@@ -12,6 +12,7 @@ from apscheduler.triggers.base import BaseTrigger
 from hive_aeon import attention, due, triggers
 from hive_aeon.dispatch import Dispatcher
 from hive_aeon.library import load_workflows, workflow_notes
+from hive_aeon.runner import Cause
 from hive_aeon.timing import Timing
 from hive_aeon.workflow import Workflow
 from hive_brain.hive import Hive
@@ -22,6 +23,7 @@ from hive_brain.vault.problem import Problem
 _TICK_SECONDS = 0.2
 # The scheduler's timer stands still while the machine sleeps; this makes it look at the clock.
 _WAKE_SECONDS = 5
+_NOTICE_SECONDS = 2
 
 log = logging.getLogger(__name__)
 
@@ -45,12 +47,13 @@ class Aeon:
         self._scheduler = BackgroundScheduler(
             timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True}
         )
-        self._changes: SimpleQueue[list[str]] = SimpleQueue()
+        self._indexed: SimpleQueue[list[str]] = SimpleQueue()
+        # None until the first comparison with the disk has ended.
+        self._changes: triggers.Changes | None = None
         self._started = time.time()
-        self._has_caught_up = False
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._follow, name="aeon", daemon=True)
-        hive.indexer.listeners.append(lambda paths, _slots: self._changes.put(paths))
+        hive.indexer.listeners.append(lambda paths, _slots: self._indexed.put(paths))
 
     def start(self) -> None:
         self._scheduler.start()
@@ -79,46 +82,51 @@ class Aeon:
 
     def _tick(self) -> None:
         paths: list[str] = []
-        while not self._changes.empty():
-            paths += self._changes.get()
-        if not self._has_caught_up:
-            self._catch_up()
+        while not self._indexed.empty():
+            paths += self._indexed.get()
+        if not self._changes:
+            self._changes = self._catch_up()
         elif paths:
-            self._notice(list(dict.fromkeys(paths)))
+            self._notice(self._changes, paths)
         for duty, cause in self._successes.followers(self._dispatcher.duties.values()):
             self._dispatcher.request(duty.key, cause)
         self._dispatcher.retry_pending()
 
-    def _catch_up(self) -> None:
+    def _catch_up(self) -> triggers.Changes:
         """What a crash cut short comes first, then what happened while no daemon ran."""
+        changes = triggers.Changes(self._hive)
         self._load()
+        watchers = [duty for duty in self._dispatcher.duties.values() if duty.on_change]
+        causes = {duty.key: changes.cause(duty, changes.missed_by(duty)) for duty in watchers}
         self._dispatcher.resume_interrupted()
-        self._has_caught_up = True
         self._schedule({})
-        every_note = list(self._hive.catalog.stamps())
-        for duty in self._dispatcher.duties.values():
-            if duty.on_change:
-                since = due.last_due(self._hive.state, duty).timestamp()
-                self._offer(duty, every_note, since)
+        self._request(causes)
+        return changes
 
-    def _notice(self, paths: list[str]) -> None:
+    def _notice(self, changes: triggers.Changes, paths: list[str]) -> None:
         known = workflow_notes(self._hive) | {key_of(w.path) for w in self._workflows}
         if not known.isdisjoint(map(key_of, paths)):
             before = self._dispatcher.duties
             self._load()
             self._schedule(before)
-        for duty in self._dispatcher.duties.values():
-            if duty.on_change:
-                self._offer(duty, paths, self._started)
+        paths, duties = changes.among(paths), self._dispatcher.duties.values()
+        self._request({duty.key: changes.cause(duty, paths) for duty in duties if duty.on_change})
 
-    def _offer(self, duty: Workflow, paths: list[str], since: float) -> None:
-        if cause := triggers.by_change(self._hive, duty, paths, since):
-            self._dispatcher.request(duty.key, cause)
+    def _request(self, causes: dict[str, Cause | None]) -> None:
+        for key, cause in causes.items():
+            if cause:
+                self._dispatcher.request(key, cause)
+
+    def _saved(self, duty: Workflow) -> float:
+        """A new duty counts from when it was saved, a moment before it is noticed."""
+        changed = triggers.changed_at(self._hive.place.vault, duty.path)
+        is_first_load = self._changes is None
+        return max(changed, self._started if is_first_load else time.time() - _NOTICE_SECONDS)
 
     def _load(self) -> None:
         workflows = load_workflows(self._hive)
         duties = {w.key: w for w in workflows if w.is_on_duty_here and not w.problem}
-        due.track(self._hive.state, duties.values())
+        due.track(self._hive.state, duties.values(), self._saved)
         self._workflows, self._dispatcher.duties = workflows, duties
 
     def _schedule(self, before: dict[str, Workflow]) -> None:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from hive_aeon.consent import is_approved
 from hive_aeon.plan import Step
 from hive_aeon.steps import KINDS, gate
-from hive_aeon.templating import is_template, render, variables_at
+from hive_aeon.templating import is_template, variables_at
 from hive_aeon.workflow import Workflow
 from hive_brain.hive import Hive
 from hive_brain.secrets import mask_fields
@@ -96,5 +96,5 @@ def _foreseen(workflow: Workflow, step: Step, inputs: dict[str, str]) -> dict[st
     arguments = dict(step.arguments)
     for name, value in step.arguments.items():
         with suppress(Exception):  # A template can raise anything.
-            arguments[name] = render(value, variables, name)
+            arguments[name] = KINDS[step.kind].fill_in(name, value, variables)
     return arguments

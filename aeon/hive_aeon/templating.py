@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from datetime import datetime
 from functools import lru_cache
 from types import SimpleNamespace
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn
 from urllib.parse import quote
 
 from jinja2 import StrictUndefined, Template, meta, nodes
@@ -15,6 +15,8 @@ from hive_brain.vault.names import portable_name
 
 MAX_CHARACTERS = 2_000_000
 SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+Role = Literal["text", "path", "address"]
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
@@ -42,7 +44,7 @@ _TEXT = _Sandbox(undefined=StrictUndefined, keep_trailing_newline=True)
 _TEXT.globals.clear()
 # In a path, a value is one part of one name, so that it cannot choose another folder.
 _PATH = _TEXT.overlay(finalize=lambda value: portable_name(str(value)))
-_BY_ARGUMENT = {"path": _PATH, "cwd": _PATH, "url": _TEXT.overlay(finalize=_address_part)}
+_BY_ROLE = {"text": _TEXT, "path": _PATH, "address": _TEXT.overlay(finalize=_address_part)}
 
 
 def is_template(text: str) -> bool:
@@ -67,19 +69,15 @@ def variables_at(moment: datetime, inputs: Mapping[str, str]) -> dict[str, Any]:
     return {"today": today, "now": now, "inputs": SimpleNamespace(**inputs)}
 
 
-def fill_in(arguments: dict[str, Any], variables: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: render(value, variables, name) for name, value in arguments.items()}
-
-
-def render(value: Any, variables: Mapping[str, Any], argument: str = "") -> Any:
+def render(value: Any, variables: Mapping[str, Any], role: Role = "text") -> Any:
     """`value` with every string in it filled in."""
     match value:
         case str() if is_template(value):
-            return _bounded(_compile(value, argument), variables)
+            return _bounded(_compile(value, role), variables)
         case list():
-            return [render(item, variables, argument) for item in value]
+            return [render(item, variables, role) for item in value]
         case dict():
-            return {name: render(item, variables) for name, item in value.items()}
+            return {name: render(item, variables, role) for name, item in value.items()}
     return value
 
 
@@ -107,8 +105,8 @@ def strings_in(value: Any) -> list[str]:
 
 
 @lru_cache(maxsize=2048)
-def _compile(source: str, argument: str) -> Template:
-    return _BY_ARGUMENT.get(argument, _TEXT).from_string(source)
+def _compile(source: str, role: Role) -> Template:
+    return _BY_ROLE[role].from_string(source)
 
 
 @lru_cache(maxsize=2048)

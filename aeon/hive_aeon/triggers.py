@@ -1,27 +1,52 @@
 """Which duties are set off by changed notes and by finished runs. Never one that led to them."""
 
-import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
 
 from hive_aeon import due
 from hive_aeon.history import History
 from hive_aeon.runner import Cause
 from hive_aeon.workflow import Workflow
 from hive_brain.hive import Hive
+from hive_brain.locks import Lock
 from hive_brain.notes.model import fold
+from hive_brain.vault.files import UnreadableError, digest_of, read_file
 
 
-def by_change(hive: Hive, duty: Workflow, paths: list[str], since: float) -> Cause | None:
-    """`since` leaves out notes that were only read again, as when the index is rebuilt."""
-    cause, history = Cause("on_change"), History(hive.state)
-    digests = hive.catalog.digests(watched := duty.watched(paths))
-    for path in watched:
-        if (moment := _changed_at(f"{hive.place.vault}/{path}")) > since:
-            authors = history.authors(path, digests.get(path), moment)
-            if duty.key not in authors:
+class Changes:
+    def __init__(self, hive: Hive) -> None:
+        self._hive = hive
+        self._digests = hive.catalog.digests(hive.catalog.stamps())
+
+    def among(self, paths: list[str]) -> list[str]:
+        """Leaves out notes that were only read again, as when the index is rebuilt."""
+        before = {path: self._digests.pop(path, None) for path in dict.fromkeys(paths)}
+        self._digests |= self._hive.catalog.digests(before)
+        return [path for path, digest in before.items() if digest != self._digests.get(path)]
+
+    def missed_by(self, duty: Workflow) -> list[str]:
+        since = due.last_due(self._hive.state, duty).timestamp()
+        watched = duty.watched(list(self._digests))
+        return [path for path in watched if changed_at(self._hive.place.vault, path) > since]
+
+    def cause(self, duty: Workflow, paths: list[str]) -> Cause | None:
+        cause = Cause("on_change")
+        for path in duty.watched(paths):
+            if duty.key not in (authors := self._authors(path)):
                 cause.changed.append(path)
                 cause.chain |= authors
-    return cause if cause.changed else None
+        return cause if cause.changed else None
+
+    def _authors(self, path: str) -> set[str]:
+        place = self._hive.place
+        # A write reaches the disk before the journal; this waits until it is in both.
+        with Lock(place.file("writer.lock")):
+            try:
+                digest = digest_of(read_file(place.vault, path).data)
+            except UnreadableError:
+                digest = None
+            return History(self._hive.state).authors(path, digest, changed_at(place.vault, path))
 
 
 class Successes:
@@ -45,9 +70,10 @@ class Successes:
                     yield duty, Cause("after", chain=set(origin.chain))
 
 
-def _changed_at(file: str) -> float:
+def changed_at(vault: str, path: str) -> float:
     """Unlike the modification time, this is not carried along by a move or by sync."""
-    try:
-        return os.stat(file).st_ctime
-    except OSError:
-        return _changed_at(os.path.dirname(file))  # A removal changes the folder.
+    file = Path(vault, path)
+    for nearest in (file, *file.parents):  # A removal changes the folder.
+        with suppress(OSError):
+            return nearest.stat().st_ctime
+    return 0

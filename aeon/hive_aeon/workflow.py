@@ -34,6 +34,7 @@ class Workflow(Struct):
     timing: Timing | None = None
     on_change: tuple[str, ...] = ()
     after: str | None = None
+    after_line: int = 1
     timezone: str | None = None
     machine: str | None = None
     enabled: bool = True
@@ -124,7 +125,7 @@ def _read_triggers(workflow: Workflow, front: Frontmatter, text: str) -> None:
     with _at_property("enabled", text):
         if (switch := SWITCH.get((enabled or "true").lower())) is None:
             raise ValueError("enabled: write true or false")
-    workflow.enabled = switch
+    workflow.enabled, workflow.after_line = switch, _line_of("after", text)
     workflow.after = stem_of(link_target(after)) if after and after.startswith("[[") else after
 
 
@@ -133,9 +134,12 @@ def _at_property(name: str, text: str) -> Iterator[None]:
     try:
         yield
     except (ValueError, re.error) as error:
-        found = re.search(rf"(?im)^\W*{name}\b", text)
-        line = text.count("\n", 0, found.end() if found else 0) + 1
-        raise ValueError(f"line {line}: {error}") from error
+        raise ValueError(f"line {_line_of(name, text)}: {error}") from error
+
+
+def _line_of(name: str, text: str) -> int:
+    found = re.search(rf"""(?im)^[ "']*{name}\b""", text)
+    return text.count("\n", 0, found.start() if found else 0) + 1
 
 
 @lru_cache(maxsize=_CACHED_NOTES)

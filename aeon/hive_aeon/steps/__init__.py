@@ -15,8 +15,8 @@ from hive_aeon.steps import (
 from hive_aeon.steps.kind import Kind
 
 KINDS = {
-    "recall": Kind(recall.Arguments, recall.run, recall.effects, "query"),
-    "answer": Kind(answer.Arguments, answer.run, recall.effects, "query"),
+    "recall": Kind(recall.Arguments, recall.run, recall.effects, "query", paths=()),
+    "answer": Kind(answer.Arguments, answer.run, recall.effects, "query", paths=()),
     "remember": Kind(remember.Arguments, remember.run, remember.effects),
     "write_note": Kind(write_note.Arguments, write_note.run, write_note.effects),
     "fuse_skill": Kind(fuse_skill.Arguments, fuse_skill.run),

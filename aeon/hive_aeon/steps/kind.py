@@ -3,11 +3,12 @@
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
+from hive_aeon.templating import Role, render
 from hive_brain.errors import HiveError
 from hive_brain.hive import Hive
 from hive_brain.vault.journal import Act
@@ -95,6 +96,12 @@ class Kind(NamedTuple):
     shorthand: str | None = None
     # Sees the arguments as typed when the note is saved, and raises ValueError for a fault.
     check: Callable[[dict[str, Any]], None] = lambda _typed: None
+    # Arguments in which a filled-in value cannot choose another folder.
+    paths: tuple[str, ...] = ("path", "cwd", "folder")
+
+    def fill_in(self, name: str, typed: Any, variables: Mapping[str, Any]) -> Any:
+        role: Role = "path" if name in self.paths else "address" if name == "url" else "text"
+        return render(typed, variables, role)
 
 
 def result_of(written: Written) -> Result:
