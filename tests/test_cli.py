@@ -1,10 +1,11 @@
+import re
 import subprocess
 import sys
 
 import pytest
 
 from helpers import COMMAND
-from hive_cli.main import COMMANDS
+from hive_brain.commands import COMMANDS
 
 NO_VAULT = {"HIVE_BRAIN_VAULT": None}
 
@@ -108,3 +109,10 @@ def test_init_overwrites_nothing_and_uses_existing_folders(vault):
     assert {path.partition("/")[0] for path in added} == {"Forms", "memories", "Workflows"}
     assert vault.status()["memories"] == 7
     assert vault.json("init")["added"] == []
+
+
+@pytest.mark.parametrize("group", COMMANDS.values(), ids=COMMANDS)
+def test_the_flags_that_capabilities_offers_exist(vault, group):
+    for name, (_, arguments, _) in group.items():
+        if flags := re.findall(r"--[\w-]+", arguments):
+            assert set(flags) <= set(re.findall(r"--[\w-]+", vault.cli(name, "--help").stdout))

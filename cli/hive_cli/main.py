@@ -8,43 +8,12 @@ from argparse import SUPPRESS, ArgumentParser, RawDescriptionHelpFormatter
 from importlib import import_module
 
 from hive_brain import __version__
+from hive_brain.commands import COMMANDS
 from hive_brain.errors import HiveError, UsageError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
-
-COMMANDS = {
-    "Start here": {
-        "init": "add the starter notes to a new or existing vault",
-        "start": "start the daemon in the background",
-        "answer": "print the smallest evidence that answers a question",
-        "remember": "write a typed memory",
-        "status": "show the daemon, the indexes and notes that need attention",
-    },
-    "Memory": {
-        "recall": "list the notes that match a query",
-        "evolve": "replace a memory with a new version",
-        "forget": "archive a memory, or purge it",
-        "why": "show what a memory rests on",
-        "conflicts": "list memories that contradict each other",
-        "resolve": "settle a conflict",
-        "consolidate": "merge duplicates and archive what is stale",
-        "export": "write the memories as a linked knowledge base",
-        "diff": "show what undo would revert",
-        "undo": "revert the last write or run",
-    },
-    "Workflows": {
-        "workflow": "list and run saved workflows",
-        "aeon": "show duties and their runs",
-    },
-    "Upkeep": {
-        "stop": "stop the daemon",
-        "serve": "run the daemon in the foreground",
-        "index": "bring the indexes up to date",
-        "benchmark": "estimate the tokens that targeted context saves on this vault",
-    },
-}
 
 
 class _Formatter(RawDescriptionHelpFormatter):
@@ -118,7 +87,7 @@ def _overview() -> str:
         "Shared memory for people and their coding agents, kept in an Obsidian vault.",
     ]
     for heading, group in COMMANDS.items():
-        lines += ["", f"{heading}:", *(f"  {name:<13}{what}" for name, what in group.items())]
+        lines += ["", f"{heading}:", *(f"  {name:<14}{about[0]}" for name, about in group.items())]
     return "\n".join([*lines, "", "`hive-brain COMMAND --help` explains each one."])
 
 

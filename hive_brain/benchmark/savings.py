@@ -21,9 +21,6 @@ from hive_brain.vault.files import UnreadableError, read_file
 
 NOTES_READ_BROADLY = 8
 _SAMPLED_QUESTIONS = 30
-_CAVEAT = (
-    "This is an estimate: tokens are counted from characters and words, and no model was called."
-)
 
 
 class Labelled(Struct):
@@ -36,6 +33,8 @@ class Labelled(Struct):
 class SavingsRequest(Struct, forbid_unknown_fields=True):
     # By default, headings and titles from the vault.
     questions: tuple[Labelled, ...] = ()
+    # By default all, or with `questions` only brain-recall.
+    scenario: tuple[str, ...] = ()
     budget: Annotated[int, Meta(ge=20, le=MAX_BUDGET)] = 500
     input_price_per_million: Annotated[float, Meta(ge=0, le=1e6)] | None = None
 
@@ -53,6 +52,7 @@ class Scenario(Struct):
 
     name: str
     baseline: str
+    pack: str
     tasks: int
     broad_tokens: int
     targeted_tokens: int
@@ -62,30 +62,21 @@ class Scenario(Struct):
     targeted_evidence_percent: float | None
 
 
-class Savings(Struct):
-    estimate: str
-    semantic: bool
-    scenarios: list[Scenario]
-
-
-def savings(hive: Hive, request: SavingsRequest) -> Savings:
-    """Compare loading notes broadly with the targeted pack, on this vault."""
-    baseline = f"the {NOTES_READ_BROADLY} best-matching notes, read whole"
-    scenario = summarize("brain-recall", baseline, recall_trials(hive, request), request)
-    return Savings(_CAVEAT, bool(hive.vectors and hive.vectors.stores), [scenario])
-
-
 def recall_trials(hive: Hive, request: SavingsRequest) -> list[Trial]:
     hive.indexer.scanned.wait()
     trials = []
-    for labelled in request.questions or _sample_questions(hive):
-        broadly = RecallRequest(q=labelled.question, scope="full-vault", limit=NOTES_READ_BROADLY)
-        broad = whole_notes(hive, [hit.path for hit in recall(hive, broadly).hits])
+    for labelled in request.questions or sample_questions(hive):
+        broad = whole_notes(hive, best_notes(hive, labelled.question))
         targeted = answer(hive, AnswerRequest(q=labelled.question, budget=request.budget)).text
         trials.append(Trial(broad, targeted, labelled.evidence))
     if not any(trial.broad for trial in trials):
         raise HiveError("no note matches any question, so there is nothing to compare")
     return trials
+
+
+def best_notes(hive: Hive, question: str) -> list[str]:
+    broadly = RecallRequest(q=question, scope="full-vault", limit=NOTES_READ_BROADLY)
+    return [hit.path for hit in recall(hive, broadly).hits]
 
 
 def whole_notes(hive: Hive, paths: list[str]) -> str:
@@ -96,7 +87,9 @@ def whole_notes(hive: Hive, paths: list[str]) -> str:
     return "\n\n".join(texts)
 
 
-def summarize(name: str, baseline: str, trials: list[Trial], request: SavingsRequest) -> Scenario:
+def summarize(
+    name: str, baseline: str, pack: str, trials: list[Trial], request: SavingsRequest
+) -> Scenario:
     broad = fmean(estimate_tokens(trial.broad) for trial in trials)
     targeted = fmean(estimate_tokens(trial.targeted) for trial in trials)
     price = request.input_price_per_million
@@ -104,6 +97,7 @@ def summarize(name: str, baseline: str, trials: list[Trial], request: SavingsReq
     return Scenario(
         name=name,
         baseline=baseline,
+        pack=pack,
         tasks=len(trials),
         broad_tokens=round(broad),
         targeted_tokens=round(targeted),
@@ -120,7 +114,7 @@ def _percent(shares: list[float]) -> float | None:
     return round(100 * fmean(shares), 1) if shares else None
 
 
-def _sample_questions(hive: Hive) -> list[Labelled]:
+def sample_questions(hive: Hive) -> list[Labelled]:
     notes = (stored.note for stored in hive.catalog.sample(_SAMPLED_QUESTIONS))
     subjects = ({n.title: 0, n.passages[len(n.passages) // 2].heading: 0} for n in notes)
     return [Labelled(" ".join(subject).strip()) for subject in subjects]

@@ -1,31 +1,65 @@
-"""Gathers the memories on a topic and keeps their skill up to date."""
+"""Keeps the skill on a topic up to date with its sources."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from msgspec import Struct
 
 from hive_aeon.skills.compose import compose
-from hive_aeon.skills.skill_file import is_untouched, skill_name, skill_text
-from hive_brain.errors import NotFoundError, WriteRefusedError
+from hive_aeon.skills.shipped import SKILL_FILE
+from hive_aeon.skills.skill_file import is_untouched, metadata_of, skill_name, skill_text
+from hive_aeon.skills.sources import gather
+from hive_brain.errors import HiveError, NotFoundError, WriteRefusedError
 from hive_brain.hive import Hive
-from hive_brain.recall.service import memories_about
+from hive_brain.vault.files import digest_of
 from hive_brain.vault.journal import Act
-from hive_brain.vault.writer import Written
 
-MAX_SOURCES = 20
+Reword = Callable[[str], str]
 
 
-def fuse_skill(hive: Hive, topic: str, name: str | None, act: Act) -> Written:
+class Fused(Struct):
+    name: str
+    path: str
+    outcome: Literal["created", "updated", "unchanged"]
+    sources: list[str]
+    # Why a model's wording was not used.
+    notice: str | None = None
+
+
+def skill_path(name: str) -> str:
+    return f"Skills/{skill_name(name)}/{SKILL_FILE}"
+
+
+def fuse_skill(
+    hive: Hive, topic: str, name: str | None, act: Act, reword: Reword | None = None
+) -> Fused:
+    hive.wait_until_current()
     topic = " ".join(topic.split())
     name = skill_name(name or topic)
-    sources = memories_about(hive, topic, MAX_SOURCES)
-    if not sources:
-        raise NotFoundError(f"no typed memory is about {topic!r}; write some, or reword the topic")
-    # In the order they were learned, which does not shift with the ranking.
-    sources.sort(key=lambda note: (note.created or 0, note.path))
-    description, body = compose(topic, sources)
-    text = skill_text(name, description, body)
-    path = f"Skills/{name}/SKILL.md"
-    if not (old := hive.writer.read(path)):
-        return hive.writer.create(path, text, act)
-    if not is_untouched(old.text):
-        raise WriteRefusedError(
-            f"{old.path} was edited, so it is left alone; delete it to fuse anew"
+    path = hive.writer.resolve(skill_path(name))
+    sources = gather(hive, topic, path)
+    if not (paths := list(sources.titles())):
+        raise NotFoundError(
+            f"no memory, note or successful run is about {topic!r}; write some, or reword the topic"
         )
-    return hive.writer.replace(old, text, act)
+    draft = compose(topic, sources)
+    # A model never says the same thing twice, so it is the draft that tells whether much changed.
+    metadata = {"topic": topic, "draft": digest_of("\n".join(draft).encode())}
+    old = hive.writer.read(path)
+    before = metadata_of(old.text) if old else {}
+    is_current = before.get("draft") == metadata["draft"]
+    may_improve = reword and old and "worded-by" not in before and is_untouched(old.text)
+    if is_current and not may_improve:
+        return Fused(name, path, "unchanged", paths)
+    if old and not is_untouched(old.text):
+        raise WriteRefusedError(f"{path} was edited, so it is left alone; delete it to fuse anew")
+    instructions, notice = draft.instructions, None
+    if reword:
+        try:
+            instructions = reword(draft.instructions)
+            metadata["worded-by"] = "model"
+        except HiveError as error:
+            notice = f"the skill is in its sources' own words: {error}"
+    text = skill_text(name, draft.description, f"{instructions}\n\n{draft.sources}\n", metadata)
+    written = hive.writer.replace(old, text, act) if old else hive.writer.create(path, text, act)
+    return Fused(name, written.path, written.outcome, paths, notice)

@@ -5,6 +5,7 @@ import re
 import unicodedata
 
 from hive_brain.errors import UsageError
+from hive_brain.notes.properties import split_frontmatter
 from hive_brain.secrets import mask_new_lines
 from hive_brain.vault.files import digest_of
 
@@ -23,18 +24,24 @@ def skill_name(text: str) -> str:
     return name.rstrip("-")
 
 
-def skill_text(name: str, description: str, body: str) -> str:
-    # Validators end the frontmatter at the first `---`, even inside a value.
-    description = re.sub(r"-{3,}", "—", description)
-    description = "".join(filter(str.isprintable, description))[:MAX_DESCRIPTION_CHARACTERS]
-    # Masked here, ahead of the writer, so that the fingerprint is of what reaches the disk.
-    description, body = (mask_new_lines(text)[0] for text in (description, body))
+def skill_text(name: str, description: str, body: str, metadata: dict[str, str]) -> str:
+    entries = "".join(f"  {key}: {_quoted(value)}\n" for key, value in metadata.items())
     head = (
-        f"---\nname: {name}\ndescription: {json.dumps(description, ensure_ascii=False)}\n"
-        "metadata:\n  fused-by: hive-brain\n"
+        f"---\nname: {name}\ndescription: {_quoted(description)}\n"
+        f"metadata:\n  fused-by: hive-brain\n{entries}"
     )
-    tail = f"---\n\n{body}"
+    # Masked here, ahead of the writer, so that the fingerprint is of what reaches the disk.
+    tail = f"---\n\n{mask_new_lines(body)[0]}"
     return f'{head}  fingerprint: "{digest_of((head + tail).encode())}"\n{tail}'
+
+
+def metadata_of(text: str) -> dict[str, str]:
+    properties = split_frontmatter(text.replace("\r\n", "\n")).properties
+    return {
+        key.removeprefix("metadata."): values[0]
+        for key, values in properties.items()
+        if key.startswith("metadata.")
+    }
 
 
 def is_untouched(text: str) -> bool:
@@ -42,3 +49,10 @@ def is_untouched(text: str) -> bool:
     text = text.replace("\r\n", "\n")
     found = _FINGERPRINT.search(text)
     return found is not None and found[1] == digest_of(_FINGERPRINT.sub("", text, 1).encode())
+
+
+def _quoted(value: str) -> str:
+    # Validators end the frontmatter at the first `---`, even inside a value.
+    value = "".join(filter(str.isprintable, mask_new_lines(value)[0]))
+    value = re.sub(r"-{3,}", "—", value)[:MAX_DESCRIPTION_CHARACTERS]
+    return json.dumps(value, ensure_ascii=False)

@@ -9,10 +9,10 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
+from hive_aeon.fusion.routes import SAVINGS
 from hive_brain.client import call
 from hive_brain.errors import UsageError
 from hive_brain.place import find_place
-from hive_brain.routes import SAVINGS
 from hive_cli.output import BOLD, add_json_flag, counted, print_json, styled, tell
 
 
@@ -22,17 +22,27 @@ def configure(parser: ArgumentParser) -> None:
     savings.add_argument(
         "--questions", type=Path, metavar="FILE", help='lines of {"question": …, "evidence": […]}'
     )
+    savings.add_argument(
+        "--scenario",
+        action="append",
+        metavar="S",
+        help="brain-recall, software-build or workflow-reuse",
+    )
     savings.add_argument("--budget", type=int, metavar="TOKENS", help="of a pack (default 500)")
     savings.add_argument("--input-price-per-million", type=float, metavar="X", help="adds a cost")
     add_json_flag(savings)
 
 
 def run(args: Namespace) -> None:
-    fields = {name: getattr(args, name) for name in ("budget", "input_price_per_million")}
+    fields = {
+        name: getattr(args, name) for name in ("scenario", "budget", "input_price_per_million")
+    }
     fields["questions"] = _read_questions(args.questions) if args.questions else None
     report = call(find_place(args.vault), SAVINGS, fields)
     if not report["semantic"]:
         tell("keywords only: with the daemon and its model, packs keep more of the evidence")
+    for name, reason in report["skipped"].items():
+        tell(f"{name} is skipped: {reason}")
     if args.json:
         print_json(report)
         return
@@ -59,7 +69,7 @@ def _read_questions(file: Path) -> list[Any]:
 
 def _print_scenario(scenario: Any) -> None:
     print(f"{styled(scenario['name'], BOLD)}: the mean of {counted(scenario['tasks'], 'task')}")
-    for kind, what in (("broad", scenario["baseline"]), ("targeted", "the pack")):
+    for kind, what in (("broad", scenario["baseline"]), ("targeted", scenario["pack"])):
         kept = scenario[f"{kind}_evidence_percent"]
         evidence = "" if kept is None else f"  {kept:5.1f}% of the evidence"
         print(f"  {kind:<9}{scenario[f'{kind}_tokens']:>9,} tokens{evidence}  ({what})")

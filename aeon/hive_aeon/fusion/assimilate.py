@@ -1,0 +1,95 @@
+"""Looks for what exists already and could be reused for a task. It copies and runs nothing."""
+
+from collections.abc import Iterator, Mapping
+from itertools import chain, zip_longest
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from hive_aeon.fusion.files import project_root
+from hive_aeon.fusion.matching import Task, telling_words
+from hive_aeon.fusion.reuse.finding import Finding, Harvest, Origin, Searched
+from hive_aeon.fusion.reuse.licence import licence_of
+from hive_aeon.fusion.reuse.local import search_folder, search_index, search_vault
+from hive_aeon.fusion.reuse.record import Record
+from hive_brain.errors import UsageError
+from hive_brain.hive import Hive
+from hive_brain.secrets import MASK, mask_new_lines
+
+_REJECTED = "rejected"
+_ON_DISK = ("pinned", "workspace", "project")
+
+
+class AssimilateRequest(Struct, forbid_unknown_fields=True):
+    task: Task
+    limit: Annotated[int, Meta(ge=1, le=50)] = 10
+    # The caller's working folder. The repository around it is the workspace.
+    cwd: Annotated[str, Meta(pattern="^/")] | None = None
+    # Sends the task's main words to GitHub.
+    github: bool = False
+    # Paths and addresses that turned out not to help with this task, and why.
+    reject: tuple[str, ...] = ()
+    reason: str = "no reason given"
+    # Forget what was searched and rejected for this task.
+    afresh: bool = False
+
+
+class Assimilation(Struct):
+    files: list[Finding]
+    searched: list[Searched]
+    # Reasons, by path.
+    rejected: dict[str, str]
+
+
+def assimilate(hive: Hive, request: AssimilateRequest) -> Assimilation:
+    """Existing files to reuse for a task, each with a reason and its licence."""
+    task, reason = (mask_new_lines(t)[0] for t in (request.task, request.reason))
+    if not (wanted := telling_words(task.replace(MASK, " "))):
+        raise UsageError("the task has no word to search for; name what is to be built")
+    # The same words in another order or form are the same task.
+    record = Record(hive.state, " ".join(sorted(wanted)))
+    if request.afresh:
+        record.clear()
+    rejected = record.load(_REJECTED, dict[str, str]) or {}
+    if request.reject:
+        rejected |= dict.fromkeys(request.reject, reason)
+        record.save(_REJECTED, rejected)
+    harvests = list(_search_here(hive, request, wanted, record))
+    if request.github:
+        from hive_aeon.fusion.reuse.github import search_github
+
+        sources = hive.settings.sources
+        harvests.append(search_github(sources, wanted, record, rejected, request.limit))
+    files = _best_of_each(harvests, rejected, request.limit)
+    for file in files:
+        if file.origin in _ON_DISK:
+            file.licence = licence_of(Path(file.path))
+    return Assimilation(files, [harvest.searched for harvest in harvests], rejected)
+
+
+def _search_here(
+    hive: Hive, request: AssimilateRequest, wanted: Mapping[str, str], record: Record
+) -> Iterator[Harvest]:
+    """In order of trust. A file is searched once, under the first source that holds it."""
+    sources, taken = hive.settings.sources, {hive.place.vault}
+
+    def folder(origin: Origin, path: str | Path) -> Harvest:
+        root = Path(path).expanduser().resolve()
+        harvest = search_folder(origin, root, wanted, record, taken)
+        taken.add(str(root))
+        return harvest
+
+    yield from (folder("pinned", path) for path in sources.pinned)
+    yield search_vault(hive, request.task, wanted)
+    # Being in the home folder, or above it, is no request to read all of it.
+    if request.cwd and not Path.home().is_relative_to(workspace := project_root(request.cwd)):
+        yield folder("workspace", workspace)
+    yield from (folder("project", path) for path in sources.project_roots)
+    yield from (search_index(Path(path).expanduser(), wanted) for path in sources.indexes)
+
+
+def _best_of_each(harvests: list[Harvest], rejected: dict[str, str], limit: int) -> list[Finding]:
+    """The sources take turns, so that a large one cannot crowd the others out."""
+    offers = ([f for f in harvest.findings if f.path not in rejected] for harvest in harvests)
+    return [finding for finding in chain(*zip_longest(*offers)) if finding][:limit]

@@ -1,0 +1,45 @@
+"""Parts that come with hive-brain: its skills, its commands and its API."""
+
+from functools import cache
+
+import msgspec
+
+import hive_aeon.fusion.routes
+import hive_aeon.routes
+import hive_brain.routes
+from hive_aeon.fusion.parts.part import Part, skill_part
+from hive_aeon.skills.library import read_skill
+from hive_aeon.skills.shipped import shipped_skills
+from hive_brain.commands import COMMANDS
+from hive_brain.operations import Operation
+from hive_brain.routes import Route
+
+
+@cache
+def builtin_parts() -> list[Part]:
+    routes = (*hive_brain.routes.ROUTES, *hive_aeon.routes.ROUTES, *hive_aeon.fusion.routes.ROUTES)
+    return [
+        *(skill_part(read_skill(file), str(file)) for file in shipped_skills()),
+        *(_command(name, *about) for group in COMMANDS.values() for name, about in group.items()),
+        *map(_route, routes),
+    ]
+
+
+def _command(name: str, summary: str, arguments: str, effect: str) -> Part:
+    invoke = f"hive-brain {name} {arguments}".strip()
+    return Part("command", name, summary, invoke, gates=(effect,) if effect else ())
+
+
+def _route(route: Route) -> Part:
+    operation = Operation(route)
+    name = f"{route.method} {route.path}"
+    needed = [f.encode_name for f in msgspec.structs.fields(operation.request_type) if f.required]
+    fields = f" with {', '.join(needed)}" if needed else ""
+    return Part(
+        "route",
+        name,
+        (operation.function.__doc__ or "").partition("\n")[0],
+        f"{name}{fields}; `hive-brain status` gives the address and the token's file",
+        gates=() if route.method == "GET" else ("may change the vault or its state",),
+        keywords="HTTP API",
+    )

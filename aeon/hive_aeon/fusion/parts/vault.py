@@ -1,0 +1,48 @@
+"""Parts in the vault: skills, workflows, and the agents that have written memories."""
+
+import json
+import shlex
+
+from hive_aeon.fusion.parts.part import Part, credential_names, skill_part
+from hive_aeon.library import workflow_notes
+from hive_aeon.skills.library import vault_skills
+from hive_brain.hive import Hive
+from hive_brain.notes.model import Note, stem_of
+
+_TITLES_PER_AGENT = 20
+
+
+def vault_parts(hive: Hive) -> list[Part]:
+    hive.wait_until_current()
+    return hive.stores.memo(
+        "parts", lambda: [*workflow_parts(hive), *_skills(hive), *_authors(hive)]
+    )
+
+
+def workflow_parts(hive: Hive) -> list[Part]:
+    return [_workflow(s.note) for s in hive.catalog.notes(sorted(workflow_notes(hive)))]
+
+
+def _workflow(note: Note) -> Part:
+    name = note.first("name") or stem_of(note.path)
+    text = "\n".join(passage.text for passage in note.passages if not passage.is_properties)
+    prose, _, steps = text.partition("```")
+    summary = " ".join((note.first("description") or prose).split()) or name
+    invoke = shlex.join(["hive-brain", "workflow", "run", name])
+    return Part("workflow", name, summary, invoke, note.path, credential_names(steps))
+
+
+def _skills(hive: Hive) -> list[Part]:
+    return [skill_part(note, note.path) for note in vault_skills(hive)]
+
+
+def _authors(hive: Hive) -> list[Part]:
+    sql = "SELECT value, json_group_array(note) FROM facets WHERE facet = '.agent' GROUP BY value"
+    parts = []
+    for name, notes in hive.catalog.db.rows(sql):
+        sample = hive.catalog.notes(json.loads(notes)[:_TITLES_PER_AGENT])
+        invoke = f"hive-brain recall QUERY --where {shlex.quote(f'agent={name}')}"
+        titles = " ".join(stored.note.title for stored in sample)
+        summary = "An agent that has written memories here."
+        parts.append(Part("agent", name, summary, invoke, keywords=titles))
+    return parts

@@ -1,0 +1,78 @@
+"""Chooses an existing part for each intent of a goal, and joins them up as steps."""
+
+from pathlib import Path
+
+from hive_aeon.fusion.capabilities import best_parts
+from hive_aeon.fusion.matching import telling_words
+from hive_aeon.fusion.parts.agents import project_commands
+from hive_aeon.fusion.parts.part import Part
+from hive_aeon.fusion.parts.vault import vault_parts
+from hive_aeon.fusion.recipes import Setting, Typed, literal, program, recipe_for
+from hive_aeon.library import find_workflow
+from hive_brain.errors import HiveError
+from hive_brain.hive import Hive
+from hive_brain.llm.ask import has_model
+from hive_brain.notes.model import fold
+
+_GIVES_TEXT = {"recall", "answer", "run", "http", "llm", "agent"}
+# The share of their words that an intent and a workflow's summary have in common, if they agree.
+_SAME_PURPOSE = 0.6
+
+
+class Planner:
+    def __init__(self, hive: Hive, name: str, project: Path | None) -> None:
+        self.steps: list[Typed] = []
+        # Those that called workflows need; they are passed through.
+        self.inputs: dict[str, str] = {}
+        self.missing: list[str] = []
+        self._hive = hive
+        self._setting = Setting(name, "", None, str(project) if project else None, has_model(hive))
+        usable = [p for p in vault_parts(hive) if p.kind != "agent"]
+        self._parts = [p for p in usable if (p.kind, fold(p.name)) != ("workflow", fold(name))]
+        self._parts += project_commands(project) if project else []
+
+    def add(self, intent: str) -> None:
+        setting = self._setting._replace(intent=intent)
+        try:
+            step = self._named_workflow(intent) or recipe_for(setting) or self._nearest(setting)
+        except HiveError as error:
+            # The run stops here, rather than pass over a part of the goal in silence.
+            self.missing.append(f"{intent}: {error}")
+            step = {"gate": {"message": literal(f"Do this by hand: {intent}")}}
+        (kind,) = step
+        if kind in _GIVES_TEXT:
+            name = f"{kind}_{len(self.steps) + 1}"
+            step = {"id": name, **step}
+            self._setting = setting._replace(previous=f"{{{{ steps.{name}.text }}}}")
+        self.steps.append(step)
+
+    def _named_workflow(self, intent: str) -> Typed | None:
+        """One that the intent names or restates. It is preferred to building the same again."""
+        said = set(telling_words(intent))
+        for part in self._parts:
+            if part.kind == "workflow":
+                name, purpose = set(telling_words(part.name)), set(telling_words(part.summary))
+                is_named = name and name <= said and len(said - name) <= 2 and "`" not in intent
+                if is_named or len(said & purpose) > _SAME_PURPOSE * len(said | purpose):
+                    return self._call(part)
+        return None
+
+    def _nearest(self, setting: Setting) -> Typed:
+        part, _ = best_parts(self._hive, setting.intent, self._parts)
+        if not part:
+            raise HiveError("nothing saved does this; write a step for it, or name a `command`")
+        if part.kind == "workflow":
+            return self._call(part)
+        if part.kind == "command":
+            return program(setting, part.invoke)
+        if not (setting.has_model and setting.project):
+            raise HiveError(f"{part.path} says how, but following it takes a model or a person")
+        task = f"{setting.intent}. Recall the skill {part.name}, and follow it."
+        return {"agent": {"task": literal(task), "folder": literal(setting.project)}}
+
+    def _call(self, part: Part) -> Typed:
+        inputs = find_workflow(self._hive, part.name).plan.inputs
+        needed = [name for name, default in inputs.items() if default is None]
+        self.inputs |= dict.fromkeys(needed, "")
+        passed = {"inputs": {name: f"{{{{ inputs.{name} }}}}" for name in needed}} if needed else {}
+        return {"workflow": {"name": part.name, **passed}}

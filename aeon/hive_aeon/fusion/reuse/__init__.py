@@ -1,0 +1,1 @@
+"""The places where `assimilate` looks, and what it keeps of each search."""

@@ -1,0 +1,115 @@
+"""Searches on this machine: folders of files, the vault, and private indexes."""
+
+from collections.abc import Mapping
+from itertools import islice, pairwise
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from hive_aeon.fusion.files import files_under, stamp_of, text_of
+from hive_aeon.fusion.matching import Terms, term_set
+from hive_aeon.fusion.reuse.finding import Finding, Harvest, Origin, Searched, worthwhile
+from hive_aeon.fusion.reuse.record import Record
+from hive_brain.hive import Hive
+from hive_brain.index.entry import key_of
+from hive_brain.notes.sentences import split_to_fit
+from hive_brain.recall.requests import RecallRequest
+from hive_brain.recall.service import recall
+
+MAX_FILES = 20_000
+# Larger files are data or generated, and mention everything.
+_MAX_FILE_BYTES = 200_000
+_STRETCH_CHARACTERS = 600
+_NOTES_CONSIDERED = 20
+
+
+class _Seen(Struct, array_like=True):
+    """A file when it was read, and which of the task's terms it held."""
+
+    stamp: tuple[int, int]
+    terms: Terms
+
+
+class _Entry(Struct):
+    """An item of a private index."""
+
+    path: str
+    description: str = ""
+    license: str | None = None
+    tags: list[str] = []
+
+
+def search_folder(
+    origin: Origin, root: Path, wanted: Mapping[str, str], record: Record, taken: set[str]
+) -> Harvest:
+    """Reads only the files that are new or changed, and none at or below a path in `taken`."""
+    searched = Searched(origin, str(root))
+    if not root.exists():
+        searched.problem = "it does not exist; correct [sources] in config.toml"
+    before = record.load(str(root), dict[str, _Seen]) or {}
+    below = tuple(f"{path}/" for path in taken)
+    files = (file for file in files_under(root) if not f"{file}/".startswith(below))
+    seen: dict[str, _Seen] = {}
+    for file in islice(files, MAX_FILES):
+        stamp = stamp_of(file)
+        if (known := before.get(str(file))) and known.stamp == stamp:
+            searched.skipped += 1
+        else:
+            searched.read += 1
+            name = file.name if file == root else str(file.relative_to(root))
+            text = text_of(file) if stamp[1] <= _MAX_FILE_BYTES else ""
+            known = _Seen(stamp, Terms(term_set(name).intersection(wanted), _held(text, wanted)))
+        seen[str(file)] = known
+    if next(files, None):
+        searched.problem = (
+            f"only its first {MAX_FILES:,} files were searched; name a smaller folder"
+        )
+    record.save(str(root), seen)
+    paths, found = list(seen), worthwhile(wanted, [known.terms for known in seen.values()])
+    searched.rejected = len(seen) - len(found)
+    return Harvest(searched, [Finding(origin, paths[at], reason, None) for at, reason in found])
+
+
+def _held(text: str, wanted: Mapping[str, str]) -> frozenset[str]:
+    """The most of the task's terms that stand close together: a long file has them all."""
+    stretches = (text[start:end] for start, end in split_to_fit(text, _STRETCH_CHARACTERS))
+    held = [term_set(stretch).intersection(wanted) for stretch in stretches]
+    return max([frozenset[str](), *held, *(a | b for a, b in pairwise(held))], key=len)
+
+
+def search_vault(hive: Hive, task: str, wanted: Mapping[str, str]) -> Harvest:
+    hits = recall(hive, RecallRequest(q=task, scope="full-vault", limit=_NOTES_CONSIDERED)).hits
+    notes = [stored.note for stored in hive.catalog.notes(key_of(hit.path) for hit in hits)]
+    texts = (" ".join(passage.text for passage in note.passages) for note in notes)
+    things = [
+        Terms(term_set(n.title), _held(text, wanted)) for n, text in zip(notes, texts, strict=True)
+    ]
+    findings = [
+        Finding("vault", notes[at].path, reason, notes[at].first("license"))
+        for at, reason in worthwhile(wanted, things)
+    ]
+    searched = Searched("vault", hive.place.vault, len(notes), 0, len(notes) - len(findings))
+    return Harvest(searched, findings)
+
+
+def search_index(file: Path, wanted: Mapping[str, str]) -> Harvest:
+    try:
+        if not (text := text_of(file).strip()):
+            raise msgspec.DecodeError("it is missing or empty")
+        if text.startswith("["):
+            entries = msgspec.json.decode(text, type=list[_Entry])
+        else:
+            entries = msgspec.json.Decoder(_Entry).decode_lines(text)
+    except msgspec.DecodeError as error:
+        problem = f'{error}; write lines of {{"path": …, "description": …, "license": …}}'
+        return Harvest(Searched("index", str(file), problem=problem), [])
+    things = [
+        Terms(term_set(" ".join([e.path, *e.tags])), term_set(e.description)) for e in entries
+    ]
+    findings = [
+        Finding("index", entries[at].path, reason, entries[at].license)
+        for at, reason in worthwhile(wanted, things)
+    ]
+    searched = Searched("index", str(file), len(entries), 0, len(entries) - len(findings))
+    return Harvest(searched, findings)

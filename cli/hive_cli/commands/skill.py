@@ -1,0 +1,81 @@
+"""List skills, fuse one from what the vault knows, or install them for coding agents.
+
+example:
+  hive-brain skill fuse "releasing the billing service" --name release-billing
+"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from hive_aeon.fusion.routes import FUSE_SKILL, SKILLS
+from hive_brain.client import call
+from hive_brain.errors import NotFoundError
+from hive_brain.place import find_place
+from hive_cli.output import BOLD, DIM, add_json_flag, counted, print_json, styled, tell
+
+
+def configure(parser: ArgumentParser) -> None:
+    actions = parser.add_subparsers(required=True, metavar="ACTION")
+    listing = actions.add_parser("list", help="list the vault's skills and the shipped ones")
+    listing.set_defaults(action=_list)
+    fusing = actions.add_parser("fuse", help="write or update the skill on a topic")
+    fusing.add_argument("topic", nargs="+", metavar="TOPIC")
+    fusing.add_argument("--name", metavar="N", help="default: made from the topic")
+    fusing.add_argument("--no-model", action="store_true", help="keep the sources' own words")
+    fusing.set_defaults(action=_fuse)
+    installing = actions.add_parser("install", help="copy skills to where agents read them")
+    installing.add_argument("names", nargs="*", metavar="NAME", help="default: shipped and fused")
+    installing.add_argument("--user", action="store_true", help="for all projects, not this one")
+    installing.add_argument("--dry-run", action="store_true", help="show it, and write nothing")
+    installing.set_defaults(action=_install)
+    for action in (listing, fusing, installing):
+        add_json_flag(action)
+
+
+def run(args: Namespace) -> None:
+    args.action(args)
+
+
+def _list(args: Namespace) -> None:
+    skills = call(find_place(args.vault), SKILLS, {})
+    if args.json:
+        print_json(skills)
+        return
+    for skill in skills:
+        print(styled(skill["name"], BOLD), styled(skill["origin"], DIM))
+        print(f"  {styled(skill['description'])}")
+
+
+def _fuse(args: Namespace) -> None:
+    fields = {"topic": " ".join(args.topic), "name": args.name, "model": not args.no_model}
+    fused = call(find_place(args.vault), FUSE_SKILL, fields)
+    tell(fused["notice"])
+    if args.json:
+        print_json(fused)
+    else:
+        sources = counted(len(fused["sources"]), "source")
+        print(styled(f"{fused['outcome']} {fused['path']}, from {sources}"))
+
+
+def _install(args: Namespace) -> None:
+    from hive_aeon.fusion.files import project_root
+    from hive_aeon.skills.install import install
+
+    place = find_place(args.vault)
+    skills = call(place, SKILLS, {})
+    if unknown := set(args.names) - {skill["name"] for skill in skills}:
+        raise NotFoundError(
+            f"there is no skill {min(unknown)!r}; `hive-brain skill list` shows them"
+        )
+    chosen = [
+        s for s in skills if (s["name"] in args.names if args.names else s["origin"] != "written")
+    ]
+    base = Path.home() if args.user else project_root(str(Path.cwd()))
+    report = install((Path(place.vault, s["path"]) for s in chosen), base, dry_run=args.dry_run)
+    if args.json:
+        print_json(report)
+        return
+    for copy in report:
+        why = ": edited or not ours; delete it to install anew" if copy["outcome"] == "kept" else ""
+        print(styled(f"{copy['outcome']} {copy['path']}{why}"))
+    tell("Nothing was written." if args.dry_run else None)

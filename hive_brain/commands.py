@@ -1,0 +1,39 @@
+"""The commands, for `--help` and for the context index. On the hot path, so it imports nothing."""
+
+_WRITES = "writes to the vault"
+
+# By group and name: what it does, its usual arguments, and its side effect if it has one.
+COMMANDS = {
+    "Start here": {
+        "init": ("add the starter notes to a new or existing vault", "[DIR]", _WRITES),
+        "start": ("start the daemon in the background", "", "starts a process"),
+        "answer": ("print the smallest evidence that answers a question", "QUERY", ""),
+        "remember": ("write a typed memory", "--type T --content TEXT", _WRITES),
+        "status": ("show the daemon, the indexes and notes that need attention", "", ""),
+    },
+    "Memory": {
+        "recall": ("search for the notes that match a query", "QUERY [--type T]", ""),
+        "evolve": ("replace a memory with a new version", "--memory-id ID --content TEXT", _WRITES),
+        "forget": ("archive a memory, or purge it", "ID", _WRITES),
+        "why": ("show what a memory rests on", "ID", ""),
+        "conflicts": ("list memories that contradict each other", "", ""),
+        "resolve": ("settle a conflict", "CONFLICT --winner ID", _WRITES),
+        "consolidate": ("merge duplicate memories and archive stale ones", "[--apply]", _WRITES),
+        "export": ("write the memories as a linked knowledge base", "wiki DIR", "writes files"),
+        "diff": ("show what undo would revert", "", ""),
+        "undo": ("revert the last write or run", "", _WRITES),
+    },
+    "Workflows and skills": {
+        "workflow": ("list, run and compose saved workflows", "run NAME", "does what its steps do"),
+        "aeon": ("schedule workflows as duties, and show their runs", "list", ""),
+        "skill": ("list skills, fuse one from notes, or install them", "fuse TOPIC", _WRITES),
+        "capabilities": ("find the skills, workflows and tools that fit a task", "TASK", ""),
+        "assimilate": ("find existing code and notes to reuse for a task", "TASK", ""),
+    },
+    "Upkeep": {
+        "stop": ("stop the daemon", "", "ends a process"),
+        "serve": ("run the daemon in the foreground", "", "starts a process"),
+        "index": ("bring the indexes up to date", "", ""),
+        "benchmark": ("measure the tokens that targeted context saves", "context-savings", ""),
+    },
+}
