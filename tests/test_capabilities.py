@@ -11,7 +11,9 @@ from hive_brain.tokens import estimate_tokens
 
 pytestmark = pytest.mark.usefixtures("project")
 
-SKILL = "---\nname: ship-docs\ndescription: Publish the manual.\n---\nRun `git push` with $PAGES_TOKEN."
+SKILL = (
+    "---\nname: ship-docs\ndescription: Publish the manual.\n---\nRun `git push` with $PAGES_TOKEN."
+)
 
 
 def intent(vault, task):
@@ -33,7 +35,9 @@ def test_a_task_is_split_into_intents(task, expected):
 
 def test_each_intent_gets_a_part_or_a_gap(vault):
     vault.write("Skills/ship-docs/SKILL.md", SKILL)
-    vault.write("Prune.md", workflow("Deletes old backups.", "run: [prune]", head="inputs: {days: }"))
+    vault.write(
+        "Prune.md", workflow("Deletes old backups.", "run: [prune]", head="inputs: {days: }")
+    )
     task = "publish the manual, delete old backups, undo the last write and juggle walruses"
     skill, saved, command, gap = vault.json("capabilities", task)["intents"]
     assert (skill["chosen"]["name"], skill["credentials"]) == ("ship-docs", ["PAGES_TOKEN"])
@@ -49,7 +53,10 @@ def test_each_intent_gets_a_part_or_a_gap(vault):
 def test_mcp_servers_are_found_and_their_secrets_are_not(vault, monkeypatch):
     monkeypatch.setenv("JIRA_API_TOKEN", "hunter2")
     slack = {"command": "x", "args": ["--key=hunter2"], "env": {"SLACK_BOT_TOKEN": "hunter2"}}
-    put(Path(".mcp.json"), json.dumps({"mcpServers": {"slack": slack | {"tools": ["post_message"]}}}))
+    put(
+        Path(".mcp.json"),
+        json.dumps({"mcpServers": {"slack": slack | {"tools": ["post_message"]}}}),
+    )
     put(Path.home() / ".codex/config.toml", '[mcp_servers.jira]\nenv_vars = ["JIRA_API_TOKEN"]')
     put(Path.home() / ".cursor/mcp.json", "{broken")
     reply = vault.json("capabilities", "post a message to Slack, then open Jira")
@@ -104,4 +111,6 @@ def test_the_benchmark_has_three_scenarios_and_says_which_cannot_run(vault):
     scenarios = vault.json("benchmark", "context-savings")["scenarios"]
     assert [s["name"] for s in scenarios] == ["brain-recall", "software-build", "workflow-reuse"]
     assert all(0 < s["targeted_tokens"] < s["broad_tokens"] for s in scenarios)
-    assert "no scenario" in vault.cli("benchmark", "context-savings", "--scenario", "x", code=2).stderr
+    assert (
+        "no scenario" in vault.cli("benchmark", "context-savings", "--scenario", "x", code=2).stderr
+    )

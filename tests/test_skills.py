@@ -169,7 +169,11 @@ def test_install_updates_its_own_copies_and_keeps_a_persons(vault):
     vault.cli("skill", "install", "mine", "--user")
     assert validate(Path.home() / ".agents/skills/mine") == []
     origins = {skill["name"]: skill["origin"] for skill in vault.call(SKILLS)}
-    assert [origins[n] for n in ("mine", "restore", "hive-brain")] == ["written", "fused", "shipped"]
+    assert [origins[n] for n in ("mine", "restore", "hive-brain")] == [
+        "written",
+        "fused",
+        "shipped",
+    ]
 
 
 @pytest.mark.parametrize("folder", SHIPPED, ids=lambda folder: folder.name)

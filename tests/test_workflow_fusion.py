@@ -45,7 +45,9 @@ def test_saved_parts_are_reused_and_gates_are_shown(vault):
     assert not Path("linted").exists()
 
 
-@pytest.mark.parametrize("goal", ["juggle walruses", "summarise it", "run `a | b`", "write a report"])
+@pytest.mark.parametrize(
+    "goal", ["juggle walruses", "summarise it", "run `a | b`", "write a report"]
+)
 def test_a_missing_piece_is_named_and_stops_the_run(vault, goal):
     assert fuse(vault, goal)["missing"][0].startswith(goal)
     assert vault.call(RUN_WORKFLOW, name="Job")["outcome"] == "waiting"
