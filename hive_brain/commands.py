@@ -26,6 +26,7 @@ COMMANDS = {
     "Workflows and skills": {
         "workflow": ("list, run and compose saved workflows", "run NAME", "does what its steps do"),
         "aeon": ("schedule workflows as duties, and show their runs", "list", ""),
+        "steer": ("send a correction to a running agent step", "TEXT", "redirects an agent"),
         "skill": ("list skills, fuse one from notes, or install them", "fuse TOPIC", _WRITES),
         "capabilities": ("find the skills, workflows and tools that fit a task", "TASK", ""),
         "assimilate": ("find existing code and notes to reuse for a task", "TASK", ""),
