@@ -346,3 +346,8 @@ def test_a_correction_is_heard_even_during_the_last_turn(project):
     assert project.agent(corrected, "Now 5").values["text"] == "Now 5"
     assert project.requests[-1]["messages"][-1]["content"].endswith(": Make it 5")
     assert "no agent step is running" in project.vault.cli("steer", "Late", code=1).stderr
+
+
+def test_recalled_text_cannot_choose_an_agents_powers():
+    with pytest.raises(ValueError, match="spell out `folder`"):
+        MODEL_KINDS["agent"].check({"task": "{{ item }}", "folder": "{{ item }}"})

@@ -35,7 +35,7 @@ class Hooks:
         home = Path(self._context.hive.place.home)
         try:
             done = run_program(
-                hook.run, home, hook.timeout_seconds, self._context.deadline, json.dumps(event)
+                self._context, hook.run, home, hook.timeout_seconds, json.dumps(event)
             )
         except OSError as error:
             return f"could not start ({error.strerror})"

@@ -10,8 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from hive_aeon.steps.kind import Context
+
 _PASSED_ON = ("PATH", "HOME", "USER", "LANG", "LC_ALL", "TZ", "TMPDIR")
-_MAX_OUTPUT_BYTES = 2_000_000
+_KEPT_BYTES, _FLOOD = 2_000_000, 200_000_000
 
 
 class Finished(NamedTuple):
@@ -21,24 +23,31 @@ class Finished(NamedTuple):
 
 
 def run_program(
-    words: Sequence[str], folder: Path, seconds: float, deadline: float, given: str = ""
+    context: Context, words: Sequence[str], folder: Path, seconds: float, given: str = ""
 ) -> Finished:
+    """Nothing that the program starts outlives the call. Of a flood of output, the end is kept."""
     environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
-    with tempfile.TemporaryFile() as output:
+    limited = context._replace(deadline=min(context.deadline, time.monotonic() + seconds))
+    with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as output:
+        stdin.write(given.encode())
+        stdin.seek(0)
         process = subprocess.Popen(
             words,
             cwd=folder,
             env=environment,
-            stdin=subprocess.PIPE,
+            stdin=stdin,
             stdout=output,
             stderr=output,
             start_new_session=True,
         )
-        with process:
-            with suppress(subprocess.TimeoutExpired):
-                process.communicate(given.encode(), min(seconds, deadline - time.monotonic()))
+        try:
+            with suppress(TimeoutError):
+                limited.wait_until(lambda: process.poll() is not None or output.tell() > _FLOOD)
             code = process.returncode
-            with suppress(ProcessLookupError, PermissionError):
+        finally:
+            with suppress(OSError):
                 os.killpg(process.pid, signal.SIGKILL)
-        output.seek(max(0, output.tell() - _MAX_OUTPUT_BYTES))
+            process.wait()
+        if output.seek(max(0, output.tell() - _KEPT_BYTES)):
+            output.readline()  # It may start within a credential.
         return Finished(code, output.read().decode(errors="replace"))

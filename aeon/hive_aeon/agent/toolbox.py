@@ -1,6 +1,5 @@
 """Carries out one turn's calls: side by side, but in order where one could affect another."""
 
-import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
 from pathlib import Path
@@ -68,6 +67,7 @@ class Toolbox:
         arguments = msgspec.to_builtins(tool)
         try:
             self.hooks.run("before", call.name, arguments=arguments)
+            self._at.context.check()
             result = self._result_of(call, tool)
             self.hooks.run(
                 "after", call.name, arguments=arguments, result=result.text, failed=result.is_error
@@ -78,8 +78,6 @@ class Toolbox:
 
     def _result_of(self, call: ToolCall, tool: Tool) -> Message:
         try:
-            if time.monotonic() >= self._at.context.deadline:
-                raise ToolError("the step's time is up")
             return Message("tool", self._at.masked(tool.use(self._at)) or "(empty)", (), call.id)
         except _FAILURES as error:
             return self._failure(call, error)

@@ -138,8 +138,12 @@ class Run(Tool):
 
     def use(self, at: Workplace) -> str:
         at.folder.guards.check_command(self.command)
-        done = run_program(self.command, at.folder.root, self.timeout_seconds, at.context.deadline)
-        ending = "stopped at its time limit" if done.code is None else f"exit code {done.code}"
+        done = run_program(at.context, self.command, at.folder.root, self.timeout_seconds)
+        ending = (
+            "stopped: too slow, or too much output"
+            if done.code is None
+            else f"exit code {done.code}"
+        )
         return f"{ending}\n{done.output}"
 
 

@@ -1,5 +1,7 @@
 """Makes one step's calls to models, and adds up what they used."""
 
+import threading
+from concurrent.futures import Future
 from typing import Any
 
 from hive_aeon.steps.kind import Context
@@ -14,10 +16,21 @@ class Meter:
         self._replies: list[Reply] = []
 
     def complete(self, model: Model, chat: Chat) -> Reply:
-        context = self._context
-        reply = complete(context.hive, model, chat, run=context.run_id, deadline=context.deadline)
-        self._replies.append(reply)
-        return reply
+        """The call has a thread of its own, so that a slow provider cannot hold up a stop."""
+        context, reply = self._context, Future[Reply]()
+
+        def call() -> None:
+            try:
+                run, deadline = context.run_id, context.deadline
+                reply.set_result(complete(context.hive, model, chat, run=run, deadline=deadline))
+            except Exception as error:
+                reply.set_exception(error)
+
+        context.check()
+        threading.Thread(target=call, name="model-call", daemon=True).start()
+        context.wait_until(reply.done)
+        self._replies.append(reply.result())
+        return self._replies[-1]
 
     def totals(self) -> dict[str, Any]:
         """Of what was reported."""

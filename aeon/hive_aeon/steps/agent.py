@@ -7,10 +7,12 @@ from hive_aeon.agent.loop import Agent, models_for
 from hive_aeon.agent.task import DEFAULT_TOOLS, Task
 from hive_aeon.models.effects import model_effects
 from hive_aeon.steps.kind import Context, Effects, Result
+from hive_aeon.templating import is_template, strings_in
 from hive_brain.errors import HiveError
 from hive_brain.hive import Hive
 
 _MODEL_CHOICES = ("provider", "model", "strong_provider", "strong_model")
+_POWERS = ("folder", "tools", "guards", "without_guards", "provider", "strong_provider")
 
 
 def run(context: Context, task: Task) -> Result:
@@ -18,8 +20,9 @@ def run(context: Context, task: Task) -> Result:
         agent = Agent(context, task, desk)
         try:
             text = agent.work()
-        except HiveError as error:  # What it had done by then belongs in the report.
-            raise type(error)(f"{error} (so far: {_account(agent)})") from error
+        except (HiveError, TimeoutError) as error:  # What it had done belongs in the report.
+            reason = str(error) or "the agent ran out of time: raise `timeout`"
+            raise type(error)(f"{reason} (so far: {_account(agent)})") from error
     values = {
         "text": text,
         "changed": agent.changed,
@@ -35,8 +38,7 @@ def effects(hive: Hive, typed: dict[str, Any]) -> Effects:
     choice = Task("", "", **{name: typed[name] for name in _MODEL_CHOICES if name in typed})
 
     def may(*names: str) -> bool:
-        # A template may turn out to name any tool.
-        return "{" in str(tools) or any(name in tools for name in names)
+        return not set(names).isdisjoint(strings_in(tools))
 
     hooks = tuple(f"the hook {hook.run[0]}" for hook in hive.settings.agent_hooks)
     return model_effects(hive, lambda: models_for(hive.settings, choice))._replace(
@@ -44,6 +46,12 @@ def effects(hive: Hive, typed: dict[str, Any]) -> Effects:
         writes=(f"files in {folder}",) * may("write", "edit", "run"),
         runs=(f"any program that the model chooses, in {folder}",) * may("run") + hooks,
     )
+
+
+def check(typed: dict[str, Any]) -> None:
+    for name in _POWERS:
+        if any(map(is_template, strings_in(typed.get(name, ())))):
+            raise ValueError(f"spell out `{name}`, since an approval covers it")
 
 
 def _account(agent: Agent) -> str:

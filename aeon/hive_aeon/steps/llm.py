@@ -9,6 +9,7 @@ from hive_aeon.agent.task import MaxTokens, Text
 from hive_aeon.models.effects import model_effects
 from hive_aeon.models.meter import Meter
 from hive_aeon.steps.kind import Context, Effects, Result
+from hive_aeon.templating import is_template
 from hive_brain.hive import Hive
 from hive_brain.llm.ask import question, whole_text
 from hive_brain.llm.chat import Reasoning
@@ -30,6 +31,11 @@ def run(context: Context, arguments: Arguments) -> Result:
     chat = question(hive, arguments.system, arguments.prompt, arguments.max_tokens)
     reply = meter.complete(model, replace(chat, reasoning=arguments.reasoning))
     return Result(f"{model}: {meter}", {"text": whole_text(hive, model, reply), **meter.totals()})
+
+
+def check(typed: dict[str, Any]) -> None:
+    if is_template(str(typed.get("provider"))):
+        raise ValueError("spell out `provider`, since an approval covers it")
 
 
 def effects(hive: Hive, typed: dict[str, Any]) -> Effects:

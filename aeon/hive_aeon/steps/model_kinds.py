@@ -5,6 +5,6 @@ from hive_aeon.steps import agent, llm
 from hive_aeon.steps.kind import Kind
 
 MODEL_KINDS = {
-    "llm": Kind(llm.Arguments, llm.run, llm.effects),
-    "agent": Kind(Task, agent.run, agent.effects),
+    "llm": Kind(llm.Arguments, llm.run, llm.effects, "prompt", llm.check),
+    "agent": Kind(Task, agent.run, agent.effects, check=agent.check),
 }
