@@ -13,6 +13,8 @@ from pathlib import Path
 
 import uvicorn
 
+import hive_aeon.fusion.routes
+import hive_aeon.models.routes
 import hive_aeon.routes
 import hive_brain.routes
 from hive_aeon.loop import Aeon
@@ -27,7 +29,12 @@ from hive_daemon.api import create_app
 from hive_daemon.guard import load_token
 from hive_daemon.watcher import Watcher
 
-ROUTES = (*hive_brain.routes.ROUTES, *hive_aeon.routes.ROUTES)
+ROUTES = (
+    *hive_brain.routes.ROUTES,
+    *hive_aeon.routes.ROUTES,
+    *hive_aeon.fusion.routes.ROUTES,
+    *hive_aeon.models.routes.ROUTES,
+)
 _LOG_BYTES = 2_000_000
 # Room for the longest query, percent-encoded. The other parser stops at 64 KB with no message.
 _MAX_HEAD_BYTES = 512 * 1024
