@@ -13,16 +13,18 @@ from hive_aeon.steps import (
     write_note,
 )
 from hive_aeon.steps.kind import Kind
+from hive_aeon.steps.model_kinds import MODEL_KINDS
 
 KINDS = {
     "recall": Kind(recall.Arguments, recall.run, recall.effects, "query", paths=()),
     "answer": Kind(answer.Arguments, answer.run, recall.effects, "query", paths=()),
     "remember": Kind(remember.Arguments, remember.run, remember.effects),
     "write_note": Kind(write_note.Arguments, write_note.run, write_note.effects),
-    "fuse_skill": Kind(fuse_skill.Arguments, fuse_skill.run),
+    "fuse_skill": Kind(fuse_skill.Arguments, fuse_skill.run, fuse_skill.effects),
     "consolidate": Kind(consolidate.Arguments, consolidate.run, consolidate.effects),
     "run": Kind(program.Arguments, program.run, program.effects, "command", program.check),
     "http": Kind(http.Arguments, http.run, http.effects, "url", http.check),
+    **MODEL_KINDS,
     "workflow": Kind(call.Arguments, call.run, shorthand="name", check=call.check),
     "gate": Kind(gate.Arguments, gate.run, shorthand="message"),
 }

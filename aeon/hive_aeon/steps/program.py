@@ -5,7 +5,7 @@ import re
 import shlex
 import signal
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import pairwise
 from tempfile import TemporaryFile
@@ -23,6 +23,7 @@ KEPT_BYTES = 200_000
 MAX_OUTPUT_BYTES = 200_000_000
 _GRACE_SECONDS = 2
 _NICENESS = 10
+_QUOTED_CHARACTERS = 300
 _INHERITED = re.compile(
     r"PATH|HOME|USER|LOGNAME|SHELL|LANG|TZ|TMPDIR|SSH_AUTH_SOCK|(LC|XDG)_\w+|HIVE_BRAIN_HOME"
 )
@@ -51,8 +52,10 @@ def run(context: Context, arguments: Arguments) -> Result:
         stdout, stderr = (concealed(_end_of(file), secrets.values()) for file in outputs)
     if code := process.returncode:
         ending = f"exited with {code}" if code > 0 else f"was ended by signal {-code}"
-        last_words = (stderr.strip() or stdout.strip()).splitlines()[-3:]
-        raise HiveError(": ".join([f"{name} {ending}", *last_words]))
+        last_words = " ".join((stderr.strip() or stdout.strip()).splitlines()[-3:])[
+            -_QUOTED_CHARACTERS:
+        ]
+        raise HiveError(f"{name} {ending}: {last_words or 'it printed nothing'}")
     values = {"stdout": stdout, "stderr": stderr, "text": stdout.strip()}
     return Result(f"{name} exited with 0", values, (f"{name} exited with 0",))
 
@@ -80,7 +83,7 @@ def check(typed: dict[str, Any]) -> None:
 
 @contextmanager
 def _started(
-    context: Context, arguments: Arguments, secrets: dict[str, str], files: list[Any]
+    context: Context, arguments: Arguments, secrets: dict[str, str], files: Sequence[IO[bytes]]
 ) -> Iterator[subprocess.Popen[bytes]]:
     """The process. If the block is cut short, it ends with all that it started."""
     vault = context.hive.place.vault
@@ -109,7 +112,7 @@ def _started(
         raise
 
 
-def _has_ended(process: subprocess.Popen[bytes], outputs: list[Any]) -> bool:
+def _has_ended(process: subprocess.Popen[bytes], outputs: Sequence[IO[bytes]]) -> bool:
     if sum(os.fstat(file.fileno()).st_size for file in outputs) > MAX_OUTPUT_BYTES:
         raise HiveError(f"it printed over {MAX_OUTPUT_BYTES:,} bytes; make it quieter")
     return process.poll() is not None

@@ -1,4 +1,4 @@
-"""List, run, approve and resume the workflows that are saved as notes.
+"""List, compose, run, approve and resume the workflows that are saved as notes.
 
 example:
   hive-brain workflow run "Release skill" --dry-run
@@ -13,6 +13,7 @@ from hive_brain.client import call
 from hive_brain.errors import HiveError, UsageError
 from hive_brain.place import find_place
 from hive_brain.state import open_state
+from hive_cli import workflow_fuse
 from hive_cli.confirm import confirm, require_terminal
 from hive_cli.output import BOLD, WARNING, add_json_flag, print_json, styled, tell
 from hive_cli.run_report import print_dry_run, print_run
@@ -33,6 +34,9 @@ def configure(parser: ArgumentParser) -> None:
     resuming = actions.add_parser("resume", help="go on with a run that stopped or is at a gate")
     resuming.add_argument("run", metavar="RUN")
     resuming.set_defaults(action=_resume)
+    fusing = actions.add_parser("fuse", help="compose one for a goal, from existing parts")
+    workflow_fuse.configure(fusing)
+    fusing.set_defaults(action=workflow_fuse.run)
     for action in (listing, running, resuming):
         add_json_flag(action)
 
