@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from hive_brain.index.analyzer import analyze
 from hive_brain.index.language import common_terms
-from hive_brain.memory import vocabulary as english
 from hive_brain.memory.cue_weights import CUE_WEIGHTS
 from hive_brain.memory.cues import cues_of
 from hive_brain.memory.difference import Difference
+from hive_brain.memory.restatement import restates
 from hive_brain.memory.statement import Statement, read_statement
 from hive_brain.notes.sentences import sentences
 
@@ -46,7 +46,7 @@ def read_claim(text: str) -> Claim:
 def compare(first: Claim, second: Claim) -> Verdict | None:
     """None when they can both be true and one is not just the other again."""
     ours, theirs = first.statements, second.statements
-    if ours and len(ours) == len(theirs) and all(map(_restates, ours, theirs)):
+    if ours and len(ours) == len(theirs) and all(map(restates, ours, theirs)):
         return Verdict(False, "says the same")
     # A sentence that both have is agreed on, even if its neighbour looks like its opposite.
     ours, theirs = _unagreed(ours, theirs), _unagreed(theirs, ours)
@@ -71,40 +71,7 @@ def _odds(difference: Difference) -> float:
 
 def _unagreed(ours: tuple[Statement, ...], theirs: tuple[Statement, ...]) -> tuple[Statement, ...]:
     comparable = (s for s in ours[:_SENTENCES_COMPARED] if len(s.words) <= _LONGEST_COMPARED)
-    return tuple(s for s in comparable if not any(_restates(s, other) for other in theirs))
-
-
-def _restates(a: Statement, b: Statement) -> bool:
-    """Strict, since the second text is not kept: the same telling words, in the same roles."""
-    ours, theirs = _gist(a), _gist(b)
-    if not ours or sorted(ours) != sorted(theirs):
-        return False
-    if (a.mood, a.turned_down) != (b.mood, b.turned_down) or Difference(a, b).is_reversed():
-        return False
-    leads = {word.term: word.preposition for word in b.words}
-    directions = ({word.preposition, leads.get(word.term)} - {None} for word in a.words)
-    if any(len(both) == 2 and both & english.DIRECTIONS for both in directions):
-        return False  # "To the bucket" is not "from the bucket".
-    if _is_passive_of(a, b) or _is_passive_of(b, a):
-        return True
-    if a.verb and a.verb == b.verb and a.subject and b.subject and a.subject.isdisjoint(b.subject):
-        return False  # "A calls B" is not "B calls A".
-    # "The cluster has three nodes" is "three nodes are in the cluster": one stretch has moved from
-    # end to start. Any other change of order may change who does what.
-    return any(ours[n:] + ours[:n] == theirs for n in range(len(ours)) if ours[n] == theirs[0])
-
-
-def _is_passive_of(passive: Statement, active: Statement) -> bool:
-    agents = {word.term for word in passive.words if word.preposition == "by"}
-    values = sum(bool(word.dimension) for word in active.words)
-    return values < 2 and bool(agents) and agents == active.subject
-
-
-def _gist(statement: Statement) -> list[tuple[str, bool]]:
-    telling = (
-        w for w in statement.words if w.is_denied or w.is_name or w.term not in english.EMPTY
-    )
-    return [(word.term, word.is_denied) for word in telling]
+    return tuple(s for s in comparable if not any(restates(s, other) for other in theirs))
 
 
 def _reason(difference: Difference) -> str:

@@ -34,18 +34,19 @@ PREPOSITIONS = _terms("in on at for to from by with over through via when during
 # These narrow down where a claim applies, as in "in staging" or "for admins".
 SCOPING = _terms("in on for to from when during")
 # The two sides of these cannot change places.
-COMPARING = _terms("over than before after to above below")
+COMPARING = _terms("over than then before after to above below")
 DIRECTIONS = _terms("to from over under by into")
 RESTRICTING = _terms("only unless until except")
 
 # Words that a restatement may add or drop.
 EMPTY = _terms("""
-    run set keep kept happen held located decision decided note remember go sit stay store write
+    run set keep kept happen held located decision decided note remember sit stay store write
     written build built base name format size system
 """)
+GENERIC = _terms("service team environment project plan")
 # Words that say little: swapping one for another rewords a claim.
 LIGHT = EMPTY | _terms("""
-    went make made take come give hold last move put send sent save follow become became tool
+    go went make made take come give hold last move put send sent save follow become became tool
     option way time number amount total rate level up out off down back only or
 """)
 # These have room for any number of objects.

@@ -1,0 +1,68 @@
+"""Whether one sentence is just another again. Strict, since the second wording is not kept."""
+
+from collections import Counter
+
+from hive_brain.memory import vocabulary as english
+from hive_brain.memory.difference import Difference
+from hive_brain.memory.statement import Statement, Word
+
+_SHORT = 5
+
+
+def restates(a: Statement, b: Statement) -> bool:
+    """The same telling words, in any order that leaves each in its role."""
+    ours, theirs = _telling(a), _telling(b)
+    counts = [Counter(word.term for word in words) for words in (ours, theirs)]
+    extra = counts[0] - counts[1], counts[1] - counts[0]
+    # "The billing service" is "billing", but not "the billing team".
+    if (
+        not ours
+        or all(extra)
+        or not (english.GENERIC | english.EMPTY).issuperset(extra[0] + extra[1])
+    ):
+        return False
+    if (a.mood, a.turned_down) != (b.mood, b.turned_down) or not _deny_alike(ours, theirs):
+        return False
+    if _change_direction(a, b) or Difference(a, b).is_reversed():
+        return False
+    return _is_passive_of(a, b) or _is_passive_of(b, a) or not _change_roles(a, b)
+
+
+def _telling(statement: Statement) -> list[Word]:
+    """Without a verb that says nothing. As a noun, "build" or "store" does."""
+    return [
+        w for w in statement.words if w.is_denied or w.role != "verb" or w.term not in english.EMPTY
+    ]
+
+
+def _deny_alike(ours: list[Word], theirs: list[Word]) -> bool:
+    denied = [{word.term for word in words if word.is_denied} for words in (ours, theirs)]
+    return denied[0] == denied[1]
+
+
+def _change_direction(a: Statement, b: Statement) -> bool:
+    """As in "to the bucket" and "from the bucket"."""
+    leads = {word.term: word.preposition for word in b.words}
+    pairs = ({word.preposition, leads.get(word.term)} - {None} for word in a.words)
+    return any(len(both) == 2 and both & english.DIRECTIONS for both in pairs)
+
+
+def _is_passive_of(passive: Statement, active: Statement) -> bool:
+    agents = {word.term for word in passive.words if word.preposition == "by"} - english.GENERIC
+    is_simple = sum(bool(word.dimension) for word in active.words) < 2
+    return is_simple and bool(agents) and agents == active.subject - english.GENERIC
+
+
+def _change_roles(a: Statement, b: Statement) -> bool:
+    """As in "A calls B" and "B calls A", or "5 reads, 9 writes" and "9 reads, 5 writes"."""
+    if a.verb and a.verb == b.verb and a.subject and b.subject and a.subject.isdisjoint(b.subject):
+        return True
+    ours, theirs = ([w for w in _telling(s) if w.term in a.terms & b.terms] for s in (a, b))
+    terms = [word.term for word in ours], [word.term for word in theirs]
+    if any(terms[0][cut:] + terms[0][:cut] == terms[1] for cut in range(len(ours))):
+        return False  # One stretch has moved from end to start, as "on Mondays" can.
+    # In any other new order, only a short claim with few things to mix up is safe.
+    pinned = {word.term for word in ours + theirs if word.dimension or word.is_name}
+    moved = [n for n, (x, y) in enumerate(zip(*terms, strict=False)) if x != y]
+    is_exchange = len(moved) == 2 and (moved[1] - moved[0] > 1 or not a.verb)
+    return len(pinned) > 1 or len(terms[0]) > _SHORT or is_exchange
