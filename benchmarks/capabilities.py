@@ -72,7 +72,9 @@ def measure(hive, asked):
         return ms(subject)
 
     first, times = ms(asked[0]), sorted(map(ms, asked))
-    show("API, ms", {"first": first, "p50": times[len(times) // 2], "p95": times[-len(times) // 20]})
+    show(
+        "API, ms", {"first": first, "p50": times[len(times) // 2], "p95": times[-len(times) // 20]}
+    )
     show("API after an edit, ms", {"p50": statistics.median(map(ms_after_an_edit, asked[:11]))})
     show("CLI, ms", {"p50": median_ms(lambda s: hive.cli("capabilities", task_of(s)), asked[:11])})
     show("the right skill was chosen, %", {"of all": round(100 * statistics.fmean(chosen))})

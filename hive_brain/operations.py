@@ -13,6 +13,8 @@ from hive_brain.place import Place
 from hive_brain.routes import Route
 
 T = TypeVar("T")
+# As the flags have them.
+_ALIASES = {"memory_key": "key", "agent_name": "agent", "tags": "tag"}
 
 
 class Operation:
@@ -31,6 +33,7 @@ def read_request(kind: type[T], fields: object) -> T:
     if isinstance(fields, dict):
         # One value stands for a list of one.
         lists = _list_fields(cast(type, kind))
+        fields = {_ALIASES.get(name, name): value for name, value in fields.items()}
         fields = {k: [v] if k in lists and isinstance(v, str) else v for k, v in fields.items()}
     if isinstance(fields, dict) and isinstance(fields.get("type"), str):
         fields["type"] = fields["type"].lower()

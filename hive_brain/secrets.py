@@ -23,35 +23,57 @@ _RANDOM = re.compile(
 )
 _CUES = [
     re.compile(rb"://[^/\s@:]*:[^/\s]*@"),
-    re.compile(rb"bearer "),
+    re.compile(rb"bearer |: basic | -u | --user "),
     re.compile(rb"xox[a-z]-"),
     *(
-        re.compile(name + rb"[\"'`*]*(?: is |[ \t]*[:=])")
+        re.compile(name + rb"\w{0,21}[\"'`*]*(?: is |[ \t]*[:=])")
         for name in (b"token", b"secret", b"passw(?:or)?d", b"passphrase", b"pwd", b"key")
     ),
 ]
 _REACH = 300
 
-# An IP address is no credential, Artifactory's rule flags ordinary words, and private keys span
-# lines, which detect-secrets does not.
-_UNUSED_DETECTORS = ("IPPublicDetector", "ArtifactoryDetector", "PrivateKeyDetector")
+# An IP address is no credential, Artifactory's rule flags ordinary words. The other two find
+# only the start of what they look for, so there are rules for those below.
+_UNUSED_DETECTORS = (
+    "IPPublicDetector",
+    "ArtifactoryDetector",
+    "PrivateKeyDetector",
+    "BasicAuthDetector",
+)
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:[^-]|-(?!----)){0,9000}?-----END [A-Z ]+-----"
     r"|-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s+[A-Za-z0-9+/=]{20,})+"
 )
-_ASSIGNED = r"""["'`*]*(?: is |[ \t]*[:=][ \t*]*)["'`]?"""
-_HAS_DIGIT_AND_LETTER = r"""(?=[^\s"'`]{0,99}\d)(?=[^\s"'`]{0,99}[a-z])"""
 # After ? or &, `pwd` is part of a meeting link that is meant to be shared.
-_SECRET_NAME = r"(?:token|secret|passphrase|(?<![?&])pwd|(?:api|access|secret|private)[ _-]?key)"
-_VALUE = f"(?P<secret>{_HAS_DIGIT_AND_LETTER}"
+_PASSWORD = r"(?:passw(?:or)?d|passphrase|(?<![?&])pwd)(?:_\w{1,20})?"
+_SECRET = (
+    r"(?:(?<!max_)token|secret|(?:api|access|secret|private)[ _-]?key)(?:_(?!name|id|ur)\w{1,20})?"
+)
+_ASSIGNED = r"""["'`*]*(?: is |[ \t]*[:=][ \t*]*)"""
+# Letters with a digit, or in mixed case, but not hyphenated words such as "base64-encoded".
+_RANDOM_LOOKING = (
+    r"(?-i:(?![a-z0-9]+(?:-[a-z0-9]+)*-[a-z]{5,}\b)"
+    r"(?=[^\n]{0,40}?[A-Za-z])(?=\S{0,60}?\d|(?:[A-Z]*[a-z]+[A-Z]){3}|[a-z]+[A-Z]{3}))"
+)
+_NOT_A_CALL = r"""(?![\w.]+[(\[]["'\w]*[)\]](?!\w))"""
+
+
+def _assigned(name: str, shortest: int) -> str:
+    quoted = rf"""(?<=["'`])(?=[^"'`\n]*\d|{_RANDOM_LOOKING})[^"'`\n]{{{shortest},200}}(?=["'`])"""
+    bare = rf"""{_RANDOM_LOOKING}{_NOT_A_CALL}[^\s"'`<>]{{{shortest},}}(?<![.,;)])"""
+    return rf"""(?i){name}{_ASSIGNED}["'`]?(?P<secret>{quoted}|{bare})"""
+
+
 _OWN_RULES = {
     "API Key": r"\b(?:sk-|github_pat_|hf_|AIza|npm_|[rs]k_test_)(?=[\w-]*[A-Z])[\w-]{30,}",
-    "Bearer Token": rf"(?i)\bbearer +{_VALUE}[\w.~+/=-]{{20,}})",
-    "Password": rf"""(?i)pass(?:wor)?d\b{_ASSIGNED}{_VALUE}[^\s"'`()\[\]<>{{}}]{{6,}}(?<![.,;]))""",
-    "Assigned Secret": rf"(?i){_SECRET_NAME}{_ASSIGNED}{_VALUE}[\w+/=.~-]{{12,}}(?<!\.))",
+    "Authorization": rf"(?i)\b(?:bearer|: basic) +(?P<secret>{_RANDOM_LOOKING}[\w.~+/=-]{{20,}})",
+    "Password in an Address": r"://[^/\s@:]*:(?P<secret>[^/\s]+)@",
+    "Password in a Command": r"\s(?:-u|--user) [\w.@-]+:(?P<secret>(?!\d+\b)[^\s/]{4,})",
+    "Password": _assigned(_PASSWORD, 6),
+    "Assigned Secret": _assigned(_SECRET, 12),
 }
 _PLACEHOLDER = re.compile(
-    r"(?i)^[$<{%]|^(?:pass(?:word)?|pwd|secret|token)$|your|redacted|\*\*\*|\.\.\."
+    r"^(?:\$[A-Z_{(]|[<{%\[])|(?i:^(?:pass(?:word)?|pwd|secret|token)$|your|redacted|\*\*\*|\.\.\.|^https?:)"
 )
 _REST_OF_TOKEN = re.compile(r"[\w+/=-]*", re.ASCII)
 
@@ -135,16 +157,15 @@ def _suspect_stretches(text: str) -> Iterator[tuple[int, int]]:
 def _detect(text: str, start: int, end: int) -> Iterator[Secret]:
     for kind, rule in _rules():
         for match in rule.finditer(text, start, end):
-            # Of an address with a password in it, only the password goes.
-            group = "secret" if "secret" in rule.groupindex else int(match[0].startswith("://"))
-            first, last = match.span(group)
-            is_within_a_word = (
-                not group and text[first - 1 : first].isalnum() and match[0][0].isalnum()
-            )
-            if not is_within_a_word and not _PLACEHOLDER.search(match[group]):
-                # Some rules match only a token's first characters.
-                rest = _REST_OF_TOKEN.match(text, last) if match[group][-1:] != " " else None
-                yield Secret(first, rest.end() if rest else last, kind)
+            if "secret" in rule.groupindex:
+                first, last = match.span("secret")
+            elif text[match.start() - 1 : match.start()].isalnum() and match[0][0].isalnum():
+                continue  # The middle of a longer word.
+            else:  # Some rules match only a token's first characters.
+                rest = _REST_OF_TOKEN.match(text, match.end())
+                first, last = match.start(), (rest or match).end()
+            if not _PLACEHOLDER.search(text[first:last]):
+                yield Secret(first, last, kind)
 
 
 @cache

@@ -133,7 +133,7 @@ def test_a_conflict_is_shown_whole_and_settled_in_the_vault(vault):
     reply = vault.json(*words, "--resolved-by", "ada")
     record = parse(vault.read(reply["path"]))
     assert (record.first("reason"), record.first("resolved_by")) == ("checked the pool size", "ada")
-    assert winner["path"][:-3] in record.first("winner")
+    assert winner["path"][9:-3] in record.first("winner")
     assert (reply["stale"], vault.call(CONFLICTS)) == ([built["id"]], [])
     assert "20" not in vault.answer("pool size 20", scope="full-vault")["text"].replace("202", "")
     vault.cli(*words, code=1)
@@ -154,6 +154,9 @@ def test_the_same_claim_far_apart_in_confidence(vault):
     assert vault.remember("The merger will close.", confidence=0.8)["outcome"] == "duplicate"
     assert vault.remember("The merger will close.", confidence=0.2)["conflicts"]
     assert "confidence" in vault.call(CONFLICTS)[0]["reason"]
+    for when in (None, "today"):
+        text = vault.answer("merger", as_of=when)["text"]
+        assert "confidence 0.95; disputed" in text and "confidence 0.2; disputed" in text
 
 
 def test_a_false_alarm_is_dismissed_for_good(vault):
@@ -208,6 +211,7 @@ def test_two_machines_evolving_one_memory_give_a_conflict(machines, key):
     theirs = there.call(
         EVOLVE, memory_id=old["id"], content="Invoices live in Spanner now.", title="Same"
     )
+    theirs = there.call(EVOLVE, memory_id=theirs["id"], content="Invoices live in Spanner 2.")
     sync()
     (conflict,) = here.call(CONFLICTS)
     assert (conflict["memories"], there.call(CONFLICTS)) == ([ours["id"], theirs["id"]], [conflict])

@@ -92,9 +92,7 @@ def test_any_title_gives_a_portable_name_and_replaces_nothing(vault, title):
         folder, name = path.split("/")
         assert folder == "Memories" and len(name.encode()) < 140
         assert not set(name) & set('<>:"\\|?*#^[]') and name[0] != "."
-    assert vault.recall("walrus")["hits"][0]["title"].startswith(
-        title[:100].replace("[[x]]", "x")[:3]
-    )
+    assert vault.recall("walrus")["hits"][0]["title"] == title[:200]
 
 
 @pytest.mark.parametrize(
@@ -102,7 +100,8 @@ def test_any_title_gives_a_portable_name_and_replaces_nothing(vault, title):
     [
         ({"type": "gossip"}, "type.*decision"),
         ({"content": " \n"}, "empty"),
-        ({"content": "%% hidden %%"}, "empty"),
+        ({"content": "a\0b"}, "NUL"),
+        ({"evidence": [{"source": " "}]}, "source"),
         ({"content": "x" * 100_001}, "content.*100000"),
         ({"confidence": 1.5}, "confidence"),
         ({"confidence": float("nan")}, "confidence"),
@@ -131,11 +130,88 @@ def test_a_restatement_confirms_and_loses_nothing_it_brings(vault):
     assert (again["outcome"], again["id"]) == ("duplicate", first["id"])
     why = vault.call(WHY, id=first["id"])
     assert (why["confirmations"], why["evidence"]) == (1, [proof])
+    assert "  - There are 3 nodes" in vault.read(first["path"])
     assert "  - bo\n" in vault.read(first["path"]) and vault.found("nodes", tag="k8s")
     assert (
         vault.remember("The staging cluster has three nodes.", project="elm")["outcome"]
         == "created"
     )
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Use `a && b`", "Use `a || b`"),
+        ("Run git branch -d old", "Run git branch -D old"),
+        ("The rate is 100 Mb", "The rate is 100 MB"),
+        ("The build passes ✅", "The build passes ❌"),
+        ("Set x = a + b", "Set x = a - b"),
+        ("The fee is ¥500", "The fee is ₹500"),
+        ("Ask Jan Roberts", "Ask Jan Robert"),
+        ("Wrap it in <div>", "Wrap it in <span>"),
+        ("Tests must run in CI", "Tests should run in CI"),
+        ("Is the cache enabled?", "The cache is enabled."),
+        ("Use ~~MySQL~~ Postgres", "Use MySQL ~~Postgres~~"),
+        ("## Staging\nThe pool size is 5", "## Production\nThe pool size is 5"),
+        ("Print 100%% then 50%% done", "Print 100%% then 70%% done"),
+    ],
+)
+def test_what_differs_to_the_letter_is_no_duplicate(vault, first, second):
+    assert [vault.remember(text)["outcome"] for text in (first, second)] == ["created"] * 2
+
+
+def test_titles_can_say_what_a_claim_is_about(vault):
+    claims = {
+        "Staging pool": "The limit is 5.",
+        "Production pool": "The limit is 5.",
+        "Testing pool": "The limit is 9.",
+    }
+    replies = [vault.remember(claim, title=title) for title, claim in claims.items()]
+    assert {(reply["outcome"], *reply["conflicts"]) for reply in replies} == {("created",)}
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "Use LIKE '%%foo' never",
+        "Use <!-- marker --> here",
+        "---\ntype: goal\n---\n# H\n`%%`",
+        "A\n\n## Evidence\nnone",
+    ],
+)
+def test_a_claim_and_its_evidence_read_back_as_written(vault, claim):
+    hive, proof = HiveMemory(), Evidence("s", "x LIKE '%%bar'", 0.5)
+    written = hive.write(claim, [proof])
+    assert (written.claim, written.evidence) == (claim, [proof])
+    vault.write(written.path, vault.read(written.path) + "\nMy own line.\n")
+    assert hive.why(written.id).evidence == [proof]
+    assert "%%bar" in vault.answer("bar")["text"]
+
+
+def test_edits_and_moves_in_obsidian_count(vault):
+    base = vault.remember("Billing runs on MySQL.")
+    built = vault.remember("Tune the ledger.", depends_on=[base["id"]])
+    vault.write(
+        "Elsewhere/" + base["path"][9:], vault.read(base["path"]).replace("MySQL.", "Postgres.")
+    )
+    (vault.path / base["path"]).unlink()
+    assert "MySQL" not in vault.answer("what does billing run on")["text"]
+    assert not vault.call(WHY, id=built["id"])["stale"]
+
+
+def test_saying_it_again_on_new_grounds_makes_it_sound(vault):
+    base = vault.remember("The load test passed.")
+    stale = vault.remember("Postgres suits us.", depends_on=[base["id"]])
+    newer = vault.call(EVOLVE, memory_id=base["id"], content="The second load test passed.")
+    again = vault.remember("Postgres suits us.", depends_on=[newer["id"]])
+    assert (again["supersedes"], vault.call(WHY, id=again["id"])["stale"]) == ([stale["id"]], False)
+
+
+def test_forgetting_a_successor_revives_nothing(vault):
+    for name, year in (("MySQL", 2025), ("Postgres", 2026)):
+        vault.write(f"{name}.md", memory(f"Billing uses {name}", key="db", created=f"{year}-01-01"))
+    vault.call(FORGET, id="Postgres")
+    assert vault.found("billing") == []
 
 
 def test_clones_and_worktrees_share_a_project_and_recall_prefers_it(either, tmp_path):

@@ -34,7 +34,7 @@ def submit(route: Route, args: Namespace, **more: object) -> None:
     try:
         piped = args.content == "-"
         fields["content"] = (
-            sys.stdin.read(_MOST_READ).removeprefix("\ufeff") if piped else args.content
+            sys.stdin.buffer.read(_MOST_READ).decode("utf-8-sig") if piped else args.content
         )
         fields["evidence"] = list(map(json.loads, args.evidence or ()))
     except UnicodeDecodeError as error:

@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from hive_brain.index.stores import Stores
+from hive_brain.memory.graph import reachable
 from hive_brain.memory.lifetimes import out_of_force, replacements, standoffs
 from hive_brain.memory.links import resolved_links
 
@@ -58,10 +59,17 @@ def marked(stores: Stores, name: str) -> set[Pair]:
 
 def _clashes(stores: Stores) -> Iterator[tuple[int, int, str]]:
     """What two machines can do to one memory before they sync."""
-    successors = defaultdict(set)
+    successors: dict[int, set[int]] = defaultdict(set)
     for old, new in replacements(stores):
         successors[old].add(new)
-    groups = [(notes, "both replace the same memory") for notes in successors.values()]
+    forks = (notes for notes in successors.values() if len(notes) > 1)
+    groups = [
+        (
+            {*notes, *reachable(notes, lambda note: successors.get(note, ()))},
+            "both replace the same memory",
+        )
+        for notes in forks
+    ]
     keyed = stores.catalog.db.column(_SHARING_A_KEY)
     groups += [(set(map(int, ids.split(","))), "both are active under one key") for ids in keyed]
     groups += [(set(pair), "each was chosen over the other") for pair in standoffs(stores)]

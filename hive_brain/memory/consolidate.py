@@ -6,9 +6,11 @@ from msgspec import Struct
 
 from hive_brain.hive import Hive
 from hive_brain.index.catalog import Stored
+from hive_brain.memory.confirm import confirm
 from hive_brain.memory.conflicts import duplicates
 from hive_brain.memory.describe import confirmations
-from hive_brain.memory.edits import archived, changing_memories, edit, superseded_by
+from hive_brain.memory.document import read_body
+from hive_brain.memory.edits import archived, changing_memories, edit, read_note, superseded_by
 from hive_brain.memory.graph import Graph
 from hive_brain.memory.lifetimes import out_of_force
 from hive_brain.memory.links import link_to, memory_id
@@ -88,16 +90,19 @@ def _merges(hive: Hive) -> list[tuple[Stored, Stored]]:
 
 
 def _may_merge(hive: Hive, extra: Stored, keeper: Stored) -> bool:
-    """Not across keys, and not where the keeper would come to rest on itself."""
+    """Not across keys, and not where one rests on the other."""
     is_keyed_apart = extra.note.first("key") not in (None, keeper.note.first("key"))
-    return not is_keyed_apart and extra.id not in Graph.of(hive.stores).under([keeper.id])
+    graph = Graph.of(hive.stores)
+    is_related = extra.id in graph.under([keeper.id]) or keeper.id in graph.under([extra.id])
+    # The keeper takes over the other's grounds, and must not become stale by that.
+    return not is_keyed_apart and not is_related and extra.id not in graph.stale
 
 
 def _merge(hive: Hive, extra: Stored, keeper: Stored, act: Act) -> None:
     """What rested on the extra one now rests on the keeper, and so does not become stale."""
     graph = Graph.of(hive.stores)
     (kept,) = hive.catalog.notes([keeper.id])  # An earlier merge may have changed it.
-    count = confirmations(kept.note) + confirmations(extra.note) + 1
+    body = read_body(read_note(hive, extra.note).text.encode())
     with hive.writer.indexing_once():
         for dependent in hive.catalog.notes(graph.dependents.get(extra.id, [])):
             bases = [keeper.id if base == extra.id else base for base in graph.bases[dependent.id]]
@@ -109,7 +114,7 @@ def _merge(hive: Hive, extra: Stored, keeper: Stored, act: Act) -> None:
                 act,
             )
         edit(hive, extra.note, superseded_by(keeper.note), act)
-        edit(hive, kept.note, {"confirmations": count}, act)
+        confirm(hive, kept, extra.note, body, act)
 
 
 def _archives(hive: Hive, merging: set[int]) -> list[tuple[Note, str]]:

@@ -25,14 +25,18 @@ def timestamp() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
+def read_note(hive: Hive, note: Note) -> Snapshot:
+    if not (snapshot := hive.writer.read(note.path)):
+        raise WriteRefusedError(f"{note.path} has just been moved or deleted; try again")
+    return snapshot
+
+
 def prepare_edit(
     hive: Hive, note: Note, values: Mapping[str, Value], amend: Callable[[str], str] = str
 ) -> tuple[Snapshot, str]:
     """The note and its new text, for `Writer.replace`. Nothing is written yet, so a change to
     several notes can be refused as a whole."""
-    if not (old := hive.writer.read(note.path)):
-        raise WriteRefusedError(f"{note.path} has just been moved or deleted; try again")
-    hive.writer.check_writable(old)
+    hive.writer.check_writable(old := read_note(hive, note))
     spell = spelling_for(old.text)
     try:
         return old, amend(set_properties(old.text, {spell(k): v for k, v in values.items()}))

@@ -2,16 +2,17 @@
 
 import shutil
 
-from hive_brain.errors import HiveError, WriteRefusedError
+from hive_brain.errors import HiveError
 from hive_brain.hive import Hive
 from hive_brain.index.access import SPARE
 from hive_brain.index.analyzer import analyze
 from hive_brain.index.catalog import Stored
-from hive_brain.index.entry import reference_key
+from hive_brain.index.entry import key_facet, reference_key
 from hive_brain.locks import Lock
 from hive_brain.memory.describe import ids_of
-from hive_brain.memory.edits import archived, changing_memories, edit, prepare_edit
+from hive_brain.memory.edits import archived, changing_memories, edit, prepare_edit, read_note
 from hive_brain.memory.graph import Graph
+from hive_brain.memory.lifetimes import out_of_force, replacements
 from hive_brain.memory.links import find_memory, memory_id
 from hive_brain.memory.pairs import claim_text
 from hive_brain.memory.requests import ForgetRequest, Forgotten
@@ -31,11 +32,26 @@ def forget(hive: Hive, request: ForgetRequest) -> Forgotten:
     with changing_memories(hive):
         stored = find_memory(hive.catalog, request.id)
         note, stale = stored.note, ids_of(hive, Graph.of(hive.stores).built_on([stored.id]))
+        act, earlier = None if request.purge else Act.new("forget"), _earlier_versions(hive, stored)
+        # Some were retired by this one's existence alone, and must not come back when it goes.
+        for version in earlier:
+            if version.memory and version.memory.status == "active":
+                edit(hive, version, {"status": "superseded"}, act)
         if request.purge:
-            return Forgotten(memory_id(note), note.path, "purged", stale, _purge(hive, stored))
+            left = {*_purge(hive, stored), *(version.path for version in earlier)}
+            return Forgotten(memory_id(note), note.path, "purged", stale, sorted(left))
         if note.memory and note.memory.status != "archived":
-            edit(hive, note, archived(), Act.new("forget"))
+            edit(hive, note, archived(), act)
         return Forgotten(memory_id(note), note.path, "archived", stale, [])
+
+
+def _earlier_versions(hive: Hive, stored: Stored) -> list[Note]:
+    note = stored.note
+    versions = {old for old, new in replacements(hive.stores) if new == stored.id}
+    if key := note.first("key"):
+        versions |= hive.catalog.having("key", key_facet(note.first("project"), key))
+    retired = versions & out_of_force(hive.stores) - {stored.id}
+    return [version.note for version in hive.catalog.notes(sorted(retired))]
 
 
 def _purge(hive: Hive, stored: Stored) -> list[str]:
@@ -44,8 +60,7 @@ def _purge(hive: Hive, stored: Stored) -> list[str]:
             "the daemon holds the index and is not asked: `hive-brain stop`, then retry"
         )
     note = stored.note
-    if not (old := hive.writer.read(note.path)):
-        raise WriteRefusedError(f"{note.path} has just been moved or deleted; try again")
+    old = read_note(hive, note)
     # Its file name holds its first words, so links to it go too. None of this is journalled.
     edits = [prepare_edit(hive, other, values) for other, values in _unlinked(hive, note)]
     with hive.writer.indexing_once():
@@ -61,7 +76,8 @@ def _purge(hive: Hive, stored: Stored) -> list[str]:
     hive.usage.forget(memory_id(note))
     hive.writer.journal.scrub(note.path, phrases)
     _scrub_indexes(hive, stored)
-    return _quoting(hive, phrases)
+    copies = [p.path for p in hive.indexer.problems() if p.path.startswith(note.path[:-3])]
+    return _quoting(hive, phrases) + copies
 
 
 def _unlinked(hive: Hive, note: Note) -> list[tuple[Note, dict[str, Value]]]:

@@ -29,11 +29,11 @@ class Graph:
 
     def built_on(self, notes: Iterable[int]) -> list[int]:
         """All that depends on these, directly or not, nearest first."""
-        return list(_reachable(notes, lambda note: self.dependents.get(note, [])))
+        return list(reachable(notes, lambda note: self.dependents.get(note, [])))
 
     def under(self, notes: Iterable[int]) -> list[int]:
         """All that these depend on, directly or not, nearest first."""
-        return list(_reachable(notes, lambda note: self.bases.get(note, [])))
+        return list(reachable(notes, lambda note: self.bases.get(note, [])))
 
     def cycle(self) -> list[int]:
         """The notes of a cycle, if someone has typed one."""
@@ -44,7 +44,7 @@ class Graph:
         return []
 
 
-def _reachable(starts: Iterable[int], step: Callable[[int], list[int]]) -> Iterator[int]:
+def reachable(starts: Iterable[int], step: Callable[[int], Iterable[int]]) -> Iterator[int]:
     queue, seen = list(starts), set()
     for note in queue:
         for other in step(note):

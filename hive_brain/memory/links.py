@@ -1,5 +1,6 @@
 """The links between memories, each resolved to one note as Obsidian would resolve it."""
 
+import re
 from itertools import groupby
 from posixpath import dirname
 
@@ -9,6 +10,7 @@ from hive_brain.index.entry import key_of, reference_key
 from hive_brain.notes.inline import link_target, wikilink
 from hive_brain.notes.model import Note
 
+_OUR_NAME = re.compile(r"(?i:memories)/[^/]+ [0-9a-z]{6}\.md")
 _MATCHES = """
 SELECT link.note, link.value, origin.path, named.note, target.path FROM facets AS link
     CROSS JOIN facets AS named ON named.facet = 'name' AND named.value = link.value
@@ -46,8 +48,9 @@ def dangling_links(catalog: Catalog, kind: str) -> dict[int, list[str]]:
 
 
 def link_to(path: str) -> str:
-    """For a property. By the whole path, since a name may come to be shared."""
-    return wikilink(path, path[:-3])
+    """For a property. Our own file names are unique, so they are found again in any folder."""
+    target = path.rpartition("/")[2] if _OUR_NAME.fullmatch(path) else path
+    return wikilink(target, target[:-3])
 
 
 def memory_id(note: Note) -> str:

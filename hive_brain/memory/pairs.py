@@ -1,18 +1,23 @@
 """Which memories contradict or restate each other. Worked out as they are indexed, however they
 were written, and from their words alone, so that every machine finds the same pairs."""
 
+import re
 from collections.abc import Callable
 
+from hive_brain.dates import local_day
+from hive_brain.index.analyzer import words
 from hive_brain.index.catalog import Stored
 from hive_brain.index.entry import scope_of
 from hive_brain.index.stores import Stores
+from hive_brain.memory import vocabulary as english
 from hive_brain.memory.claims import Claim, Verdict, compare, read_claim
-from hive_brain.memory.document import EVIDENCE_HEADING
-from hive_brain.notes.model import Note
+from hive_brain.notes.memory import EVIDENCE_HEADING
+from hive_brain.notes.model import Note, fold
 
 _CANDIDATES = 8
 _NOTES_PER_COMMIT = 500
 FAR_APART_IN_CONFIDENCE = 0.45
+_TELLING_IN_A_TITLE = re.compile(r"[^\W\d]{4,}|\d{4}-\d\d-\d\d")
 
 
 def review(stores: Stores, should_stop: Callable[[], bool]) -> None:
@@ -56,9 +61,34 @@ def claim_of(note: Note) -> Claim:
 
 def _judge(note: Note, claim: Claim, other: Note) -> Verdict | None:
     verdict = compare(claim, claim_of(other))
-    mine, theirs = (n.memory.confidence if n.memory else None for n in (note, other))
-    if verdict and not verdict.is_conflict and mine is not None and theirs is not None:
-        low, high = sorted((mine, theirs))
+    if not verdict or not note.memory or not other.memory or _are_siblings(note, other):
+        return None
+    if verdict.is_conflict:
+        return verdict
+    if note.memory.literals != other.memory.literals:
+        return None
+    if note.memory.confidence is not None and other.memory.confidence is not None:
+        low, high = sorted((note.memory.confidence, other.memory.confidence))
         if high - low >= FAR_APART_IN_CONFIDENCE:
             return Verdict(True, f"far apart in confidence: {low:g} and {high:g}")
-    return verdict
+    # The same thing can happen twice, and that it happened is no instruction.
+    days = {local_day(n.created) for n in (note, other) if n.created}
+    is_event = "event" in (note.memory.type, other.memory.type)
+    return (
+        None if is_event and (note.memory.type != other.memory.type or len(days) > 1) else verdict
+    )
+
+
+def _are_siblings(first: Note, second: Note) -> bool:
+    """Titles like "Staging pool" and "Production pool" say what claims like "It holds 5" do not."""
+    titles = [{fold(word) for word in words(note.title)} for note in (first, second)]
+    own = [
+        {
+            w
+            for w in mine - theirs
+            if _TELLING_IN_A_TITLE.fullmatch(w) and w not in fold(claim_text(note))
+        }
+        - english.ORDINALS
+        for note, mine, theirs in ((first, titles[0], titles[1]), (second, titles[1], titles[0]))
+    ]
+    return bool(titles[0] & titles[1]) and all(own)

@@ -10,8 +10,9 @@ from hive_brain.errors import HiveError, UsageError
 from hive_brain.hive import Hive
 from hive_brain.index.catalog import Stored
 from hive_brain.index.entry import key_facet, key_of
-from hive_brain.memory.describe import confirmations, conflict_ids, successor_ids
-from hive_brain.memory.document import read_body, render_body, title_for, with_evidence
+from hive_brain.memory.confirm import confirm
+from hive_brain.memory.describe import conflict_ids, successor_ids
+from hive_brain.memory.document import Body, render_body, title_for
 from hive_brain.memory.edits import changing_memories, prepare_edit, superseded_by, timestamp
 from hive_brain.memory.graph import Graph
 from hive_brain.memory.lifetimes import out_of_force
@@ -19,8 +20,7 @@ from hive_brain.memory.links import find_memory, link_to, memory_id
 from hive_brain.memory.pairs import related_memories
 from hive_brain.memory.project import project_of
 from hive_brain.memory.requests import Draft, EvolveRequest, Remembered, RememberRequest
-from hive_brain.notes.hidden import drop_hidden
-from hive_brain.notes.model import Note, fold
+from hive_brain.notes.model import Note, typed_tags
 from hive_brain.notes.parse import parse_note
 from hive_brain.notes.splice import Value, render_properties
 from hive_brain.secrets import mask_fields
@@ -47,16 +47,16 @@ def remember(hive: Hive, request: RememberRequest, act: Act | None = None) -> Re
         replaced = hive.catalog.notes(sorted(under_key - out_of_force(hive.stores)))
         filing = {"type": request.type, "key": request.key, "project": project}
         note, text = _compose(request, filing, bases, replaced)
-        if not request.allow_duplicate and (same := _restated(hive, note, replaced)):
-            _confirm(hive, same, request, bases, act)
-            return Remembered(
-                memory_id(same.note),
-                same.note.path,
-                "duplicate",
-                conflict_ids(hive, same.id),
-                [],
-                masked,
-            )
+        same = None if request.allow_duplicate else _restated(hive, note, replaced)
+        if same and bases and same.id in Graph.of(hive.stores).stale:
+            replaced = [same]  # Said again on new grounds, it is a new version.
+            filing["key"] = same.note.first("key")
+            note, text = _compose(request, filing, bases, replaced)
+        elif same:
+            _refuse_cycle(hive, bases, [same])
+            confirm(hive, same, note, Body(request.content, list(request.evidence)), act)
+            path, conflicts = same.note.path, conflict_ids(hive, same.id)
+            return Remembered(memory_id(same.note), path, "duplicate", conflicts, [], masked)
         reply = _create(hive, note, text, bases, replaced, act, masked)
     # A workflow's step has no leave to spend money.
     return _checked_again(hive, reply, act) if is_command else reply
@@ -78,7 +78,9 @@ def evolve(hive: Hive, request: EvolveRequest) -> Remembered:
         bases = bases or hive.catalog.notes(inherited)
         filing = {name: note.first(name) for name in ("key", "project")}
         filing |= {"type": note.memory.type if note.memory else None, "reason": request.reason}
-        request = msgspec.structs.replace(request, tag=request.tag or tuple(note.tags))
+        request = msgspec.structs.replace(
+            request, tag=request.tag or tuple(typed_tags(note.properties))
+        )
         new, text = _compose(request, filing, bases, [old])
         reply = _create(hive, new, text, bases, [old], act := Act.new("evolve"), masked)
     return _checked_again(hive, reply, act)
@@ -100,7 +102,7 @@ def _checked_again(hive: Hive, reply: Remembered, act: Act) -> Remembered:
 def _masked(draft: D) -> tuple[D, list[str]]:
     """Masked before anything is made of it, since its first words become a file name."""
     draft.content = draft.content.replace("\r\n", "\n").replace("\r", "\n").strip()
-    if not drop_hidden(draft.content).strip():
+    if not draft.content:
         raise UsageError("content: it is empty; say what is to be remembered")
     return mask_fields(draft)
 
@@ -113,6 +115,7 @@ def _compose(
     properties: dict[str, Value] = {"type": None, "id": identifier, "status": "active"}
     properties |= {name: value or None for name, value in filing.items()}
     properties |= {
+        "title": title if draft.title else None,
         "confidence": draft.confidence,
         "tags": _tags(draft),
         "created": timestamp(),
@@ -160,27 +163,6 @@ def _restated(hive: Hive, note: Note, replaced: list[Stored]) -> Stored | None:
         if not verdict.is_conflict and other.id not in retired and fits_key:
             return other
     return None
-
-
-def _confirm(hive: Hive, same: Stored, draft: Draft, bases: list[Stored], act: Act) -> None:
-    """Whatever the restatement brings that is new is added to the note."""
-    _refuse_cycle(hive, bases, [same])
-    note, known_bases = same.note, Graph.of(hive.stores).bases.get(same.id, [])
-    additions = {
-        "confirmed_by": [draft.agent] if draft.agent else [],
-        "tags": [tag for tag in _tags(draft) if fold(tag) not in note.tags],
-        "depends_on": [link_to(base.note.path) for base in bases if base.id not in known_bases],
-    }
-    values: dict[str, Value] = {"confirmations": confirmations(note) + 1, "confirmed": timestamp()}
-    for name, new in additions.items():
-        if set(new) - set(old := note.properties.get(name, [])):
-            values[name] = list(dict.fromkeys(old + new))
-
-    def add_evidence(text: str) -> str:
-        known = read_body(text.encode()).evidence
-        return with_evidence(text, [item for item in draft.evidence if item not in known])
-
-    hive.writer.replace(*prepare_edit(hive, note, values, add_evidence), act)
 
 
 def _refuse_cycle(hive: Hive, bases: list[Stored], versions: list[Stored]) -> None:

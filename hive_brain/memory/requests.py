@@ -64,7 +64,7 @@ class Forgotten(Struct):
     outcome: Literal["archived", "purged"]
     # The memories that were built on it.
     stale: list[str]
-    # After a purge: other notes that quote it, which are left to their owners.
+    # After a purge: its earlier versions, sync copies and other notes that quote it.
     still_quoted_in: list[str]
 
 

@@ -1,4 +1,4 @@
-"""Whether one sentence is just another again. Strict, since the second wording is not kept."""
+"""Whether one sentence is just another again. Strict, since only the first stays in recall."""
 
 from collections import Counter
 
@@ -23,6 +23,14 @@ def restates(a: Statement, b: Statement) -> bool:
         return False
     if (a.mood, a.turned_down) != (b.mood, b.turned_down) or not _deny_alike(ours, theirs):
         return False
+    spellings = [{word.text.lower() for word in words} for words in (ours, theirs)]
+    names = {
+        w.text.lower()
+        for w in ours + theirs
+        if w.is_name and not w.dimension and w.term not in english.GROUP_NAMES
+    }
+    if not names <= spellings[0] & spellings[1]:
+        return False  # "Robert" and "Roberts" have one stem.
     if _change_direction(a, b) or Difference(a, b).is_reversed():
         return False
     return _is_passive_of(a, b) or _is_passive_of(b, a) or not _change_roles(a, b)

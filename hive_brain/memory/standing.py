@@ -1,5 +1,8 @@
 """What a reader must know before trusting a memory: that it is stale, disputed or another's."""
 
+import math
+
+from hive_brain.dates import parse_period
 from hive_brain.index.catalog import Stored
 from hive_brain.index.stores import Stores
 from hive_brain.memory.conflicts import rivals
@@ -11,19 +14,22 @@ _MOST_RIVALS = 3
 
 
 class Standing:
-    """Staleness and conflicts are facts of the present, so a question about the past gets none."""
+    """For a question about the past, only conflicts that had begun by then are marked."""
 
     def __init__(self, stores: Stores, question: Question) -> None:
         self._stores = stores
         self._is_present = not question.as_of
+        self._moment = parse_period(question.as_of)[1].timestamp() if question.as_of else math.inf
 
     def is_stale(self, stored: Stored) -> bool:
         may_be = self._is_present and "depends_on" in stored.note.properties
         return may_be and stored.id in Graph.of(self._stores).stale
 
     def rivals(self, stored: Stored) -> list[Stored]:
-        others = rivals(self._stores, stored.id) if self._is_present and stored.note.memory else []
-        return self._stores.catalog.notes(others[:_MOST_RIVALS]) if others else []
+        if not stored.note.memory or not (others := rivals(self._stores, stored.id)):
+            return []
+        found = self._stores.catalog.notes(others[:_MOST_RIVALS])
+        return [rival for rival in found if (rival.note.created or 0) <= self._moment]
 
     def marks(self, stored: Stored) -> list[str]:
         is_retired = self._is_present and stored.id in out_of_force(self._stores)
@@ -36,11 +42,13 @@ class Standing:
 
     def remarks(self, stored: Stored) -> list[str]:
         """The marks in words, after who wrote the memory."""
-        agent = stored.note.memory and stored.note.memory.agent
-        return [
-            *([f"by {agent[:40]}"] if agent else []),
-            *map(_IN_WORDS.__getitem__, self.marks(stored)),
-        ]
+        if not (memory := stored.note.memory):
+            return []
+        marks = self.marks(stored)
+        remarks = [f"by {memory.agent[:40]}"] if memory.agent else []
+        if "disputed" in marks and memory.confidence is not None:
+            remarks.append(f"confidence {memory.confidence:g}")
+        return remarks + [_IN_WORDS[mark] for mark in marks]
 
 
 _IN_WORDS = {

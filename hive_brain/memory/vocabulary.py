@@ -1,4 +1,4 @@
-"""The English that comparing claims needs. Every list holds terms, as the analyzer makes them."""
+"""The English that comparing claims needs. Most lists hold terms, as the analyzer makes them."""
 
 from hive_brain.index.analyzer import exact_term
 
@@ -23,6 +23,7 @@ AUXILIARIES = _terms("is are was were be been am has have had do does did must s
 # These set a claim apart from one without them: "may rebase", "was green".
 MOODS = {exact_term(word): mood for mood, words in {
     "possible": "may can might could", "past": "was were did had", "future": "will",
+    "advised": "should",
 }.items() for word in words.split()}  # fmt: skip
 DETERMINERS = _terms("a an the our their its this each every all")
 FILLERS = AUXILIARIES | DETERMINERS | _terms("""
@@ -43,6 +44,7 @@ EMPTY = _terms("""
     run set keep kept happen held located decision decided note remember sit stay store write
     written build built base name format size system
 """)
+ORDINALS = frozenset(("first", "second", "third", "three", "four", "other", "again", "copy"))
 GENERIC = _terms("service team environment project plan")
 # Words that say little: swapping one for another rewords a claim.
 LIGHT = EMPTY | _terms("""
@@ -98,6 +100,7 @@ GROUPS = _groups("""
     application app; cost price fee; ship deliver; postgres postgresql;
     javascript js; typescript ts; kubernetes k8s; delete remove
 """)
+GROUP_NAMES = frozenset(name for name, _ in GROUPS.values())
 # The groups that take a stance on something, rather than name it.
 STANCES = _terms("allow require like open include")
 # Kinds of thing of which one is usually chosen.

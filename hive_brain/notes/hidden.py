@@ -6,7 +6,7 @@ A comment can span blocks and hold half a code fence, so this runs before markdo
 import re
 from collections.abc import Iterator
 
-from hive_brain.notes.inline import CODE_SPAN
+from hive_brain.notes.inline import CODE_SPAN, ESCAPE_IN_COMMENT_MARK
 
 _DATA_URI = re.compile(r"data:[\w/+.-]{0,80}(?:;[\w=-]{1,40}){0,4}?;base64,[A-Za-z0-9+/=%]*")
 _BASE64_RUN = re.compile(r"[A-Za-z0-9+/]{60,}+={0,2}(?:\n\n?[A-Za-z0-9+/]{60,}+={0,2})*+")
@@ -14,6 +14,7 @@ _BASE64_AT_LEAST = 200
 _HEXADECIMAL = re.compile(r"[0-9a-fA-F\s]+")
 _EXCALIDRAW_BANNER = re.compile(r"^==⚠.*$", re.MULTILINE)
 
+_COMMENT_MARK = re.compile(r"%(?=%)|<(?=!--)")
 _OPENER = re.compile(r"%%|<!--|<svg\s|`+|~~~+")
 _CODE_SPAN = re.compile(CODE_SPAN)
 _HTML_HIDDEN = re.compile(
@@ -45,6 +46,21 @@ def drop_hidden(body: str, *, is_drawing: bool = False) -> str:
         pieces += [body[position:start], "\n" * body.count("\n", start, end)]
         position = end
     return "".join(pieces) + body[position:]
+
+
+def escape_comments(text: str) -> str:
+    """With a backslash in each mark that would open a comment. Obsidian does not show it."""
+    pieces = []
+    position = 0
+    for start, end in _hidden_spans(text, ()):
+        shown = _COMMENT_MARK.sub(lambda mark: f"{mark[0]}\\", text[start:end])
+        pieces += [text[position:start], shown]
+        position = end
+    return "".join(pieces) + text[position:]
+
+
+def unescape_comments(text: str) -> str:
+    return ESCAPE_IN_COMMENT_MARK.sub("", text)
 
 
 def _hidden_spans(body: str, drawings: tuple[str, ...]) -> Iterator[tuple[int, int]]:

@@ -9,6 +9,7 @@ import re
 from urllib.parse import quote, unquote
 
 CODE_SPAN = r"(?P<ticks>`++)[^\n]{0,2000}?(?<!`)(?P=ticks)(?!`)"
+ESCAPE_IN_COMMENT_MARK = re.compile(r"\\(?:(?<=%\\)(?=%)|(?<=<\\)(?=!--))")
 _HTML_TAGS = (
     "a|abbr|audio|b|big|blockquote|br|center|code|del|details|div|em|figcaption|figure|font|h[1-6]|"
     "hr|i|iframe|img|ins|kbd|li|mark|ol|p|picture|pre|s|small|source|span|strong|sub|summary|sup|"
@@ -29,7 +30,7 @@ _INLINE = re.compile(
     """,
     re.MULTILINE | re.VERBOSE,
 )
-_HAS_MARKUP = re.compile(r"[`\[<#*=^&]")
+_HAS_MARKUP = re.compile(r"[`\[<#*=^&\\]")
 _CALLOUT = re.compile(r"\[!(?<![^\s>]\[!)([\w-]+)(?:\|[^\]\n]{0,200})?\][+-]?[ \t]*")
 _ATTACHMENT = re.compile(r"\.(?!md$)[a-z][a-z0-9]{1,5}$", re.IGNORECASE)
 _LINK_MARKS = re.compile(r"[\[\]|#^]")
@@ -67,7 +68,7 @@ class InlineReader:
         if not _HAS_MARKUP.search(markdown):
             return markdown
         markdown = _CALLOUT.sub(lambda match: f"{match[1].capitalize()}: ", markdown)
-        return _INLINE.sub(self._replace, markdown)
+        return ESCAPE_IN_COMMENT_MARK.sub("", _INLINE.sub(self._replace, markdown))
 
     def _replace(self, match: re.Match[str]) -> str:
         match match.lastgroup:

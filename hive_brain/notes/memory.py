@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from typing import cast
+from zlib import crc32
 
 from hive_brain.notes.model import MEMORY_TYPES, Memory, Properties, Status, first_value, fold
 
@@ -18,6 +19,19 @@ _HIVEMIND_NAMES = {
 }
 _HIVEMIND_KEYS = {fold(name): ours for name, ours in _HIVEMIND_NAMES.items()}
 _IS_HIVEMIND = re.compile(rf"^type: *[\"']?{_HIVEMIND_TYPE}", re.MULTILINE | re.IGNORECASE)
+EVIDENCE_HEADING = "Evidence"
+EVIDENCE_ITEM = (
+    r"- (?P<source>.*) \(reliability (?P<reliability>0(?:\.\d+)?|1(?:\.0+)?)\)"
+    r"(?P<quote>(?:\r?\n  >.*)*)"
+)
+_EVIDENCE = re.compile(rf"\n## {EVIDENCE_HEADING}(?:[\r\n]+{EVIDENCE_ITEM})+")
+_TITLE = re.compile(r"\A\s*# .*\n?")
+# What matters to the letter although it is no word: code, flags, links, headings and symbols.
+_LITERAL = re.compile(
+    r"`+[^`]+`+|~~.*?~~|</?\w+>|\[\[[^\]|]+|^#.*|(?<!\S)-+\w*|(?<=\d) ?[kKMGT]b\b"
+    r"|[^\w\s.,;:!'’\"()*%$€£-]",
+    re.MULTILINE,
+)
 _TRAILING_METADATA = re.compile(
     r"^## Metadata[ \t]*$(?:\n(?!##? ).*+)*+\Z", re.MULTILINE | re.IGNORECASE
 )
@@ -32,6 +46,18 @@ def respell(properties: Properties, body: str) -> tuple[Properties, str]:
     return rest | ours, _TRAILING_METADATA.sub("", body)
 
 
+def find_evidence(text: str) -> re.Match[str] | None:
+    """The last section that lists evidence in the form that we write."""
+    return next(reversed(list(_EVIDENCE.finditer(text))), None)
+
+
+def split_claim(body: str) -> tuple[str, str]:
+    """A memory's claim without its title, and its evidence section."""
+    section = find_evidence(body)
+    claim = body[: section.start()] + body[section.end() :] if section else body
+    return _TITLE.sub("", claim).strip(), section[0] if section else ""
+
+
 def spelling_for(text: str) -> Callable[[str], str]:
     """Turns our name for a property into the one that this note uses."""
     theirs = (
@@ -40,7 +66,7 @@ def spelling_for(text: str) -> Callable[[str], str]:
     return lambda name: theirs.get(name, name)
 
 
-def read_memory(properties: Properties, problems: list[str]) -> Memory | None:
+def read_memory(properties: Properties, body: str, problems: list[str]) -> Memory | None:
     """The memory that these properties describe, if any. Faults are added to `problems`."""
     kind = fold(first_value(properties, "type") or "")
     if kind == _HIVEMIND_TYPE:
@@ -56,6 +82,7 @@ def read_memory(properties: Properties, problems: list[str]) -> Memory | None:
         key=first_value(properties, "key"),
         confidence=_confidence(first_value(properties, "confidence"), problems),
         agent=first_value(properties, "agent"),
+        literals=crc32(" ".join(_LITERAL.findall(split_claim(body)[0])).encode()),
     )
 
 

@@ -48,6 +48,8 @@ class Memory(Struct, frozen=True, array_like=True):
     key: str | None
     confidence: float | None
     agent: str | None
+    # A checksum of the claim's code and symbols. Claims that differ in it are not the same.
+    literals: int
 
 
 class Note(Struct, array_like=True):
@@ -69,6 +71,12 @@ class Note(Struct, array_like=True):
 
 def first_value(properties: Properties, *keys: str) -> str | None:
     return next((value for key in keys for value in properties.get(key, ())), None)
+
+
+def typed_tags(properties: Properties) -> list[str]:
+    """The tags in a note's properties, in the case in which they were typed."""
+    text = " ".join(value for key in ("tags", "tag") for value in properties.get(key, ()))
+    return [tag for word in text.replace(",", " ").split() if (tag := word.strip("#/"))]
 
 
 def fold(text: str) -> str:

@@ -16,6 +16,7 @@ from hive_brain.notes.model import (
     first_value,
     fold,
     stem_of,
+    typed_tags,
 )
 from hive_brain.notes.passages import MAX_HEADING_CHARACTERS, cut_lines, read_outline
 from hive_brain.notes.properties import split_frontmatter
@@ -30,7 +31,7 @@ _BOOKKEEPING = frozenset(
     (
         *("type", "id", "status", "key", "confidence", "project", "agent", "source", "machine"),
         *(*LINK_PROPERTIES, "reason", "metadata"),
-        *("confirmations", "confirmed", "confirmed_by", "lost"),
+        *("confirmations", "confirmed", "confirmed_by", "confirmed_from", "restated_as", "lost"),
         *("title", "alias", "aliases", "tag", "tags", "modified", "permalink", "publish"),
         *("cssclass", "cssclasses", "excalidraw-plugin", *_CREATED_KEYS, *_UPDATED_KEYS),
     )
@@ -38,7 +39,6 @@ _BOOKKEEPING = frozenset(
 _CONTENT_UNLESS_MEMORY = frozenset(("id", "status", "key", "project", "source", "reason"))
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _DAY_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_.]?)([01]\d)\2([0-3]\d)")
-_TAG_SEPARATOR = re.compile(r"[,\s]+")
 
 
 def parse_note(path: str, data: bytes) -> Note:
@@ -49,21 +49,21 @@ def parse_note(path: str, data: bytes) -> Note:
     properties, body = respell(front.properties, front.body)
     is_drawing = "excalidraw-plugin" in properties or path.lower().endswith(".excalidraw.md")
     inline = InlineReader()
-    outline = read_outline(drop_hidden(body, is_drawing=is_drawing), front.body_line, inline)
-    memory = read_memory(properties, problems)
+    body = drop_hidden(body, is_drawing=is_drawing)
+    outline = read_outline(body, front.body_line, inline)
+    memory = read_memory(properties, body, problems)
     header = front.unparsed or _describe(properties, inline, is_memory=memory is not None)
     described = [
         Passage(piece.text, 1, is_properties=True) for piece in cut_lines(drop_hidden(header), 1)
     ]
     title = first_value(properties, "title") or outline.title or stem_of(path)
     title = " ".join(title.split())[:MAX_HEADING_CHARACTERS]
-    typed_tags = _TAG_SEPARATOR.split(" ".join(_values(properties, "tags", "tag")))
     _check_dates(properties, problems)
     return Note(
         path=path,
         title=title,
         aliases=_values(properties, "aliases", "alias"),
-        tags=_unique([fold(tag.strip("#/")) for tag in typed_tags + inline.tags]),
+        tags=_unique([fold(tag.strip("#/")) for tag in typed_tags(properties) + inline.tags]),
         links=_unique(inline.links),
         properties=properties,
         passages=described + outline.passages or [Passage(title, NO_LINE)],

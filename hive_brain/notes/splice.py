@@ -17,7 +17,7 @@ _BLOCK = re.compile(
     r"\A\ufeff?---[ \t]*(\r\n|\n|\r)(.*?)(?<=[\r\n])---[ \t]*(?=[\r\n]|\Z)", re.DOTALL
 )
 _LINE_END = re.compile(r"\r\n|\n|\r|\Z")
-_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\d(?:\.\d+)?Z?)?")
+_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z?")
 _PLAIN = re.compile(r"\w[\w./@ -]*(?<! )")
 # YAML takes these for line breaks or refuses them; JSON leaves them as they are.
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")

@@ -61,7 +61,11 @@ def pack(ranking: Ranking, tokens: int, standing: Standing) -> Pack:
     def add(source: Stored, position: int) -> bool:
         passage, block = source.note.passages[position], blocks.get(source.id)
         whole = shown(passage.text)
-        if whole in seen or budget.characters < min(len(whole), _WORTH_TRIMMING_CHARACTERS):
+        if position in (block.texts if block else ()):
+            return False
+        if (whole in seen and not standing.rivals(source)) or budget.characters < min(
+            len(whole), _WORTH_TRIMMING_CHARACTERS
+        ):
             return False
         seen.add(whole)
         header = "" if block else _header(len(blocks) + 1, source, whole, standing.remarks(source))
@@ -101,10 +105,10 @@ def _worth_packing(ranking: Ranking) -> list[int]:
 
 def _header(number: int, source: Stored, text: str, remarks: list[str]) -> str:
     note, day = source.note, local_day(source.date)
-    # A memory's title is often just its first words again.
-    name = (
-        note.memory.type if note.memory and text.startswith(note.title.rstrip("…")) else note.title
-    )
+    # A memory's title is often its first words again, which an edit to it leaves behind.
+    memory = note.memory
+    is_derived = memory and ((memory.id and not note.first("title")) or text.startswith(note.title))
+    name = memory.type if memory and is_derived else note.title
     header = f"[{number}] {name}" if day in name else f"[{number}] {name}, {day}"
     return f"{header} ({'; '.join(remarks)})" if remarks else header
 

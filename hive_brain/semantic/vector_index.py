@@ -153,10 +153,11 @@ class VectorIndex:
     def _prepare_folder(self, settings: Embeddings, *, rebuild: bool) -> Path:
         """Vectors of two models never mix: those of another are deleted first."""
         folder, label = Path(vectors_folder(self._place)), Path(label_file(self._place))
-        if not label.exists() or label.read_bytes() != msgspec.json.encode(settings):
+        made_by = msgspec.json.encode(msgspec.structs.replace(settings, api_key_env=None))
+        if not label.exists() or label.read_bytes() != made_by:
             shutil.rmtree(folder, ignore_errors=True)
         elif rebuild:
             shutil.rmtree(folder / "chroma", ignore_errors=True)
         folder.mkdir(exist_ok=True)
-        label.write_bytes(msgspec.json.encode(settings))
+        label.write_bytes(made_by)
         return folder

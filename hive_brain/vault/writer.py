@@ -188,6 +188,8 @@ def _sync_folder(folder: Path) -> None:
 
 
 def _encode(text: str) -> bytes:
+    if "\0" in text:
+        raise WriteRefusedError("a note cannot hold a NUL character; remove it")
     if len(data := text.encode()) > MAX_WRITE_BYTES:
         raise WriteRefusedError(f"a written note may hold {MAX_WRITE_BYTES:,} bytes; shorten it")
     return data

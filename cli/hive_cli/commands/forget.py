@@ -23,7 +23,7 @@ def run(args: Namespace) -> None:
     reply = call(find_place(args.vault), FORGET, {"id": args.id, "purge": args.purge})
     tell_stale(reply["stale"])
     if quoting := reply["still_quoted_in"]:
-        tell(f"Other notes still quote it, and are left alone: {', '.join(quoting)}")
+        tell(f"These quote it or are versions of it, and are left alone: {', '.join(quoting)}")
     if args.json:
         print_json(reply)
     else:
