@@ -94,6 +94,16 @@ def test_a_workflow_is_a_source_once_it_has_succeeded(vault):
     assert fuse(vault)["outcome"] == "unchanged"
 
 
+def test_what_is_only_close_to_the_topic_is_no_step(vault):
+    vault.remember("To restore the mail archive, first run `fetch`.", type="instruction")
+    vault.remember("Compress the mail archive every week.", type="instruction")
+    vault.remember("After restoring the archive, check that it opens.", type="instruction")
+    fuse(vault, "restoring the mail archive")
+    skill = vault.read(SKILL)
+    assert section(skill, "Steps") == "1. To restore the mail archive, first run `fetch`."
+    assert section(skill, "Checks") == "- After restoring the archive, check that it opens."
+
+
 def reworded(request):
     return request["messages"][-1]["content"].replace("Stop the importer", "Halt imports")
 

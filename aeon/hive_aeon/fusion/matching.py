@@ -12,7 +12,7 @@ from hive_brain.index.analyzer import terms_of, words
 from hive_brain.index.language import common_terms
 from hive_brain.notes.sentences import sentences
 
-Task = Annotated[str, Meta(pattern=r"\w", max_length=2000)]
+Task = Annotated[str, Meta(min_length=1, max_length=2000)]
 
 # How a task is asked for, rather than what it is about.
 _FILLER = "add build create help implement let like make need new try use want way"

@@ -8,13 +8,13 @@ import yaml
 from msgspec import Meta, Struct
 
 from hive_aeon.fusion.files import project_root
-from hive_aeon.fusion.matching import Task, intents_of
+from hive_aeon.fusion.matching import Task, intents_of, telling_words
 from hive_aeon.fusion.planner import Planner
 from hive_aeon.fusion.review import gates_of, missing_inputs
 from hive_aeon.library import link, load_workflows, pick
 from hive_aeon.preview import Preview, preview
 from hive_aeon.workflow import read_workflow
-from hive_brain.errors import WriteRefusedError
+from hive_brain.errors import UsageError, WriteRefusedError
 from hive_brain.hive import Hive
 from hive_brain.notes.model import stem_of
 from hive_brain.notes.parse import parse_note
@@ -49,6 +49,8 @@ def fuse_workflow(hive: Hive, request: FuseWorkflowRequest) -> FusedWorkflow:
     """Compose a saved workflow for a goal from existing parts."""
     goal = " ".join(mask_new_lines(request.goal)[0].split())
     work = _TIMING.sub("", goal)
+    if not telling_words(work):
+        raise UsageError("the goal names nothing to do; give its steps in order, in plain words")
     intents = intents_of(work)
     title = request.name or " ".join(re.findall(r"[\w']+", intents[0])[:_WORDS_IN_A_NAME])
     path = hive.writer.resolve(f"Workflows/{portable_name(title[:1].upper() + title[1:])}.md")

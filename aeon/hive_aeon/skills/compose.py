@@ -6,6 +6,7 @@ from itertools import groupby
 from textwrap import dedent
 from typing import NamedTuple
 
+from hive_aeon.fusion.matching import term_set
 from hive_aeon.skills.sources import Excerpt, Sources
 from hive_brain.notes.inline import wikilink
 from hive_brain.notes.model import Note
@@ -24,7 +25,7 @@ _IF_EMPTY = {
 }
 _WARNS = re.compile(r"(?i)(never|do not|don't|avoid|beware|warning)\b")
 _CHECKS = re.compile(
-    r"(?i)((then|finally),? )?(verify|check(?! out)|confirm|ensure|make sure|watch)\b"
+    r"(?i)((then|finally),? |(after|once|when) [^,]+, )?(verify|check(?! out)|confirm|ensure|make sure|watch)\b"
 )
 _COMES_EARLY = re.compile(r"(?i)^(before|start by)\b|\bfirst\b")
 _COMES_LATE = re.compile(r"(?i)^(after|afterwards|once)\b|\b(finally|lastly)\b")
@@ -82,8 +83,10 @@ def _items(excerpt: Excerpt) -> Iterator[tuple[str, list[str]]]:
         text = "\n".join(passage.text for passage in passages)
         heading = headings[-1] if headings else note.title
         section = _section(note, "" if heading == note.title else heading, text)
+        if section in (STEPS, CHECKS) and not excerpt.is_sure:
+            section = BACKGROUND
         items = _fitting(_split(text), _CHARACTERS_PER_SOURCE[section], note)
-        if len(items) == 1 and not text.startswith(heading.rstrip("…")) and heading != section:
+        if len(items) == 1 and heading != section and not term_set(heading) <= term_set(text):
             items = [f"**{heading}**\n{items[0]}"]
         yield section, items
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from hive_aeon.fusion.files import text_of
 from hive_aeon.skills.shipped import SKILL_FILE
 from hive_brain.hive import Hive
+from hive_brain.index.catalog import Stored
 from hive_brain.index.entry import reference_key
 from hive_brain.notes.model import Note
 from hive_brain.notes.parse import parse_note
@@ -22,9 +23,13 @@ def skill_ids(hive: Hive) -> set[int]:
     return hive.catalog.having("name", reference_key(SKILL_FILE))
 
 
+def stored_skills(hive: Hive) -> list[Stored]:
+    in_folders = (s for s in hive.catalog.notes(skill_ids(hive)) if "/" in s.note.path)
+    return sorted(in_folders, key=lambda stored: stored.note.path)
+
+
 def vault_skills(hive: Hive) -> list[Note]:
-    notes = (stored.note for stored in hive.catalog.notes(skill_ids(hive)))
-    return sorted((note for note in notes if "/" in note.path), key=lambda note: note.path)
+    return [stored.note for stored in stored_skills(hive)]
 
 
 def read_skill(file: Path) -> Note:

@@ -9,7 +9,6 @@ from hive_aeon.library import workflow_notes
 from hive_aeon.skills.library import skill_ids
 from hive_aeon.skills.proven import Proven, proven_workflows
 from hive_brain.hive import Hive
-from hive_brain.index.catalog import Stored
 from hive_brain.index.entry import key_of
 from hive_brain.memory.standing import Standing
 from hive_brain.notes.model import Note, Passage
@@ -24,6 +23,8 @@ _MOST_WORKFLOWS = 3
 class Excerpt(NamedTuple):
     note: Note
     passages: list[Passage]
+    # False for what is only close to the topic. That never becomes a step.
+    is_sure: bool
 
 
 class Sources(NamedTuple):
@@ -42,7 +43,7 @@ def gather(hive: Hive, topic: str, skill_path: str) -> Sources:
     excerpts = [e for scope in _MOST for e in _excerpts(hive, topic, scope, derived, cited)]
     # In the order they were learned, which does not shift with the ranking.
     excerpts.sort(key=lambda excerpt: (excerpt.note.created or 0, excerpt.note.path))
-    about = [p for p in workflow_parts(hive) if _share(topic, f"{p.name} {p.summary}") > 0.5]
+    about = [p for p in workflow_parts(hive) if _is_about(topic, f"{p.name} {p.summary}")]
     return Sources(excerpts, proven_workflows(hive, about, runs=1)[:_MOST_WORKFLOWS])
 
 
@@ -50,30 +51,29 @@ def _excerpts(
     hive: Hive, topic: str, scope: Scope, without: Collection[str], cited: set[str]
 ) -> list[Excerpt]:
     question = Question(q=topic, scope=scope)
-    _, found, is_semantic, _ = search(hive, question, _CANDIDATES, without)
-    if not found:
+    if not (found := search(hive, question, _CANDIDATES, without).found):
         return []
     standing, pool = Standing(hive.stores, question), found.ranking.pool
     excerpts = []
     for best in found.ranking.best_of_each_note(_CANDIDATES):
         stored = pool.note(best)
-        if bool(stored.note.memory) != (scope == "agent-memory") or standing.marks(stored):
+        note, passages = stored.note, _on_topic(topic, stored.note)
+        if not passages or bool(note.memory) != (scope == "agent-memory") or standing.marks(stored):
             continue
-        passages = _on_topic(topic, stored)
-        share = _share(topic, " ".join([stored.note.title, *map(_words, passages)]))
-        is_near = found.judge.answers(best) and bool(is_semantic or share) and stored.note.memory
-        if passages and (share > 0.5 or is_near or stored.note.path[:-3] in cited):
-            excerpts.append(Excerpt(stored.note, passages))
-    return excerpts[: _MOST[scope]]
+        labels = [note.title, *note.tags, note.first("project") or ""]
+        text = " ".join([*labels, *map(_words, passages)])
+        is_near = note.memory and found.judge.answers(best) and _share(topic, text) > 0.5
+        if (is_sure := _is_about(topic, text)) or is_near or note.path[:-3] in cited:
+            excerpts.append(Excerpt(note, passages, is_sure))
+    return sorted(excerpts, key=lambda excerpt: not excerpt.is_sure)[: _MOST[scope]]
 
 
-def _on_topic(topic: str, stored: Stored) -> list[Passage]:
+def _on_topic(topic: str, note: Note) -> list[Passage]:
     """All of a memory or of a note named for the topic; of another note, the fitting sections."""
-    note = stored.note
     passages = [passage for passage in note.passages if not passage.is_properties]
-    if note.memory or _share(topic, note.title) > 0.5:
+    if note.memory or _is_about(topic, note.title):
         return passages
-    sections = [p for p in passages if _share(topic, " ".join(p.headings)) > 0.5]
+    sections = [p for p in passages if _is_about(topic, " ".join(p.headings))]
     return sections or [p for p in passages if _share(topic, f"{note.title} {_words(p)}") == 1]
 
 
@@ -81,13 +81,21 @@ def _words(passage: Passage) -> str:
     return " ".join([*passage.headings, passage.text])
 
 
-def _share(topic: str, text: str) -> float:
-    """How much of the topic a text names.
+def _is_about(topic: str, text: str) -> bool:
+    """Words decide, not nearness in meaning, since a wrong step is worse than a missing one.
 
     The first word is needed: rotating the billing service's keys is no part of releasing it.
     """
-    wanted, held = list(telling_words(topic) or term_set(topic)), term_set(text)
-    return len(held.intersection(wanted)) / len(wanted) if wanted and wanted[0] in held else 0
+    wanted, held = list(telling_words(topic)), term_set(text)
+    shared = len(held.intersection(wanted))
+    return (
+        bool(wanted) and wanted[0] in held and shared >= min(len(wanted), max(2, len(wanted) / 2))
+    )
+
+
+def _share(topic: str, text: str) -> float:
+    wanted = telling_words(topic)
+    return len(term_set(text).intersection(wanted)) / max(len(wanted), 1)
 
 
 def _derived_paths(hive: Hive) -> set[str]:

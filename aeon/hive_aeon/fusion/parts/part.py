@@ -44,12 +44,12 @@ def credential_names(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(_CREDENTIAL.findall(text)))
 
 
-def skill_part(note: Note, path: str, invoke: str | None = None) -> Part:
+def skill_part(note: Note, path: str) -> Part:
     skill = describe(note)
     text = "\n".join(passage.text for passage in note.passages)
     risks = dict.fromkeys(map(str.lower, _RISKY.findall(" ".join(_CODE.findall(text)))))
     gates = (f"its commands include {', '.join(risks)}: ask first",) if risks else ()
-    invoke = invoke or f"read and follow {path}"
+    invoke = f"read and follow {path}"
     return Part(
         "skill", skill.name, skill.description, invoke, path, credential_names(text), (), gates
     )

@@ -2,11 +2,15 @@
 
 import json
 import shlex
+import threading
+
+from cachetools import LRUCache, cached
 
 from hive_aeon.fusion.parts.part import Part, credential_names, skill_part
 from hive_aeon.library import workflow_notes
-from hive_aeon.skills.library import vault_skills
+from hive_aeon.skills.library import stored_skills
 from hive_brain.hive import Hive
+from hive_brain.index.catalog import Stored
 from hive_brain.notes.model import Note, stem_of
 
 _TITLES_PER_AGENT = 20
@@ -33,7 +37,13 @@ def _workflow(note: Note) -> Part:
 
 
 def _skills(hive: Hive) -> list[Part]:
-    return [skill_part(note, note.path) for note in vault_skills(hive)]
+    return list(map(_skill, stored_skills(hive)))
+
+
+# Any edit in the vault ends the memo, but most skills are then still as they were.
+@cached(LRUCache(8192), key=lambda stored: (stored.id, stored.digest), lock=threading.Lock())
+def _skill(stored: Stored) -> Part:
+    return skill_part(stored.note, stored.note.path)
 
 
 def _authors(hive: Hive) -> list[Part]:
