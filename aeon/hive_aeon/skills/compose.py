@@ -6,8 +6,8 @@ from itertools import groupby
 from textwrap import dedent
 from typing import NamedTuple
 
-from hive_aeon.fusion.matching import term_set
 from hive_aeon.skills.sources import Excerpt, Sources
+from hive_brain.index.analyzer import words
 from hive_brain.notes.inline import wikilink
 from hive_brain.notes.model import Note
 from hive_brain.notes.sentences import sentences
@@ -86,9 +86,14 @@ def _items(excerpt: Excerpt) -> Iterator[tuple[str, list[str]]]:
         if section in (STEPS, CHECKS) and not excerpt.is_sure:
             section = BACKGROUND
         items = _fitting(_split(text), _CHARACTERS_PER_SOURCE[section], note)
-        if len(items) == 1 and heading != section and not term_set(heading) <= term_set(text):
+        if len(items) == 1 and heading != section and not _opens_with(text, heading):
             items = [f"**{heading}**\n{items[0]}"]
         yield section, items
+
+
+def _opens_with(text: str, title: str) -> bool:
+    """As a memory does whose title was made from its first words."""
+    return " ".join(words(text)).startswith(" ".join(words(title)))
 
 
 def _section(note: Note, heading: str, text: str) -> str:

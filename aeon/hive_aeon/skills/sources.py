@@ -33,7 +33,7 @@ class Sources(NamedTuple):
 
     def titles(self) -> dict[str, str]:
         """By path."""
-        titles = {note.path: note.title for note, _ in self.excerpts}
+        titles = {excerpt.note.path: excerpt.note.title for excerpt in self.excerpts}
         return titles | {workflow.path: workflow.name for workflow in self.workflows}
 
 

@@ -1,4 +1,4 @@
-"""Estimate the tokens that targeted context saves on this vault.
+"""Estimate the tokens that targeted context saves on this vault, or measure them at a provider.
 
 example:
   hive-brain benchmark context-savings --input-price-per-million 3 --questions questions.jsonl
@@ -13,12 +13,15 @@ from hive_aeon.fusion.routes import SAVINGS
 from hive_brain.client import call
 from hive_brain.errors import UsageError
 from hive_brain.place import find_place
+from hive_cli import benchmark_e2e
 from hive_cli.output import BOLD, add_json_flag, counted, print_json, styled, tell
 
 
 def configure(parser: ArgumentParser) -> None:
     actions = parser.add_subparsers(required=True, metavar="BENCHMARK")
-    savings = actions.add_parser("context-savings", help="compare whole notes with answer packs")
+    savings = actions.add_parser(
+        "context-savings", help="compare broad context with targeted packs"
+    )
     savings.add_argument(
         "--questions", type=Path, metavar="FILE", help='lines of {"question": …, "evidence": […]}'
     )
@@ -31,9 +34,17 @@ def configure(parser: ArgumentParser) -> None:
     savings.add_argument("--budget", type=int, metavar="TOKENS", help="of a pack (default 500)")
     savings.add_argument("--input-price-per-million", type=float, metavar="X", help="adds a cost")
     add_json_flag(savings)
+    savings.set_defaults(action=_estimate)
+    e2e = actions.add_parser("e2e", help="send both contexts to a model; this spends money")
+    benchmark_e2e.configure(e2e)
+    e2e.set_defaults(action=benchmark_e2e.run)
 
 
-def run(args: Namespace) -> None:
+def run(args: Namespace) -> int:
+    return int(args.action(args) or 0)
+
+
+def _estimate(args: Namespace) -> None:
     fields = {
         name: getattr(args, name) for name in ("scenario", "budget", "input_price_per_million")
     }

@@ -5,6 +5,7 @@ from functools import cache
 import msgspec
 
 import hive_aeon.fusion.routes
+import hive_aeon.models.routes
 import hive_aeon.routes
 import hive_brain.routes
 from hive_aeon.fusion.parts.part import Part, skill_part
@@ -17,11 +18,11 @@ from hive_brain.routes import Route
 
 @cache
 def builtin_parts() -> list[Part]:
-    routes = (*hive_brain.routes.ROUTES, *hive_aeon.routes.ROUTES, *hive_aeon.fusion.routes.ROUTES)
+    tables = (hive_brain.routes, hive_aeon.routes, hive_aeon.fusion.routes, hive_aeon.models.routes)
     return [
         *(skill_part(read_skill(file), str(file)) for file in shipped_skills()),
         *(_command(name, *about) for group in COMMANDS.values() for name, about in group.items()),
-        *map(_route, routes),
+        *(_route(route) for table in tables for route in table.ROUTES),
     ]
 
 
