@@ -57,7 +57,7 @@ def certificates(vault):
 
 def test_a_runbook_becomes_steps_pitfalls_and_checks(vault):
     vault.write("Runbook.md", RUNBOOK)
-    vault.write("Diary.md", "The archive is on the third floor.")
+    vault.write("Diary.md", "Restoring the archive took all day.")
     assert fuse(vault)["sources"] == ["Runbook.md"]
     skill = vault.read(SKILL)
     assert validate(vault.path / "Skills/restore") == []

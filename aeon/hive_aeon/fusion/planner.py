@@ -43,7 +43,9 @@ class Planner:
         if kind in _GIVES_TEXT:
             name = f"{kind}_{len(self.steps) + 1}"
             step = {"id": name, **step}
-            self._setting = setting._replace(previous=f"{{{{ steps.{name}.text }}}}")
+            # A model's text stands in for what it was given.
+            texts = [None if kind == "llm" else setting.previous, f"{{{{ steps.{name}.text }}}}"]
+            self._setting = setting._replace(previous="\n\n".join(filter(None, texts)))
         self.steps.append(step)
 
     def _named_workflow(self, intent: str) -> Typed | None:

@@ -25,7 +25,8 @@ _IF_EMPTY = {
 }
 _WARNS = re.compile(r"(?i)(never|do not|don't|avoid|beware|warning)\b")
 _CHECKS = re.compile(
-    r"(?i)((then|finally),? |(after|once|when) [^,]+, )?(verify|check(?! out)|confirm|ensure|make sure|watch)\b"
+    r"(?i)((then|finally),? |(after|once|when) [^,]+, )?"
+    r"(verify|check(?! out)|confirm|ensure|make sure|watch)\b"
 )
 _COMES_EARLY = re.compile(r"(?i)^(before|start by)\b|\bfirst\b")
 _COMES_LATE = re.compile(r"(?i)^(after|afterwards|once)\b|\b(finally|lastly)\b")
@@ -66,6 +67,16 @@ def compose(topic: str, sources: Sources) -> Draft:
     links = _list([wikilink(*source) for source in titles.items()], is_ordered=False)
     description = f"{use} Covers: {'; '.join(titles.values())}."
     return Draft(description, "\n".join(lines), f"## Sources\n\n{links}")
+
+
+def without_asides(sources: Sources) -> Sources:
+    """Without the ordinary notes that only mention the topic, if other sources say what to do."""
+    useful = [e for e in sources.excerpts if e.note.memory or _instructs(e)]
+    return sources._replace(excerpts=useful) if any(map(_instructs, useful)) else sources
+
+
+def _instructs(excerpt: Excerpt) -> bool:
+    return any(section != BACKGROUND for section, _ in _items(excerpt))
 
 
 def _place_in_procedure(excerpt: Excerpt) -> tuple[int, int]:

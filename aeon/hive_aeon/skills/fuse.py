@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from hive_aeon.skills.compose import compose
+from hive_aeon.skills.compose import compose, without_asides
 from hive_aeon.skills.shipped import SKILL_FILE
 from hive_aeon.skills.skill_file import is_untouched, metadata_of, skill_name, skill_text
 from hive_aeon.skills.sources import gather
@@ -37,7 +37,7 @@ def fuse_skill(
     topic = " ".join(topic.split())
     name = skill_name(name or topic)
     path = hive.writer.resolve(skill_path(name))
-    sources = gather(hive, topic, path)
+    sources = without_asides(gather(hive, topic, path))
     if not (paths := list(sources.titles())):
         raise NotFoundError(
             f"no memory, note or successful run is about {topic!r}; write some, or reword the topic"
