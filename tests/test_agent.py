@@ -349,5 +349,5 @@ def test_a_correction_is_heard_even_during_the_last_turn(project):
 
 
 def test_recalled_text_cannot_choose_an_agents_powers():
-    with pytest.raises(ValueError, match="spell out `folder`"):
-        MODEL_KINDS["agent"].check({"task": "{{ item }}", "folder": "{{ item }}"})
+    with pytest.raises(ValueError, match="spell out `tools`"):
+        MODEL_KINDS["agent"].check({"task": "{{ item }}", "tools": ["{{ item }}"]})

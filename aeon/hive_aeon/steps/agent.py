@@ -12,7 +12,7 @@ from hive_brain.errors import HiveError
 from hive_brain.hive import Hive
 
 _MODEL_CHOICES = ("provider", "model", "strong_provider", "strong_model")
-_POWERS = ("folder", "tools", "guards", "without_guards", "provider", "strong_provider")
+_POWERS = ("tools", "guards", "without_guards", "provider", "strong_provider")
 
 
 def run(context: Context, task: Task) -> Result:
