@@ -4,24 +4,27 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pathspec import GitIgnoreSpec
 
 from hive_aeon.agent.errors import BlockedError, ToolError
 from hive_aeon.agent.guards import Guards
 from hive_aeon.agent.task import Task
-from hive_aeon.steps.kind import Context
 from hive_brain.errors import HiveError
 from hive_brain.llm.project_writer import read_text, writer_for
 from hive_brain.secrets import mask_new_lines
 from hive_brain.vault.files import UnreadableError
 from hive_brain.vault.writer import Snapshot, Written
 
+if TYPE_CHECKING:
+    from hive_aeon.steps.kind import Context
+
 _PRIVATE = GitIgnoreSpec.from_lines([".env", ".env.*", "!.env.example", ".ssh", ".aws", ".netrc"])
 
 
 class Folder:
-    def __init__(self, context: Context, task: Task) -> None:
+    def __init__(self, context: "Context", task: Task) -> None:
         self._context = context
         self._vault = Path(context.hive.place.vault)
         named = Path(task.folder).expanduser()

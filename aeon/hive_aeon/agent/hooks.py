@@ -2,12 +2,14 @@
 
 import json
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from hive_aeon.agent.errors import BlockedError
 from hive_aeon.agent.programs import run_program
-from hive_aeon.steps.kind import Context
 from hive_brain.llm.settings import Hook
+
+if TYPE_CHECKING:
+    from hive_aeon.steps.kind import Context
 
 _BLOCKS = 2
 
@@ -15,7 +17,7 @@ _BLOCKS = 2
 class Hooks:
     """A hook reads the event as JSON. It exits 0 to allow and 2 to block; all else is a fault."""
 
-    def __init__(self, context: Context, folder: Path) -> None:
+    def __init__(self, context: "Context", folder: Path) -> None:
         self.faults: list[str] = []
         self._context = context
         self._folder = folder

@@ -1,6 +1,7 @@
 """The agent's loop. All that it learns, a stall or an escalation too, ends with the step."""
 
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
@@ -15,12 +16,14 @@ from hive_aeon.agent.task import Task
 from hive_aeon.agent.toolbox import Toolbox
 from hive_aeon.agent.tools import Recall, Workplace
 from hive_aeon.models.meter import Meter
-from hive_aeon.steps.kind import Context
 from hive_brain.errors import HiveError
 from hive_brain.llm.chat import Chat, Message, Reply
 from hive_brain.llm.model import Model, choose_model
 from hive_brain.settings import Settings
 from hive_brain.tokens import estimate_tokens
+
+if TYPE_CHECKING:
+    from hive_aeon.steps.kind import Context
 
 _SYSTEM = """You carry out one task in one folder, using the tools. Paths are relative to it.
 Read a file before you change it. Make independent calls in the same turn.
@@ -47,7 +50,7 @@ def models_for(settings: Settings, task: Task) -> tuple[Model, Model]:
 
 
 class Agent:
-    def __init__(self, context: Context, task: Task, desk: Desk) -> None:
+    def __init__(self, context: "Context", task: Task, desk: Desk) -> None:
         self._task = task
         self._desk = desk
         self._cheap, self._strong = models_for(context.hive.settings, task)

@@ -8,9 +8,10 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from hive_aeon.steps.kind import Context
+if TYPE_CHECKING:
+    from hive_aeon.steps.kind import Context
 
 _PASSED_ON = ("PATH", "HOME", "USER", "LANG", "LC_ALL", "TZ", "TMPDIR")
 _KEPT_BYTES, _FLOOD = 2_000_000, 200_000_000
@@ -23,7 +24,7 @@ class Finished(NamedTuple):
 
 
 def run_program(
-    context: Context, words: Sequence[str], folder: Path, seconds: float, given: str = ""
+    context: "Context", words: Sequence[str], folder: Path, seconds: float, given: str = ""
 ) -> Finished:
     """Nothing that the program starts outlives the call. Of a flood of output, the end is kept."""
     environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple
 
 import msgspec
 from msgspec import Meta, Struct
@@ -13,7 +13,6 @@ from hive_aeon.agent.folder import Folder
 from hive_aeon.agent.history import as_data
 from hive_aeon.agent.programs import run_program
 from hive_aeon.agent.results import HANDLE_PREFIX, Results
-from hive_aeon.steps.kind import Context
 from hive_brain.llm.chat import ToolSpec
 from hive_brain.llm.model import without_secrets
 from hive_brain.recall.requests import MAX_QUERY_CHARACTERS, AnswerRequest
@@ -21,12 +20,15 @@ from hive_brain.recall.service import answer
 from hive_brain.secrets import MASK
 from hive_brain.vault.writer import Written
 
+if TYPE_CHECKING:
+    from hive_aeon.steps.kind import Context
+
 _MOST_LINES = 2000
 _Positive = Annotated[int, Meta(ge=1)]
 
 
 class Workplace(NamedTuple):
-    context: Context
+    context: "Context"
     folder: Folder
     results: Results
 

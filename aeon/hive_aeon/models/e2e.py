@@ -21,7 +21,8 @@ from hive_brain.tokens import estimate_tokens
 Pack = Literal["broad", "targeted"]
 
 _SYSTEM = "Say in one sentence what this context is about."
-_MAX_TOKENS = 256
+# Only input is compared, so a long answer would be wasted.
+_MAX_TOKENS = 64
 # Some servers cut a prompt to their window and say nothing. No tokenizer is this far below ours.
 _LEAST_SHARE_COUNTED = 0.5
 

@@ -2,16 +2,18 @@
 
 import threading
 from concurrent.futures import Future
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from hive_aeon.steps.kind import Context
 from hive_brain.llm.ask import complete
 from hive_brain.llm.chat import Chat, Reply
 from hive_brain.llm.model import Model
 
+if TYPE_CHECKING:
+    from hive_aeon.steps.kind import Context
+
 
 class Meter:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: "Context") -> None:
         self._context = context
         self._replies: list[Reply] = []
 

@@ -5,8 +5,8 @@ from typing import Any
 from hive_aeon.agent.desk import open_desk
 from hive_aeon.agent.loop import Agent, models_for
 from hive_aeon.agent.task import DEFAULT_TOOLS, Task
-from hive_aeon.models.effects import model_effects
 from hive_aeon.steps.kind import Context, Effects, Result
+from hive_aeon.steps.llm import model_effects
 from hive_aeon.templating import is_template, strings_in
 from hive_brain.errors import HiveError
 from hive_brain.hive import Hive

@@ -1,19 +1,20 @@
 """`llm`: ask a model once. Gives `.text`, and the tokens and cost."""
 
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from hive_aeon.agent.task import MaxTokens, Text
-from hive_aeon.models.effects import model_effects
 from hive_aeon.models.meter import Meter
 from hive_aeon.steps.kind import Context, Effects, Result
 from hive_aeon.templating import is_template
+from hive_brain.errors import HiveError
 from hive_brain.hive import Hive
 from hive_brain.llm.ask import question, whole_text
 from hive_brain.llm.chat import Reasoning
-from hive_brain.llm.model import choose_model
+from hive_brain.llm.model import Model, choose_model
 
 
 class Arguments(Struct, forbid_unknown_fields=True):
@@ -41,3 +42,18 @@ def check(typed: dict[str, Any]) -> None:
 def effects(hive: Hive, typed: dict[str, Any]) -> Effects:
     provider, model = typed.get("provider"), typed.get("model")
     return model_effects(hive, lambda: [choose_model(hive.settings, provider, model)])
+
+
+def model_effects(hive: Hive, choose: Callable[[], Iterable[Model]]) -> Effects:
+    """Never empty: approval must be needed even while no model can be chosen."""
+    try:
+        contacts = tuple(dict.fromkeys(map(_address, choose())))
+    except HiveError as error:
+        contacts = (f"a model ({error})",)
+    spends = (f"up to ${hive.settings.budget.per_run:.2f}, the budget of the whole run",)
+    return Effects(contacts=contacts, spends=spends)
+
+
+def _address(model: Model) -> str:
+    key = model.provider.api_key_env
+    return f"{model} at {model.host}" + (f", with the key in {key}" if key else "")
