@@ -138,6 +138,7 @@ def test_cron_as_cron_means_it(cron, start, expected):
         (workflow('recall: "{{ today | shout }}"'), "line 8: No filter named 'shout'"),
         (workflow("{id: a, recall: x}", "{id: a, recall: y}"), "line 9: id"),
         (workflow("&a {recall: x}", "*a"), "line 9: a value that starts with *"),
+        (workflow('recall: "{% macro m() %}{% endmacro %}"'), "line 8: a template cannot define"),
         (workflow("run: git status"), "never a shell line"),
         (workflow('run: ["{{ today }}"]'), "spell out the program"),
         (workflow('run: [bash, -ec, "echo {{ today }}"]'), "would run as code"),

@@ -1,3 +1,5 @@
+import select
+import socket
 import subprocess
 
 import pytest
@@ -49,6 +51,16 @@ def test_an_approved_workflow_lends_nothing_to_a_caller(vault, count):
     vault.write("Part.md", workflow(tally(count)))
     approve(vault, "Part")
     assert outcomes(run(vault, "workflow: Part")) == ["denied", "denied"]
+
+
+@pytest.mark.parametrize(
+    "step", ["http: http://127.0.0.1:%d/", "llm: Say hello", "agent: {task: Tidy, folder: .}"]
+)
+def test_the_network_and_models_need_approval(vault, step):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = str(server.getsockname()[1])
+        assert outcomes(run(vault, step.replace("%d", port), top="timeout: 5s")) == ["denied"]
+        assert select.select([server], [], [], 0)[0] == []
 
 
 def test_a_gate_opens_for_a_person_and_not_for_the_api(vault):

@@ -82,6 +82,17 @@ def test_inputs_conditions_and_loops(vault):
         vault.call(RUN_WORKFLOW, name="Job", inputs={"typo": "x"})
 
 
+def test_a_template_may_loop_but_not_without_end(vault):
+    step = 'write_note: {path: A.md, text: "%s"}'
+    report = run(
+        vault,
+        step % "{% for letter in 'ab' %}{{ loop.index }}/{{ loop.length }}{{ letter }}{% endfor %}",
+        step % ("{% for _ in now %}" * 9 + "{% endfor %}" * 9),
+    )
+    assert vault.read("A.md") == "1/2a2/2b\n"
+    assert "may loop 100,000 times" in report["steps"][1]["detail"]
+
+
 @pytest.mark.parametrize("items", ["today", "today.typo"])
 def test_for_each_needs_a_list(vault, items):
     assert outcomes(run(vault, f"{{for_each: {items}, recall: x}}")) == ["failed"]

@@ -1,19 +1,22 @@
 """`{{ … }}` in a step's values. What is filled in stays text: it is never read as a template."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import lru_cache
+from itertools import count
 from types import SimpleNamespace
 from typing import Any, Literal, NoReturn
 from urllib.parse import quote
 
-from jinja2 import StrictUndefined, Template, meta, nodes
+from jinja2 import StrictUndefined, Template, meta, nodes, pass_context
 from jinja2.exceptions import SecurityError
+from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from hive_brain.vault.names import portable_name
 
 MAX_CHARACTERS = 2_000_000
+MAX_TURNS = 100_000
 SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 Role = Literal["text", "path", "address"]
@@ -24,7 +27,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
     intercepted_binops = frozenset(("*", "**"))
 
-    def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
+    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         if operator == "**" or not all(isinstance(side, int | float) for side in (left, right)):
             _refuse("a template cannot raise to a power or repeat a text")
         return left * right
@@ -32,6 +35,15 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
 def _refuse(reason: str) -> NoReturn:
     raise SecurityError(reason)
+
+
+@pass_context
+def _counted(context: Context, items: Iterable[Any]) -> Iterator[Any]:
+    """Every loop goes through this, since nothing can stop a template from outside."""
+    for item in items:
+        if next(context["_turns"]) > MAX_TURNS:
+            _refuse(f"a template may loop {MAX_TURNS:,} times; narrow it down")
+        yield item
 
 
 def _address_part(value: object) -> str:
@@ -42,6 +54,7 @@ def _address_part(value: object) -> str:
 
 _TEXT = _Sandbox(undefined=StrictUndefined, keep_trailing_newline=True)
 _TEXT.globals.clear()
+_TEXT.filters["_counted"] = _counted
 # In a path, a value is one part of one name, so that it cannot choose another folder.
 _PATH = _TEXT.overlay(finalize=lambda value: portable_name(str(value)))
 _BY_ROLE = {"text": _TEXT, "path": _PATH, "address": _TEXT.overlay(finalize=_address_part)}
@@ -54,6 +67,9 @@ def is_template(text: str) -> bool:
 def check_template(source: str, known: Mapping[str, Collection[str] | None]) -> None:
     """Raises for bad syntax and unknown names. `known` has each variable's fields, if fixed."""
     tree = _TEXT.parse(source)
+    recurses = any(loop.recursive for loop in tree.find_all(nodes.For))
+    if recurses or tree.find(nodes.Macro) or tree.find(nodes.Block):
+        raise ValueError("a template cannot define macros or recurse; use `for_each`")
     for name in sorted(meta.find_undeclared_variables(tree) - known.keys()):
         raise ValueError(f"{name} is not one of {', '.join(known)}")
     for node in tree.find_all(nodes.Getattr):
@@ -106,7 +122,10 @@ def strings_in(value: Any) -> list[str]:
 
 @lru_cache(maxsize=2048)
 def _compile(source: str, role: Role) -> Template:
-    return _BY_ROLE[role].from_string(source)
+    tree = _TEXT.parse(source)
+    for loop in list(tree.find_all(nodes.For)):
+        loop.iter = nodes.Filter(loop.iter, "_counted", [], [], None, None, lineno=loop.lineno)
+    return _BY_ROLE[role].from_string(tree)
 
 
 @lru_cache(maxsize=2048)
@@ -116,7 +135,7 @@ def _compile_expression(source: str) -> Callable[..., Any]:
 
 def _bounded(template: Template, variables: Mapping[str, Any]) -> str:
     pieces, size = [], 0
-    for piece in template.generate(variables):
+    for piece in template.generate(variables, _turns=count()):
         pieces.append(piece)
         if (size := size + len(piece)) > MAX_CHARACTERS:
             _refuse(f"a template may give {MAX_CHARACTERS:,} characters; ask for less")

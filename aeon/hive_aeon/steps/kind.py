@@ -12,7 +12,6 @@ from hive_aeon.templating import Role, render
 from hive_brain.errors import HiveError
 from hive_brain.hive import Hive
 from hive_brain.vault.journal import Act
-from hive_brain.vault.writer import Written
 
 Outcome = Literal["succeeded", "failed", "denied", "timed_out", "waiting"]
 
@@ -102,8 +101,3 @@ class Kind(NamedTuple):
     def fill_in(self, name: str, typed: Any, variables: Mapping[str, Any]) -> Any:
         role: Role = "path" if name in self.paths else "address" if name == "url" else "text"
         return render(typed, variables, role)
-
-
-def result_of(written: Written) -> Result:
-    masked = f" (masked: {', '.join(written.masked)})" if written.masked else ""
-    return Result(f"{written.outcome} {written.path}{masked}", written._asdict())

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from hive_aeon.steps.kind import Context, Effects, Result, result_of
+from hive_aeon.steps.kind import Context, Effects, Result
 from hive_brain.errors import WriteRefusedError
 from hive_brain.hive import Hive
 
@@ -29,8 +29,11 @@ def run(context: Context, arguments: Arguments) -> Result:
             f"{old.path} holds someone's text, so it is left alone; use `region` or another path"
         )
     if old:
-        return result_of(writer.replace(old, text, context.act))
-    return result_of(writer.create(arguments.path, text, context.act))
+        written = writer.replace(old, text, context.act)
+    else:
+        written = writer.create(arguments.path, text, context.act)
+    masked = f" (masked: {', '.join(written.masked)})" if written.masked else ""
+    return Result(f"{written.outcome} {written.path}{masked}", written._asdict())
 
 
 def effects(_hive: Hive, typed: dict[str, Any]) -> Effects:
