@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 HOST = "127.0.0.1"
+LOOPBACK = ("localhost", HOST, "::1")
 DAEMON_LOCK = "daemon.lock"
 DAEMON_FILE = "daemon.json"
 TOKEN_FILE = "token"

@@ -24,8 +24,12 @@ COMMANDS = {
         "undo": ("revert the last write or run", "", _WRITES),
     },
     "Workflows and skills": {
-        "workflow": ("list, run and compose saved workflows", "run NAME", "does what its steps do"),
-        "aeon": ("schedule workflows as duties, and show their runs", "list", ""),
+        "workflow": (
+            "list, run, approve and compose workflows",
+            "run NAME",
+            "does what its steps do",
+        ),
+        "aeon": ("schedule and pause duties, and show their runs", "list", ""),
         "steer": ("send a correction to a running agent step", "TEXT", "redirects an agent"),
         "skill": ("list skills, fuse one from notes, or install them", "fuse TOPIC", _WRITES),
         "capabilities": ("find the skills, workflows and tools that fit a task", "TASK", ""),

@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from hive_brain.database import Database
 from hive_brain.errors import WriteRefusedError
-from hive_brain.index.access import MAIN, read_if_current, writable_index
+from hive_brain.index.access import LONG_USE_LOCK, MAIN, read_if_current, writable_index
 from hive_brain.index.indexer import Indexer
 from hive_brain.index.stores import Stores
+from hive_brain.locks import Lock
 from hive_brain.memory.usage import Usage
 from hive_brain.place import Place
 from hive_brain.recall.requests import Via
@@ -107,6 +108,12 @@ class Hive:
         from hive_brain.vault.writer import Writer
 
         return Writer(self.place, self.state, self.check_vault, self.indexer.update)
+
+    def taking_long(self) -> AbstractContextManager[None]:
+        """Tells other commands not to wait for the index that this one holds."""
+        if self.url or self.indexer.is_spare:
+            return nullcontext()
+        return Lock(self.place.file(LONG_USE_LOCK))
 
     def wait_until_current(self) -> None:
         """For what must see every note, however long the first indexing takes."""

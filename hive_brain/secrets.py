@@ -2,7 +2,7 @@
 
 import re
 import string
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -12,6 +12,8 @@ T = TypeVar("T")
 
 # Plain in YAML and in markdown, so masking changes no structure.
 MASK = "REDACTED"
+# Masking a value such as `1` would garble all output, and hide nothing.
+_SHORTEST_SECRET = 6
 
 # The detectors are too slow for a whole vault, so they see only lines with a long random-looking
 # token or with a word that introduces a credential.
@@ -180,3 +182,11 @@ def _rules() -> list[tuple[str, re.Pattern[str]]]:
         for rule in getattr(detector, "denylist", ())
     ]
     return theirs + [(kind, re.compile(rule, re.ASCII)) for kind, rule in _OWN_RULES.items()]
+
+
+def concealed(text: str, secrets: Iterable[str] = ()) -> str:
+    """`text` without these values, and without whatever else looks like a credential."""
+    for secret in sorted(map(str.strip, secrets), key=len, reverse=True):
+        if len(secret) >= _SHORTEST_SECRET:
+            text = text.replace(secret, MASK)
+    return mask_new_lines(text)[0]

@@ -7,10 +7,12 @@ from msgspec import Struct
 
 from hive_brain import __version__
 from hive_brain.client import TOKEN_FILE
+from hive_brain.errors import HiveError
 from hive_brain.hive import VAULT_IS_MISSING, Hive
 from hive_brain.memory.conflicts import open_conflicts
 from hive_brain.memory.graph import Graph
 from hive_brain.semantic.state import model_in_use, state_at_rest
+from hive_brain.settings import load_settings
 from hive_brain.vault.problem import Problem
 
 
@@ -86,6 +88,16 @@ def reindex(hive: Hive, request: IndexRequest) -> Status:
     if hive.vectors:
         hive.vectors.refresh(rebuild=request.rebuild)
     return status(hive, NoFields())
+
+
+def settings_problems(hive: Hive) -> list[Problem]:
+    """For a process that outlives changes to its settings."""
+    try:
+        if load_settings(hive.place.home) == hive.settings:
+            return []
+    except HiveError as error:
+        return [Problem(".", str(error))]
+    return [Problem(".", "config.toml has changed; stop and start the daemon to apply it")]
 
 
 def _vault_problems(hive: Hive) -> list[Problem]:

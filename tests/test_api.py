@@ -127,3 +127,10 @@ def test_many_commands_at_once_corrupt_nothing(vault):
     assert vault.json("index")["notes"] == 312
     assert len(vault.found("otter", limit=50)) == 12
     assert not list(vault.state.glob("*.damaged"))
+
+
+def test_status_says_when_the_settings_have_changed(vault):
+    vault.start()
+    assert vault.problems() == {}
+    vault.configure('exclude = ["Archive/"]')
+    assert "config.toml has changed" in vault.problems()["."]

@@ -127,3 +127,32 @@ def test_the_wiki_is_linked_and_spares_other_files(vault, tmp_path):
     (folder / "index.md").write_text("mine")
     assert "someone's text" in vault.cli("export", "wiki", folder, code=1).stderr
     assert "in the vault" in vault.cli("export", "wiki", vault.path / "Wiki", code=1).stderr
+
+
+@pytest.mark.parametrize("edited", ["old", "new"])
+def test_undo_takes_back_all_of_an_evolve_or_none(vault, edited):
+    old = vault.remember("Walrus one.")
+    versions = {"old": old, "new": vault.call(EVOLVE, memory_id=old["id"], content="Walrus two.")}
+    path = versions[edited]["path"]
+    vault.write(path, vault.read(path) + "My addition.\n")
+    before = contents(vault)
+    assert {note["outcome"] for note in vault.call(UNDO)["notes"]} == {"kept"}
+    assert (contents(vault), vault.found("walrus")) == (before, [versions["new"]["path"]])
+
+
+def test_undo_after_a_purge_spares_the_write_before_it(vault):
+    vault.remember("Walrus")
+    vault.call(FORGET, id=vault.remember("Otter")["id"], purge=True)
+    before = contents(vault)
+    assert "a purge cannot be undone" in vault.cli("undo", code=1).stderr
+    assert contents(vault) == before
+    vault.cli("undo")
+    assert vault.found("walrus") == []
+
+
+def test_purge_forgets_the_name_that_a_renamed_memory_had(vault):
+    secret = vault.remember("Quixzor is ill.")
+    vault.write("Moved.md", vault.read(secret["path"]).replace("Quixzor", "Someone"))
+    (vault.path / secret["path"]).unlink()
+    vault.call(FORGET, id=secret["id"], purge=True)
+    assert not any(b"Quixzor" in file.read_bytes() for file in vault.home.rglob("state.db*"))

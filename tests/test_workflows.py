@@ -235,3 +235,26 @@ def test_a_run_does_not_resume_into_an_edited_workflow(vault):
     vault.write("Job.md", workflow("write_note: {path: A.md, text: a}"))
     with pytest.raises(HiveError, match="was edited"):
         vault.call(RESUME_RUN, run=report["id"])
+
+
+def test_a_program_can_write_memories_with_no_daemon_and_later_steps_see_them(vault):
+    command = [str(COMMAND), "remember", "--type", "fact", "--content", "Walruses have tusks."]
+    steps = (
+        f"run: {json.dumps(command)}",
+        "{id: found, answer: walrus tusks}",
+        "write_note: {path: Out.md, text: '{{ steps.found.text }}'}",
+    )
+    assert outcomes(run(vault, *steps, approved=True)) == ["succeeded"] * 3
+    assert "Walruses have tusks." in vault.read("Out.md")
+
+
+def test_stop_ends_the_program_of_a_manual_run(vault, tmp_path):
+    entered = tmp_path / "entered"
+    vault.write("Job.md", workflow(hold(entered, tmp_path / "never")))
+    approve(vault, "Job")
+    vault.start()
+    with subprocess.Popen([COMMAND, "workflow", "run", "Job", "--vault", vault.path]):
+        (program,) = eventually(lambda: holders(entered))
+        vault.cli("stop")
+    with pytest.raises(ProcessLookupError):
+        os.kill(program, 0)

@@ -1,7 +1,6 @@
 """The operations on duties: list them, make one of a workflow, pause it and resume it."""
 
 from collections.abc import Mapping
-from enum import IntEnum
 
 from msgspec import Struct
 
@@ -18,16 +17,6 @@ from hive_brain.status import NoFields
 from hive_brain.vault.journal import Act
 
 _RUNS_AHEAD = 5
-
-
-class _Checkbox(IntEnum):
-    """A property that is written unquoted, so that Obsidian shows a box to tick."""
-
-    FALSE = 0
-    TRUE = 1
-
-    def __format__(self, _spec: str) -> str:
-        return self.name.lower()
 
 
 class DutyReference(Struct, forbid_unknown_fields=True):
@@ -76,7 +65,7 @@ def fuse_duty(hive: Hive, request: FuseRequest) -> Duty:
 
 def pause_duty(hive: Hive, request: DutyReference) -> Duty:
     """Set `enabled: false` in a duty's note, which pauses it on every machine."""
-    return _edit(hive, _find_duty(hive, request.name), {"enabled": _Checkbox.FALSE}, "aeon pause")
+    return _edit(hive, _find_duty(hive, request.name), {"enabled": False}, "aeon pause")
 
 
 def resume_duty(hive: Hive, request: DutyReference) -> Duty:
@@ -93,7 +82,7 @@ def _find_duty(hive: Hive, name: str) -> Workflow:
 
 
 def _enabling(workflow: Workflow) -> dict[str, Value]:
-    return {} if workflow.enabled else {"enabled": _Checkbox.TRUE}
+    return {} if workflow.enabled else {"enabled": True}
 
 
 def _edit(hive: Hive, workflow: Workflow, values: Mapping[str, Value], what: str) -> Duty:

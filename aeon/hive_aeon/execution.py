@@ -17,7 +17,6 @@ from hive_aeon.history import History, Origin, Run, StepReport
 from hive_aeon.overlap import lock_for
 from hive_aeon.plan import Step, with_defaults
 from hive_aeon.steps import KINDS
-from hive_aeon.steps.credentials import concealed
 from hive_aeon.steps.kind import Context, Effects, Outcome, Result, StepError
 from hive_aeon.templating import evaluate, holds, render, variables_at
 from hive_aeon.workflow import Workflow
@@ -25,6 +24,7 @@ from hive_brain.hive import Hive
 from hive_brain.notes.model import fold
 from hive_brain.operations import read_request
 from hive_brain.priority import give_way
+from hive_brain.secrets import concealed
 
 MAX_ITEMS = 1000
 _DETAIL_CHARACTERS = 500

@@ -93,7 +93,7 @@ def _proceed(hive: Hive, workflow: Workflow, report: Run, origin: Origin) -> Run
     report.outcome, report.interrupted, report.skipped = "failed", True, []
     History(hive.state).begin(report, origin)
     try:
-        with suppress(Interrupted):
+        with hive.taking_long(), suppress(Interrupted):
             report.outcome = Execution(hive, workflow, report, origin).proceed()
             report.interrupted = False
             failures.count(hive.state, workflow, report)

@@ -93,10 +93,14 @@ _CONTENTS = {
 }
 
 
+def check_scenarios(names: Iterable[str]) -> None:
+    if unknown := set(names) - SCENARIOS.keys():
+        raise UsageError(f"there is no scenario {min(unknown)!r}; use {', '.join(SCENARIOS)}")
+
+
 def savings(hive: Hive, request: SavingsRequest) -> Savings:
     """Compare loading context broadly with the targeted packs, on this vault."""
-    if unknown := set(request.scenario) - SCENARIOS.keys():
-        raise UsageError(f"there is no scenario {min(unknown)!r}; use {', '.join(SCENARIOS)}")
+    check_scenarios(request.scenario)
     reply = Savings(_CAVEAT, bool(hive.vectors and hive.vectors.stores), [], {})
     for name in request.scenario or (["brain-recall"] if request.questions else SCENARIOS):
         try:

@@ -8,8 +8,10 @@ import socket
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
+from types import FrameType
 
 import uvicorn
 
@@ -18,6 +20,7 @@ import hive_aeon.models.routes
 import hive_aeon.routes
 import hive_brain.routes
 from hive_aeon.loop import Aeon
+from hive_aeon.steps.kind import STOPPING
 from hive_brain.client import DAEMON_FILE, DAEMON_LOCK, HOST, TOKEN_FILE
 from hive_brain.errors import HiveError
 from hive_brain.hive import Hive
@@ -25,6 +28,7 @@ from hive_brain.index.access import own_index
 from hive_brain.locks import Lock
 from hive_brain.place import Place
 from hive_brain.settings import load_settings
+from hive_brain.status import settings_problems
 from hive_daemon.api import create_app
 from hive_daemon.guard import load_token
 from hive_daemon.watcher import Watcher
@@ -40,6 +44,12 @@ _LOG_BYTES = 2_000_000
 _MAX_HEAD_BYTES = 512 * 1024
 
 log = logging.getLogger(__name__)
+
+
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        STOPPING.set()  # The server waits for open requests, and one may be a long run.
+        super().handle_exit(sig, frame)
 
 
 def serve(place: Place, port: int | None, *, log_to_terminal: bool) -> None:
@@ -76,7 +86,7 @@ def serve(place: Place, port: int | None, *, log_to_terminal: bool) -> None:
             access_log=False,  # Queries are private.
             timeout_graceful_shutdown=3,
         )
-        uvicorn.Server(config).run([listener])
+        _Server(config).run([listener])
 
 
 def _start_parts(hive: Hive, stack: ExitStack) -> None:
@@ -84,7 +94,7 @@ def _start_parts(hive: Hive, stack: ExitStack) -> None:
     watcher = Watcher(hive.place.vault, hive.settings.watch, hive.indexer)
     aeon = Aeon(hive)
     hive.wait_for_edits = watcher.wait_for_edits
-    hive.problem_sources += [watcher.problems, aeon.problems]
+    hive.problem_sources += [watcher.problems, aeon.problems, partial(settings_problems, hive)]
     for part in (watcher, aeon):
         part.start()
         stack.callback(part.stop)

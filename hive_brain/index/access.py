@@ -1,8 +1,8 @@
 """Gets a process an up-to-date keyword index, whoever else is using the vault.
 
 One process at a time owns the index, by a lock. Others may read it while it matches the disk.
-When it does not and a daemon holds the lock, hung or passed over with `--no-api`, they keep a
-spare index up to date instead.
+When it does not and the lock is held for long, by a workflow's run or by a daemon that is hung or
+passed over with `--no-api`, they keep a spare index up to date instead.
 """
 
 import os
@@ -18,6 +18,8 @@ from hive_brain.place import Place
 from hive_brain.settings import Settings
 
 MAIN, SPARE = "index", "spare-index"
+# Held beside the main index by a command that will not be done soon.
+LONG_USE_LOCK = "long-use.lock"
 # A working daemon has caught up with an edit by then.
 _DAEMON_GRACE_SECONDS = 0.3
 
@@ -31,12 +33,13 @@ def own_index(place: Place, settings: Settings, name: str = MAIN) -> Iterator[In
 
 @contextmanager
 def writable_index(place: Place, settings: Settings, *, discard: bool = False) -> Iterator[Indexer]:
-    """The main index if no daemon has it, else the spare one. It is not updated yet."""
+    """The main index if it is free soon, else the spare one. It is not updated yet."""
     lock = Lock(place.file(f"{MAIN}.lock"))
     with ExitStack() as stack:
         stack.callback(lock.release)
         while not lock.acquire(timeout=0.1):
-            if Lock(place.file(DAEMON_LOCK)).is_held_elsewhere():
+            holders = (Lock(place.file(name)) for name in (DAEMON_LOCK, LONG_USE_LOCK))
+            if any(holder.is_held_elsewhere() for holder in holders):
                 yield stack.enter_context(own_index(place, settings, SPARE))
                 return
         yield stack.enter_context(_opened(place, settings, MAIN, discard=discard))

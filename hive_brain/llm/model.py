@@ -4,14 +4,13 @@ import os
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from hive_brain.client import LOOPBACK
 from hive_brain.llm.chat import ModelError, Tokens
 from hive_brain.llm.settings import Price, Provider, Traits
-from hive_brain.secrets import MASK, mask_new_lines
+from hive_brain.secrets import concealed
 from hive_brain.settings import Settings
 
 _FREE = Price(input=0, output=0)
-# Local servers are given keys like "x", which would be masked in every word.
-_SHORTEST_SECRET = 8
 
 
 class Model(NamedTuple):
@@ -32,7 +31,7 @@ class Model(NamedTuple):
 
     @property
     def is_local(self) -> bool:
-        return self.host in ("localhost", "127.0.0.1", "::1")
+        return self.host in LOOPBACK
 
     def key(self) -> str:
         """Never empty: a client given no key would send its own maker's from the environment."""
@@ -85,7 +84,5 @@ def choose_model(settings: Settings, provider: str | None = None, name: str | No
 
 def without_secrets(settings: Settings, text: str) -> str:
     """Masks the providers' keys, whatever they look like, and all that looks like a credential."""
-    for provider in settings.providers.values():
-        if len(key := os.environ.get(provider.api_key_env or "", "").strip()) >= _SHORTEST_SECRET:
-            text = text.replace(key, MASK)
-    return mask_new_lines(text)[0]
+    names = (provider.api_key_env or "" for provider in settings.providers.values())
+    return concealed(text, (os.environ.get(name, "") for name in names))

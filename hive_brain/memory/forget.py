@@ -13,7 +13,7 @@ from hive_brain.memory.describe import ids_of
 from hive_brain.memory.edits import archived, changing_memories, edit, prepare_edit, read_note
 from hive_brain.memory.graph import Graph
 from hive_brain.memory.lifetimes import out_of_force, replacements
-from hive_brain.memory.links import find_memory, memory_id
+from hive_brain.memory.links import find_memory, memory_id, name_ending
 from hive_brain.memory.pairs import claim_text
 from hive_brain.memory.requests import ForgetRequest, Forgotten
 from hive_brain.notes.inline import link_target
@@ -56,9 +56,7 @@ def _earlier_versions(hive: Hive, stored: Stored) -> list[Note]:
 
 def _purge(hive: Hive, stored: Stored) -> list[str]:
     if hive.indexer.is_spare:
-        raise HiveError(
-            "the daemon holds the index and is not asked: `hive-brain stop`, then retry"
-        )
+        raise HiveError("a run or a daemon that is not asked holds the index; end it, then retry")
     note = stored.note
     old = read_note(hive, note)
     # Its file name holds its first words, so links to it go too. None of this is journalled.
@@ -74,7 +72,7 @@ def _purge(hive: Hive, stored: Stored) -> list[str]:
         claim.partition("\n")[0][:_QUOTE_CHARACTERS],
     ]
     hive.usage.forget(memory_id(note))
-    hive.writer.journal.scrub(note.path, phrases)
+    hive.writer.journal.purge(note.path, name_ending(memory_id(note)), phrases)
     _scrub_indexes(hive, stored)
     copies = [p.path for p in hive.indexer.problems() if p.path.startswith(note.path[:-3])]
     return _quoting(hive, phrases) + copies

@@ -20,6 +20,9 @@ SELECT link.note, link.value, origin.path, named.note, target.path FROM facets A
     ORDER BY link.value, link.note
 """
 
+# Of the id's random part, in each file name, so that machines never pick the same one.
+_NAME_SUFFIX = 6
+
 
 def resolved_links(catalog: Catalog, kind: str) -> list[tuple[int, int]]:
     """(from, to) for each link in the property `kind`."""
@@ -71,3 +74,8 @@ def find_memory(catalog: Catalog, reference: str) -> Stored:
             f"no memory has the id {reference!r}; `recall --json` shows ids and paths"
         )
     return (exact or found)[0]
+
+
+def name_ending(identifier: str) -> str:
+    """What follows the title in the name of a new memory's file."""
+    return f" {identifier[-_NAME_SUFFIX:].lower()}.md"

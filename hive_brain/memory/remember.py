@@ -16,7 +16,7 @@ from hive_brain.memory.document import Body, render_body, title_for
 from hive_brain.memory.edits import changing_memories, prepare_edit, superseded_by, timestamp
 from hive_brain.memory.graph import Graph
 from hive_brain.memory.lifetimes import out_of_force
-from hive_brain.memory.links import find_memory, link_to, memory_id
+from hive_brain.memory.links import find_memory, link_to, memory_id, name_ending
 from hive_brain.memory.pairs import related_memories
 from hive_brain.memory.project import project_of
 from hive_brain.memory.requests import Draft, EvolveRequest, Remembered, RememberRequest
@@ -28,8 +28,6 @@ from hive_brain.vault.journal import Act
 from hive_brain.vault.names import portable_name
 
 FOLDER = "Memories"
-# Of the id's random part, in each file name, so that machines never pick the same one.
-_NAME_SUFFIX = 6
 
 D = TypeVar("D", bound=Draft)
 
@@ -126,8 +124,9 @@ def _compose(
         "depends_on": list(dict.fromkeys(link_to(stored.note.path) for stored in bases)),
     }
     text = render_properties(properties) + render_body(title, draft.content, list(draft.evidence))
-    name = portable_name(title.rstrip("…"), room=_NAME_SUFFIX + 1)
-    path = f"{FOLDER}/{name} {identifier[-_NAME_SUFFIX:].lower()}.md"
+    ending = name_ending(identifier)
+    name = portable_name(title.rstrip("…"), room=len(ending.removesuffix(".md")))
+    path = f"{FOLDER}/{name}{ending}"
     return parse_note(path, text.encode()), text
 
 

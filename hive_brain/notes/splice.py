@@ -87,7 +87,7 @@ def _end_of(node: yaml.Node, block: str) -> int:
 def _render(key: str, value: Value, newline: str) -> str:
     if isinstance(value, list):
         return f"{key}:" + "".join(f"{newline}  - {_scalar(item)}" for item in value)
-    return f"{key}: {_scalar(value) if isinstance(value, str) else value}"
+    return f"{key}: {_scalar(value) if isinstance(value, str) else json.dumps(value)}"
 
 
 def _scalar(text: str) -> str:

@@ -15,7 +15,6 @@ from hive_brain.recall.requests import (
     AnswerReply,
     AnswerRequest,
     Hit,
-    Question,
     RecallReply,
     RecallRequest,
     Source,
@@ -58,16 +57,6 @@ def answer(hive: Hive, request: AnswerRequest) -> AnswerReply:
     return AnswerReply(
         text, marks, tokens, bool(sources), tier, hive.via, semantic, notice, sources
     )
-
-
-def memories_about(hive: Hive, topic: str, limit: int) -> list[Note]:
-    """The sound memories that are on this topic, not merely the nearest to it."""
-    question = Question(q=topic, scope="agent-memory")
-    if not (found := search(hive, question, limit).found):
-        return []
-    best = filter(found.judge.answers, found.ranking.best_of_each_note(limit))
-    standing = Standing(hive.stores, question)
-    return [s.note for s in map(found.ranking.pool.note, best) if not standing.marks(s)]
 
 
 def _hit(hive: Hive, ranking: Ranking, index: int, request: RecallRequest) -> Hit:

@@ -4,6 +4,7 @@ import os
 
 import httpx
 
+from hive_brain.client import LOOPBACK
 from hive_brain.errors import ModelUnavailableError
 from hive_brain.semantic.cache import Vectors
 from hive_brain.semantic.embedder import prefixes, unit
@@ -23,8 +24,7 @@ class EndpointEmbedder:
             headers["Authorization"] = f"Bearer {key}"
         self._url = httpx.URL(f"{(settings.url or '').rstrip('/')}/embeddings")
         # Notes meant for a local server must not take a detour through a proxy.
-        is_local = self._url.host in ("localhost", "127.0.0.1", "::1")
-        self._client = httpx.Client(headers=headers, trust_env=not is_local)
+        self._client = httpx.Client(headers=headers, trust_env=self._url.host not in LOOPBACK)
         self._model = settings.model
         self.query_prefix, self.passage_prefix = prefixes(settings)
 

@@ -12,6 +12,7 @@ from hive_brain.secrets import find_secrets
 from hive_brain.vault.files import digest_of
 
 KEPT_DAYS = 90
+PURGE = "forget --purge"
 
 # Lines [start, end) of the written note, and what they replaced. Only changed lines are kept, so
 # the rest of a person's note is not copied.
@@ -86,13 +87,15 @@ class Journal:
     def drop(self, act: Act) -> None:
         self._state.execute("DELETE FROM writes WHERE act = ?", act.id)
 
-    def scrub(self, path: str, texts: list[str]) -> None:
-        """Forget every act that wrote this note or kept one of these texts."""
-        acts = "SELECT act FROM writes WHERE path = ? OR instr(patch, ?)"
+    def purge(self, path: str, name_ending: str, texts: list[str]) -> None:
+        """Forget every act that wrote this note, under any name, or kept one of these texts."""
+        dropping = "DELETE FROM writes WHERE act IN (SELECT act FROM writes WHERE {})"
+        self._state.execute(dropping.format("path = ? OR instr(path, ?)"), path, name_ending)
         for text in texts:
-            quoted = msgspec.json.encode(text)[1:-1]
-            self._state.execute(f"DELETE FROM writes WHERE act IN ({acts})", path, quoted)
+            self._state.execute(dropping.format("instr(patch, ?)"), msgspec.json.encode(text)[1:-1])
         self._state.scrub()
+        # Else the next `undo` would take back whatever came before.
+        self.record(Act.new(PURGE), ".", None, "")
 
 
 def _reverse_patch(before: str, after: str) -> bytes | None:

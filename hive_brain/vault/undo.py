@@ -8,10 +8,13 @@ from msgspec import Meta, Struct
 from hive_brain.errors import WriteRefusedError
 from hive_brain.hive import Hive
 from hive_brain.llm.project_writer import writer_for
-from hive_brain.locks import Lock
+from hive_brain.memory.edits import changing_memories
 from hive_brain.secrets import mask_new_lines
-from hive_brain.vault.journal import Act, Write
+from hive_brain.vault.journal import PURGE, Act, Write
 from hive_brain.vault.writer import Snapshot
+
+# Undoing part of one of these could leave two versions of a memory in force, or none.
+_ALL_OR_NOTHING = ("remember", "evolve", "forget", "resolve")
 
 
 class UndoRequest(Struct, forbid_unknown_fields=True):
@@ -42,8 +45,7 @@ class _Plan:
         self.kept: dict[str, str] = {}
         self._hive = hive
         for act in acts:
-            for write in hive.writer.journal.writes_of(act):
-                self._step_back(write)
+            self._take_back(act)
 
     def reversals(self) -> list[Reversal]:
         found = []
@@ -58,6 +60,19 @@ class _Plan:
             if path in self.kept:
                 found.append(Reversal(path, "kept", self.kept[path], ""))
         return found
+
+    def _take_back(self, act: Act) -> None:
+        writes, before = self._hive.writer.journal.writes_of(act), dict(self.after)
+        paths = {write.path for write in writes}
+        if act.what == PURGE:
+            self.now["."] = self.after["."] = None
+            self.kept["."] = "a purge cannot be undone"
+        for write in writes:
+            self._step_back(write)
+        if act.what in _ALL_OR_NOTHING and (blocking := paths & self.kept.keys()):
+            for path in paths:
+                self.after[path] = before.get(path, self.now[path])
+                self.kept.setdefault(path, f"it was changed together with {min(blocking)}")
 
     def _step_back(self, write: Write) -> None:
         path = write.path
@@ -87,8 +102,7 @@ def diff(hive: Hive, request: UndoRequest) -> UndoReply:
 
 def undo(hive: Hive, request: UndoRequest) -> UndoReply:
     """Revert the last writes. A note that someone has edited since is kept as it is."""
-    with Lock(hive.place.file("memory.lock")):
-        hive.check_vault()
+    with changing_memories(hive):
         acts = hive.writer.journal.last_acts(request.count)
         plan = _Plan(hive, acts)
         for path, now in plan.now.items():

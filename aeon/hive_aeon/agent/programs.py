@@ -1,8 +1,6 @@
 """Runs a program for an agent or a hook, with a time limit and none of our credentials."""
 
-import os
-import signal
-import subprocess
+import re
 import tempfile
 import time
 from collections.abc import Sequence
@@ -10,11 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from hive_aeon.processes import end_group, end_of, floods, inherited, started
+
 if TYPE_CHECKING:
     from hive_aeon.steps.kind import Context
 
-_PASSED_ON = ("PATH", "HOME", "USER", "LANG", "LC_ALL", "TZ", "TMPDIR")
-_KEPT_BYTES, _FLOOD = 2_000_000, 200_000_000
+_INHERITED = re.compile("PATH|HOME|USER|LANG|LC_ALL|TZ|TMPDIR")
+_KEPT_BYTES = 2_000_000
 
 
 class Finished(NamedTuple):
@@ -27,28 +27,13 @@ def run_program(
     context: "Context", words: Sequence[str], folder: Path, seconds: float, given: str = ""
 ) -> Finished:
     """Nothing that the program starts outlives the call. Of a flood of output, the end is kept."""
-    environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
     limited = context._replace(deadline=min(context.deadline, time.monotonic() + seconds))
     with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as output:
         stdin.write(given.encode())
         stdin.seek(0)
-        process = subprocess.Popen(
-            words,
-            cwd=folder,
-            env=environment,
-            stdin=stdin,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        )
-        try:
+        with started(words, str(folder), inherited(_INHERITED), [stdin, output, output]) as process:
             with suppress(TimeoutError):
-                limited.wait_until(lambda: process.poll() is not None or output.tell() > _FLOOD)
+                limited.wait_until(lambda: process.poll() is not None or floods([output]))
             code = process.returncode
-        finally:
-            with suppress(OSError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
-        if output.seek(max(0, output.tell() - _KEPT_BYTES)):
-            output.readline()  # It may start within a credential.
-        return Finished(code, output.read().decode(errors="replace"))
+            end_group(process)
+        return Finished(code, end_of(output, _KEPT_BYTES))

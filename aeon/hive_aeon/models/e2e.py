@@ -8,10 +8,10 @@ from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
-from hive_aeon.scenarios import SCENARIOS
+from hive_aeon.scenarios import SCENARIOS, check_scenarios
 from hive_brain.benchmark.savings import SavingsRequest, Trial
 from hive_brain.dates import now
-from hive_brain.errors import HiveError, UsageError
+from hive_brain.errors import HiveError
 from hive_brain.hive import Hive
 from hive_brain.llm.ask import complete, question
 from hive_brain.llm.chat import ModelError, Tokens
@@ -106,8 +106,7 @@ class _Sender(NamedTuple):
 
 def e2e(hive: Hive, request: E2ERequest) -> E2EReport:
     """Measure the savings at a provider. It sends notes there, within one run's budget."""
-    if unknown := set(request.scenario) - SCENARIOS.keys():
-        raise UsageError(f"there is no scenario {min(unknown)!r}; use {', '.join(SCENARIOS)}")
+    check_scenarios(request.scenario)
     model = choose_model(hive.settings, request.provider, request.model)
     started = now().isoformat(timespec="seconds")
     report = E2EReport(uuid.uuid4().hex[:12], started, model.provider_name, model.name)

@@ -8,16 +8,17 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from hive_aeon.steps.credentials import concealed, from_environment
+from hive_aeon.steps.credentials import from_environment
 from hive_aeon.steps.kind import Context, Effects, Result
 from hive_aeon.templating import is_template, strings_in
+from hive_brain.client import LOOPBACK
 from hive_brain.errors import HiveError
 from hive_brain.hive import Hive
+from hive_brain.secrets import concealed
 
 MAX_REPLY_BYTES = 1_000_000
 _POLL_SECONDS = 0.05
 _SPELLED_HOST = re.compile(r"https?://[^/?#{}@\s]+([/?#]|\Z)")
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class Arguments(Struct, forbid_unknown_fields=True):
@@ -90,7 +91,7 @@ async def _exchange(arguments: Arguments, headers: dict[str, str]) -> tuple[str,
     url, content = httpx.URL(arguments.url), bytearray()
     try:
         async with (
-            httpx.AsyncClient(timeout=None, trust_env=url.host not in _LOOPBACK) as client,
+            httpx.AsyncClient(timeout=None, trust_env=url.host not in LOOPBACK) as client,
             client.stream(
                 _method(msgspec.structs.asdict(arguments)),
                 url,

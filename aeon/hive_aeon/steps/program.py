@@ -3,26 +3,24 @@
 import os
 import re
 import shlex
-import signal
 import subprocess
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import ExitStack
 from itertools import pairwise
 from tempfile import TemporaryFile
 from typing import IO, Any
 
 from msgspec import Struct
 
-from hive_aeon.steps.credentials import concealed, from_environment
+from hive_aeon.processes import MAX_OUTPUT_BYTES, end_of, floods, inherited, started
+from hive_aeon.steps.credentials import from_environment
 from hive_aeon.steps.kind import Context, Effects, Result
 from hive_aeon.templating import is_template, strings_in
 from hive_brain.errors import HiveError
 from hive_brain.hive import Hive
+from hive_brain.secrets import concealed
 
 KEPT_BYTES = 200_000
-MAX_OUTPUT_BYTES = 200_000_000
-_GRACE_SECONDS = 2
-_NICENESS = 10
 _QUOTED_CHARACTERS = 300
 _INHERITED = re.compile(
     r"PATH|HOME|USER|LOGNAME|SHELL|LANG|TZ|TMPDIR|SSH_AUTH_SOCK|(LC|XDG)_\w+|HIVE_BRAIN_HOME"
@@ -42,14 +40,24 @@ class Arguments(Struct, forbid_unknown_fields=True):
 
 def run(context: Context, arguments: Arguments) -> Result:
     secrets, name = from_environment(arguments.env), arguments.command[0]
+    vault = context.hive.place.vault
+    folder = os.path.join(vault, os.path.expanduser(arguments.cwd))
+    environment = inherited(_INHERITED) | {"HIVE_BRAIN_VAULT": vault} | secrets
     with ExitStack() as stack:
         # Files, unlike pipes, never fill up and are not held open by a stray child.
         stdin, *outputs = files = [stack.enter_context(TemporaryFile()) for _ in range(3)]
         stdin.write(arguments.stdin.encode())
         stdin.seek(0)
-        with _started(context, arguments, secrets, files) as process:
-            context.wait_until(lambda: _has_ended(process, outputs))
-        stdout, stderr = (concealed(_end_of(file), secrets.values()) for file in outputs)
+        try:
+            with started(arguments.command, folder, environment, files) as process:
+                context.wait_until(lambda: _has_ended(process, outputs))
+        except OSError as error:
+            if not error.filename:  # Such as the time limit.
+                raise
+            raise HiveError(f"cannot use {error.filename}: {error.strerror}; check it") from error
+        stdout, stderr = (concealed(end_of(file, KEPT_BYTES), secrets.values()) for file in outputs)
+    if not context.hive.url:  # No watcher tells later steps what the program changed.
+        context.hive.indexer.update()
     if code := process.returncode:
         ending = f"exited with {code}" if code > 0 else f"was ended by signal {-code}"
         last_words = " ".join((stderr.strip() or stdout.strip()).splitlines()[-3:])[
@@ -81,46 +89,7 @@ def check(typed: dict[str, Any]) -> None:
             )
 
 
-@contextmanager
-def _started(
-    context: Context, arguments: Arguments, secrets: dict[str, str], files: Sequence[IO[bytes]]
-) -> Iterator[subprocess.Popen[bytes]]:
-    """The process. If the block is cut short, it ends with all that it started."""
-    vault = context.hive.place.vault
-    inherited = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
-    try:
-        process = subprocess.Popen(
-            arguments.command,
-            stdin=files[0],
-            stdout=files[1],
-            stderr=files[2],
-            cwd=os.path.join(vault, os.path.expanduser(arguments.cwd)),
-            env=inherited | {"HIVE_BRAIN_VAULT": vault} | secrets,
-            start_new_session=True,  # A group of its own, and no terminal to answer questions on.
-        )
-    except OSError as error:
-        raise HiveError(f"cannot use {error.filename}: {error.strerror}; check it") from error
-    try:
-        with suppress(OSError):
-            os.setpriority(os.PRIO_PGRP, process.pid, _NICENESS)  # Recall comes first.
-        yield process
-    except BaseException:
-        for number in (signal.SIGTERM, signal.SIGKILL):
-            with suppress(OSError, subprocess.TimeoutExpired):
-                os.killpg(process.pid, number)
-                process.wait(_GRACE_SECONDS)
-        raise
-
-
 def _has_ended(process: subprocess.Popen[bytes], outputs: Sequence[IO[bytes]]) -> bool:
-    if sum(os.fstat(file.fileno()).st_size for file in outputs) > MAX_OUTPUT_BYTES:
+    if floods(outputs):
         raise HiveError(f"it printed over {MAX_OUTPUT_BYTES:,} bytes; make it quieter")
     return process.poll() is not None
-
-
-def _end_of(file: IO[bytes]) -> str:
-    start = max(file.seek(0, os.SEEK_END) - KEPT_BYTES, 0)
-    file.seek(start)
-    if start:
-        file.readline()  # Half a credential would not be recognised.
-    return file.read().decode(errors="replace")

@@ -1,0 +1,59 @@
+"""Starts other programs, ends them with all that they started, and reads what they printed."""
+
+import os
+import re
+import signal
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import IO
+
+MAX_OUTPUT_BYTES = 200_000_000
+_GRACE_SECONDS = 2
+_NICENESS = 10
+
+
+def inherited(names: re.Pattern[str]) -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if names.fullmatch(name)}
+
+
+@contextmanager
+def started(
+    command: Sequence[str], folder: str, environment: Mapping[str, str], files: Sequence[IO[bytes]]
+) -> Iterator[subprocess.Popen[bytes]]:
+    """`files` are its input, output and errors. If the block is cut short, it is ended."""
+    process = subprocess.Popen(
+        command,
+        stdin=files[0],
+        stdout=files[1],
+        stderr=files[2],
+        cwd=folder,
+        env=environment,
+        start_new_session=True,  # A group of its own, and no terminal to answer questions on.
+    )
+    try:
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PGRP, process.pid, _NICENESS)  # Recall comes first.
+        yield process
+    except BaseException:
+        end_group(process)
+        raise
+
+
+def end_group(process: subprocess.Popen[bytes]) -> None:
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        with suppress(OSError, subprocess.TimeoutExpired):
+            os.killpg(process.pid, number)
+            process.wait(_GRACE_SECONDS)
+
+
+def floods(outputs: Sequence[IO[bytes]]) -> bool:
+    return sum(os.fstat(file.fileno()).st_size for file in outputs) > MAX_OUTPUT_BYTES
+
+
+def end_of(file: IO[bytes], size: int) -> str:
+    start = max(file.seek(0, os.SEEK_END) - size, 0)
+    file.seek(start)
+    if start:
+        file.readline()  # Half a credential would not be recognised.
+    return file.read().decode(errors="replace")
