@@ -1,8 +1,10 @@
 """The daemon's life: take the locks, start the parts, serve, and stop them in order."""
 
+import ctypes
 import json
 import logging
 import os
+import platform
 import signal
 import socket
 import sys
@@ -42,6 +44,7 @@ ROUTES = (
 _LOG_BYTES = 2_000_000
 # Room for the longest query, percent-encoded. The other parser stops at 64 KB with no message.
 _MAX_HEAD_BYTES = 512 * 1024
+_M_ARENA_MAX, _ARENAS = -8, 2
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +60,7 @@ def serve(place: Place, port: int | None, *, log_to_terminal: bool) -> None:
     settings = load_settings(place.home)
     place.create_state()
     sys.setswitchinterval(0.001)  # How long a query can wait for a background thread's turn.
+    _limit_arenas()
     os.chdir(place.state)  # Hold on to no folder of the user's, and read no `.env` there.
     # uvicorn passes these on once it has stopped serving; the parts then stop as the stack unwinds.
     for number in (signal.SIGTERM, signal.SIGINT):
@@ -98,6 +102,12 @@ def _start_parts(hive: Hive, stack: ExitStack) -> None:
     for part in (watcher, aeon):
         part.start()
         stack.callback(part.stop)
+
+
+def _limit_arenas() -> None:
+    """Tantivy starts a thread at each commit, and glibc would keep 15 MB for each, 8 a core."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, _ARENAS)
 
 
 def _exit(_number: int, _frame: object) -> None:
