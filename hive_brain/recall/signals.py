@@ -60,7 +60,7 @@ class Signals:
         beside = np.maximum(0.7 * pool.neighbour(like_text, -1), 0.5 * pool.neighbour(like_text, 1))
         asked = weights @ np.minimum(body, 1) * pool.asks
         identifiers = np.array([term.is_identifier for term in query.terms], np.float32)
-        identifiers /= max(identifiers.sum(), 1) * volume
+        identifiers /= max(float(identifiers.sum()), 1) * volume
         self.like = like
         self.passage |= {
             "coverage": weights @ np.minimum(own, 1),
@@ -123,7 +123,7 @@ class Signals:
             "context meaning": (pool.neighbour(meaning, -1) + 2 * pool.neighbour(meaning, 1)) / 3,
         }
         centres = [vectors.whole_notes.get(note.id) for note in pool.notes]
-        whole = np.array([0 if centre is None else centre @ query for centre in centres])
+        whole = np.array([0 if centre is None else centre @ query for centre in centres], float)
         self.note["note meaning"] = _filled(scale(whole), whole != 0)
         self.note["best meaning"] = pool.best_by_note(meaning)
 
