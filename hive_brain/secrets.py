@@ -184,9 +184,9 @@ def _rules() -> list[tuple[str, re.Pattern[str]]]:
     return theirs + [(kind, re.compile(rule, re.ASCII)) for kind, rule in _OWN_RULES.items()]
 
 
-def concealed(text: str, secrets: Iterable[str] = ()) -> str:
+def concealed(text: str, secrets: Iterable[str] = (), shortest: int = _SHORTEST_SECRET) -> str:
     """`text` without these values, and without whatever else looks like a credential."""
     for secret in sorted(map(str.strip, secrets), key=len, reverse=True):
-        if len(secret) >= _SHORTEST_SECRET:
+        if len(secret) >= shortest:
             text = text.replace(secret, MASK)
     return mask_new_lines(text)[0]

@@ -2,13 +2,15 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import msgspec
 import pytest
 
 from helpers import eventually
 from hive_brain.llm.ask import ask, has_model
 from hive_brain.llm.chat import BudgetError, ModelError, Tokens
-from hive_brain.llm.model import Model
+from hive_brain.llm.model import Model, without_secrets
 from hive_brain.llm.settings import Provider
+from hive_brain.settings import Settings
 from mock_provider import MockProvider, Says
 
 KEY = "a-key-that-looks-like-none"
@@ -172,3 +174,11 @@ def test_prices_come_from_the_list_and_an_unknown_one_is_refused():
     assert cost("http://localhost:11434/v1", "anything") == 0
     with pytest.raises(ModelError, match="price is unknown"):
         cost("https://models.example/v1", "anything")
+
+
+@pytest.mark.parametrize(("key", "kept"), [("ollama", True), ("walrustusk", False)])
+def test_a_placeholder_key_is_not_masked_in_prompts(monkeypatch, key, kept):
+    monkeypatch.setenv("LOCAL_KEY", key)
+    provider = {"url": "http://localhost:1/v1", "model": "small", "api_key_env": "LOCAL_KEY"}
+    settings = msgspec.convert({"providers": {"local": provider}}, Settings)
+    assert (key in without_secrets(settings, f"We run {key} at home.")) is kept

@@ -11,6 +11,8 @@ from hive_brain.secrets import concealed
 from hive_brain.settings import Settings
 
 _FREE = Price(input=0, output=0)
+# Local servers are given keys like "ollama", which would be masked in every note that names it.
+_SHORTEST_KEY = 8
 
 
 class Model(NamedTuple):
@@ -85,4 +87,4 @@ def choose_model(settings: Settings, provider: str | None = None, name: str | No
 def without_secrets(settings: Settings, text: str) -> str:
     """Masks the providers' keys, whatever they look like, and all that looks like a credential."""
     names = (provider.api_key_env or "" for provider in settings.providers.values())
-    return concealed(text, (os.environ.get(name, "") for name in names))
+    return concealed(text, (os.environ.get(name, "") for name in names), _SHORTEST_KEY)
