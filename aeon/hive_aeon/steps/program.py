@@ -49,12 +49,10 @@ def run(context: Context, arguments: Arguments) -> Result:
         stdin.write(arguments.stdin.encode())
         stdin.seek(0)
         try:
-            with started(arguments.command, folder, environment, files) as process:
-                context.wait_until(lambda: _has_ended(process, outputs))
+            process = stack.enter_context(started(arguments.command, folder, environment, files))
         except OSError as error:
-            if not error.filename:  # Such as the time limit.
-                raise
             raise HiveError(f"cannot use {error.filename}: {error.strerror}; check it") from error
+        context.wait_until(lambda: _has_ended(process, outputs))
         stdout, stderr = (concealed(end_of(file, KEPT_BYTES), secrets.values()) for file in outputs)
     if not context.hive.url:  # No watcher tells later steps what the program changed.
         context.hive.indexer.update()
