@@ -113,6 +113,11 @@ class Hive:
             return open_state(self.place)
 
     @cached_property
+    def machine_id(self) -> str:
+        """Tells this copy of the vault from every other. Host names change, and are shared."""
+        return str(self.state.value("SELECT id FROM machine"))
+
+    @cached_property
     def writer(self) -> "Writer":
         """The only way to change the vault. What it writes is indexed before it returns."""
         from hive_brain.vault.writer import Writer

@@ -97,7 +97,7 @@ def publish(hive: Hive) -> None:
 
 
 def _own_note(hive: Hive) -> str:
-    return f"Machine {hive.state.value('SELECT id FROM machine')}.md"
+    return f"Machine {hive.machine_id}.md"
 
 
 def _elsewhere(hive: Hive, now: float) -> Iterator[Touch]:
