@@ -12,6 +12,9 @@ IGNORE_FILE = ".hiveignore"
 OUR_TEMPLATES = "Templates/Hive"
 # Not hidden, or Obsidian Sync would skip it; excluded, so neither recall nor duties see it.
 PRESENCE_FOLDER = "Hive/Presence"
+# Each machine's bookkeeping. It never reaches recall, and no rule keeps it out of the index.
+MACHINES_FOLDER = "Hive/Machines"
+_NEVER_EXCLUDED = fold(f"{MACHINES_FOLDER}/")
 TEMPLATES_SETTINGS = ".obsidian/templates.json"
 _APP_SETTINGS = ".obsidian/app.json"
 _TEMPLATER_SETTINGS = ".obsidian/plugins/templater-obsidian/data.json"
@@ -56,6 +59,8 @@ class Exclusions:
 
     def excludes(self, path: str) -> bool:
         path = fold(path)
+        if path.startswith(_NEVER_EXCLUDED):
+            return False
         return path.startswith(self._prefixes) or any(test(path) for test in self._tests)
 
     def reaches(self, folder: str) -> bool:
