@@ -3,7 +3,7 @@
 import os
 
 from hive_brain.errors import UsageError
-from hive_brain.memory.project import project_of, repository_root
+from hive_brain.memory.project import canonical_project, find_project, repository_root, short_name
 from hive_brain.notes.model import fold
 
 ORG, TEAM = "org", "team"
@@ -26,7 +26,8 @@ def person_scope(name: str) -> str:
 
 def read_scope(text: str | None, cwd: str | None, person: str) -> str:
     """A scope as it is typed: `repo` means this one, and `person` means you."""
-    scope = normal_scope(text or ("repo" if project_of(cwd) else TEAM))
+    # The name of a project without a remote means nothing on a teammate's machine.
+    scope = normal_scope(text or ("repo" if find_project(cwd).has_remote else TEAM))
     if scope == "person":
         return person_scope(person)
     if scope == "repo":
@@ -39,10 +40,26 @@ def read_scope(text: str | None, cwd: str | None, person: str) -> str:
 
 
 def repo_scopes(cwd: str | None) -> list[str]:
-    """A project goes by its remote and the last part of that, or else by its folder's name."""
-    if not (name := project_of(cwd) or os.path.basename(repository_root(cwd) or cwd or "")):
-        return []
-    return [normal_scope(f"repo:{each}") for each in (name, name.rpartition("/")[2])]
+    """The scopes that name the project here, the best first. With no remote, its folder does."""
+    project = find_project(cwd)
+    names = [*project.names, *project.short_names]
+    if not project.has_remote:
+        names.append(os.path.basename(repository_root(cwd) or cwd or ""))
+    scopes = [normal_scope(f"repo:{name}") for name in names if name.strip()]
+    return list(dict.fromkeys([*scopes, *map(canonical_scope, scopes)]))
+
+
+def canonical_scope(scope: str) -> str:
+    """The form in which a scope is looked up. What is signed keeps its own spelling."""
+    kind, _, name = scope.partition(":")
+    return f"repo:{canonical_project(name)}" if kind == "repo" and name else scope
+
+
+def includes(scope: str, other: str) -> bool:
+    """Whether `scope` names `other`, as `repo:oak` does `repo:github.com/acme/oak`."""
+    kind, _, name = other.partition(":")
+    short = f"repo:{short_name(name)}" if kind == "repo" else other
+    return scope == short or canonical_scope(scope) == canonical_scope(other)
 
 
 def overlap(one: str, other: str) -> bool:
@@ -50,4 +67,4 @@ def overlap(one: str, other: str) -> bool:
     (kind, _, name), (other_kind, _, other_name) = one.partition(":"), other.partition(":")
     if kind != other_kind or not name or not other_name:
         return True
-    return name == other_name or name.endswith(f"/{other_name}") or other_name.endswith(f"/{name}")
+    return includes(one, other) or includes(other, one)

@@ -9,7 +9,7 @@ from msgspec import Struct
 from hive_brain.database import Database
 from hive_brain.errors import HiveError
 from hive_brain.lessons.model import Decision
-from hive_brain.lessons.scopes import ORG, person_scope
+from hive_brain.lessons.scopes import ORG, includes, person_scope
 
 if TYPE_CHECKING:
     from hive_brain.lessons.keys import Signer
@@ -24,7 +24,10 @@ class Owner(Struct, frozen=True):
         """Owners of the org stand in for every scope but a person's own."""
         if scope.startswith("person:"):
             return scope == person_scope(self.name)
-        return scope in self.scopes or ORG in self.scopes
+        return ORG in self.scopes or self.is_named_for(scope)
+
+    def is_named_for(self, scope: str) -> bool:
+        return any(includes(own, scope) for own in self.scopes)
 
 
 class Team(Struct, frozen=True):
@@ -46,7 +49,7 @@ class Team(Struct, frozen=True):
     def approvers(self, scope: str) -> tuple[str, ...]:
         """Who must approve: the scope's own owners, else those who stand in for them."""
         able = [owner for owner in self.owners if owner.owns(scope)]
-        return tuple(o.name for o in [o for o in able if scope in o.scopes] or able)
+        return tuple(o.name for o in [o for o in able if o.is_named_for(scope)] or able)
 
     def signer_of(self, decision: Decision) -> Owner | None:
         """The owner of its scope who signed it."""

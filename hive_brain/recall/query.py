@@ -60,8 +60,8 @@ class Query(Struct):
     corrections: dict[str, str]
     is_foreign: bool
     vector: Vectors | None = None
-    # The project that the question is asked from.
-    project: str | None = None
+    # Every name of the project that the question is asked from.
+    project: tuple[str, ...] = ()
 
     @property
     def weights(self) -> Vectors:

@@ -8,7 +8,7 @@ from hive_brain.hive import VAULT_IS_MISSING, Hive
 from hive_brain.index.entry import key_of
 from hive_brain.index.language import is_foreign
 from hive_brain.lessons.visibility import withheld
-from hive_brain.memory.project import project_of
+from hive_brain.memory.project import find_project
 from hive_brain.recall.candidates import propose
 from hive_brain.recall.judge import Judge
 from hive_brain.recall.query import read_query
@@ -67,7 +67,9 @@ def _rank(
 ) -> tuple[Tier, Found | None]:
     stores, memories_only = hive.stores, question.scope == "agent-memory"
     query = read_query(question.q, stores, vectors)
-    query.project = None if question.project else project_of(question.cwd)
+    if not question.project:
+        here = find_project(question.cwd)
+        query.project = (*here.names, *here.short_names)
     ids = propose(stores, vectors, query, selection, count, memories_only=memories_only)
     found = None
     # Equal scores keep this order, so it must not be an engine's, which depends on past edits.

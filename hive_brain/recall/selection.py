@@ -11,8 +11,9 @@ from hive_brain.index.catalog import AMONG, Catalog
 from hive_brain.index.entry import facet_value
 from hive_brain.index.stores import Stores
 from hive_brain.memory.lifetimes import out_of_force
+from hive_brain.memory.project import canonical_project, folder_in, project_names
 from hive_brain.notes.model import REPORT_TYPE, fold
-from hive_brain.recall.requests import Filters
+from hive_brain.recall.requests import Filters, Question
 
 
 class Selection(NamedTuple):
@@ -47,7 +48,8 @@ def _passing(stores: Stores, filters: Filters, as_of: float | None) -> Iterator[
     if filters.type:
         yield _with_any(catalog, ".type", filters.type)
     if filters.project:
-        yield _with_any(catalog, ".project", (filters.project,))
+        cwd = filters.cwd if isinstance(filters, Question) else None
+        yield _with_any(catalog, ".project", _stored_names(stores, filters.project, cwd))
     for tag in filters.tag:
         yield catalog.having_tag(fold(tag.strip("#/ ")))
     for key, value in map(_split, filters.where):
@@ -66,6 +68,17 @@ def _passing(stores: Stores, filters: Filters, as_of: float | None) -> Iterator[
         # A file's modification time does not say when its note began, so undated notes pass.
         sql = "SELECT id FROM files WHERE created IS NULL OR created <= ?"
         yield set(catalog.db.column(sql, as_of))
+
+
+def _stored_names(stores: Stores, project: str, cwd: str | None) -> tuple[str, ...]:
+    """The spellings of a project in the vault. The one in `cwd` has its earlier names too."""
+    sql = "SELECT DISTINCT value FROM facets WHERE facet = '.project'"
+    stored = stores.memo("projects", lambda: stores.catalog.db.column(sql))
+    wanted = canonical_project(facet_value(project))
+    here = set(map(canonical_project, project_names(cwd)))
+    names = here if wanted in here else {wanted}
+    # Nobody types the whole of `oak@3f9a1c07`.
+    return tuple(n for n in stored if canonical_project(n) in names or folder_in(n) == wanted)
 
 
 def _with_any(catalog: Catalog, facet: str, values: tuple[str, ...]) -> set[int]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from hive_brain.index.analyzer import term_id
 from hive_brain.index.entry import facet_value
+from hive_brain.memory.project import canonical_project
 from hive_brain.notes.model import fold, stem_of
 from hive_brain.recall.pool import Floats, Lexicon, Pool
 from hive_brain.recall.query import Query
@@ -127,11 +128,12 @@ class Signals:
         self.note["note meaning"] = _filled(scale(whole), whole != 0)
         self.note["best meaning"] = pool.best_by_note(meaning)
 
-    def _project(self, project: str) -> None:
-        """A memory of another project may well be false here. A bare name stands for its remote."""
-        ours = (fold(project), fold(project).rpartition("/")[2])
-        notes = [stored.note for stored in self._pool.notes]
-        theirs = [facet_value(note.first("project") or "") if note.memory else "" for note in notes]
+    def _project(self, names: tuple[str, ...]) -> None:
+        """A memory of another project may well be false here."""
+        ours = set(map(canonical_project, names))
+        notes = [each.note for each in self._pool.notes]
+        stored = [facet_value(note.first("project") or "") if note.memory else "" for note in notes]
+        theirs = list(map(canonical_project, stored))
         self.note["this project"] = np.array([name in ours for name in theirs], float)
         self.note["other project"] = np.array([name not in ("", *ours) for name in theirs], float)
 
