@@ -118,15 +118,19 @@ def test_every_credential_on_a_very_long_line_is_masked():
 
 
 def test_exclusion_rules_that_backtrack_are_named_and_the_others_hold(vault):
-    rules = ["/^(a|aa)+$/", "/((a{999}){999}){999}/", "/" + "(" * 9000 + "/", "/^(?!kept|a)/"]
+    rules = ["/^(a|aa)+$/", "/^(?!kept|a)/"]
     vault.write(".obsidian/app.json", json.dumps({"userIgnoreFilters": rules}))
-    vault.write(".obsidian/templates.json", "[" * 100_000)
     vault.write(".hiveignore", "*a" * 40 + "b\n" + "**/a/" * 40 + "b")
     for name in ("kept", "private", "a" * 90):
         vault.write(f"{name}.md", "A walrus.")
     assert len(vault.json("recall", "walrus", preexec_fn=caps)["hits"]) == 1
+    assert "takes too long" in vault.problems()[".obsidian/app.json"]
+    rules = ["/((a{999}){999}){999}/", "/" + "(" * 9000 + "/"]
+    vault.write(".obsidian/app.json", json.dumps({"userIgnoreFilters": rules}))
+    vault.write(".obsidian/templates.json", '{"x":' + "[" * 100_000)
+    assert not vault.json("recall", "walrus", preexec_fn=caps)["hits"]
     reasons = [problem["reason"] for problem in vault.status()["problems"]]
-    for expected in ("takes too long", "counts multiply", "not understood", "not valid JSON"):
+    for expected in ("counts multiply", "not understood", "not valid JSON"):
         assert any(expected in reason for reason in reasons), expected
 
 

@@ -97,7 +97,7 @@ def test_obsidians_settings_and_the_users_patterns_exclude(vault):
         vault.write(path, "walrus")
     assert sorted(vault.found("walrus")) == shown
     vault.write(".obsidian/app.json", "{not json")
-    assert "Archive/a.md" in vault.found("walrus")
+    assert vault.found("walrus") == []
     assert "not valid JSON" in vault.problems()[".obsidian/app.json"]
 
 

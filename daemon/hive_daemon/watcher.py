@@ -12,10 +12,10 @@ from watchdog.observers.api import BaseObserver
 from hive_brain.index.indexer import Indexer
 from hive_brain.settings import Watch
 from hive_brain.vault.disks import DiskFullError
-from hive_brain.vault.exclusions import RULE_FILES
-from hive_brain.vault.files import is_hidden, printable
+from hive_brain.vault.exclusions import may_change_rules
+from hive_brain.vault.files import is_hidden
 from hive_brain.vault.presence import identity_of
-from hive_brain.vault.problem import Problem
+from hive_brain.vault.problem import Problem, printable
 
 # An editor's save is several events. Wait for a pause in them, but not for long.
 _QUIET_SECONDS = 0.02
@@ -24,13 +24,17 @@ _TICK_SECONDS = 1.0
 _RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 0.25, 30.0
 # How long a query waits for edits that were seen before it.
 _EDIT_WAIT_SECONDS = 0.25
+# New exclusions take a comparison of the whole vault, and no query should get in before it.
+_RULES_WAIT_SECONDS = 5.0
+# A file that is saved in place is empty at first, and would withhold every note if read then.
+_RULES_SAVE_SECONDS = 0.2
 _EVERYTHING = ""
 
 _CHANGES: list[type[events.FileSystemEvent]] = [
     *(events.FileCreatedEvent, events.FileModifiedEvent, events.FileAttribEvent),
     *(events.FileMovedEvent, events.FileDeletedEvent),
     *(events.DirCreatedEvent, events.DirMovedEvent, events.DirDeletedEvent),
-    events.EventsLostEvent,
+    *(events.DirAttribEvent, events.EventsLostEvent),
 ]
 
 log = logging.getLogger(__name__)
@@ -47,6 +51,8 @@ class Watcher(events.FileSystemEventHandler):
         self._hints = {_EVERYTHING}
         self._hints_seen = self._hints_done = 0
         self._last_hint = 0.0
+        # The count of hints at the latest change to the exclusions.
+        self._rules_seen = 0
         self._is_stopping = False
         self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
@@ -66,6 +72,7 @@ class Watcher(events.FileSystemEventHandler):
         with self._changed:
             seen = self._hints_seen
             self._changed.wait_for(lambda: self._hints_done >= seen, _EDIT_WAIT_SECONDS)
+            self._changed.wait_for(self._has_applied_rules, _RULES_WAIT_SECONDS)
 
     def problems(self) -> list[Problem]:
         return [Problem(".", reason) for reason in list(self._faults.values())]
@@ -76,15 +83,23 @@ class Watcher(events.FileSystemEventHandler):
             return
         for absolute in filter(None, (event.src_path, event.dest_path)):
             path = os.fsdecode(absolute)[len(self._vault) + 1 :]
-            if path in RULE_FILES or path != printable(path):
+            if may_change_rules(path, is_folder=event.is_directory):
+                self._hint(_EVERYTHING, is_of_rules=True)
+            elif path != printable(path):
                 self._hint(_EVERYTHING)
             elif not is_hidden(path):
                 self._hint(path)
 
-    def _hint(self, path: str) -> None:
+    def _has_applied_rules(self) -> bool:
+        # Hooks must not be held up by the first indexing.
+        return self._hints_done >= self._rules_seen or not self._indexer.scanned.is_set()
+
+    def _hint(self, path: str, *, is_of_rules: bool = False) -> None:
         with self._changed:
             self._hints.add(path)
             self._hints_seen += 1
+            if is_of_rules:
+                self._rules_seen = self._hints_seen
             self._last_hint = time.monotonic()
             self._changed.notify_all()
 
@@ -114,6 +129,8 @@ class Watcher(events.FileSystemEventHandler):
         deadline = time.monotonic() + _MAX_DEBOUNCE_SECONDS
         while (pause := min(self._last_hint + _QUIET_SECONDS, deadline) - time.monotonic()) > 0:
             time.sleep(pause)
+        if self._rules_seen > self._hints_done:
+            time.sleep(_RULES_SAVE_SECONDS)
         with self._changed:
             hints, self._hints = self._hints, set()
             return hints, self._hints_seen

@@ -8,15 +8,16 @@ from itertools import islice, repeat
 from typing import NamedTuple
 
 from hive_brain.index.catalog import VectorSlot
-from hive_brain.index.entry import Record, read_record
+from hive_brain.index.entry import Record, key_of, read_record
 from hive_brain.index.stores import Stores
+from hive_brain.notes.model import LESSON_TYPE
 from hive_brain.place import Place
 from hive_brain.settings import Settings
 from hive_brain.vault.disks import naming_a_full_disk
 from hive_brain.vault.exclusions import Exclusions
-from hive_brain.vault.files import UNSURE, Listing, Stamp
-from hive_brain.vault.presence import Presence
-from hive_brain.vault.problem import Problem
+from hive_brain.vault.files import UNSURE, Listing, Stamp, UnreadableError, is_denied, read_file
+from hive_brain.vault.presence import Presence, identity_of, why_unlistable
+from hive_brain.vault.problem import Problem, printable
 
 _FILES_PER_COMMIT = 2000
 # Starting worker processes takes about as long as parsing this many notes.
@@ -24,6 +25,8 @@ _FILES_WORTH_WORKERS = 600
 _MAX_WORKERS = 6
 # Past this many hints, listing the whole vault is quicker than visiting each.
 _MAX_HINTS = 1000
+# In the catalog, since the process that embeds need not be the one that listed the vault.
+_HAS_GAPS = "has gaps"
 
 
 class _Changes(NamedTuple):
@@ -47,8 +50,9 @@ class Indexer:
         self.is_spare = False
         self._place = place
         self._patterns = settings.exclude
-        self._exclusions = Exclusions(place.vault, self._patterns)
+        self._exclusions = self._read_exclusions()
         self._listing_problems: list[Problem] = []
+        self._unseen: dict[str, int | None] = {}
         self._updating = threading.RLock()
 
     def update(self, hints: Collection[str] | None = None) -> None:
@@ -58,8 +62,13 @@ class Indexer:
                 return
             self.stores.renew_damaged_engines(thoroughly=hints is None or "" in hints)
             presence = Presence(self._place)
-            self._apply(self._compare(hints, presence))
-            if not self.vault_is_missing:
+            changes = self._compare(hints, presence)
+            if has_gaps := bool(self.vault_is_missing or self._exclusions.doubts or self._unseen):
+                self.stores.catalog.set_meta(_HAS_GAPS, "yes")
+            self._apply(changes)
+            if not has_gaps and self.has_gaps() and not self._stopping.is_set():
+                self.stores.catalog.set_meta(_HAS_GAPS, "")
+            if not self.vault_is_missing and not self._exclusions.doubts:
                 presence.remember(has_notes=self.stores.catalog.has_files())
             self.scanned.set()
             if self.stores.catalog.unreviewed(1):
@@ -77,10 +86,32 @@ class Indexer:
     def excludes(self, path: str) -> bool:
         return self._exclusions.excludes(path)
 
+    @property
+    def why_withheld(self) -> str | None:
+        """Why all notes are kept out of the index, if they are. It quotes no rule."""
+        if self.vault_is_missing or not (doubts := self._exclusions.doubts):
+            return None
+        return (
+            f"all notes are withheld, as the exclusions in {doubts[0].path} cannot be read "
+            "(`hive-brain status` has the fix)"
+        )
+
+    def notices(self) -> list[str]:
+        """What a reply must say about notes that could not be looked at."""
+        if withheld := self.why_withheld:
+            return [withheld]
+        if self._unseen and not self.vault_is_missing:
+            return ["part of the vault cannot be read, so notes may be missing or out of date"]
+        return []
+
+    def has_gaps(self) -> bool:
+        """Whether notes may be absent from the index only because of a fault."""
+        return bool(self.stores.catalog.meta(_HAS_GAPS))
+
     def rebuild(self) -> None:
         """Read every file again, and accept the folder as the vault even if it is empty."""
         with self._updating, naming_a_full_disk(self._place.state):
-            if os.path.isdir(self._place.vault):
+            if identity_of(self._place.vault):
                 self.stores.catalog.unsettle(self.stores.catalog.stamps())
                 Presence(self._place).remember(has_notes=False)
             self.update()
@@ -107,6 +138,10 @@ class Indexer:
 
     def problems(self) -> list[Problem]:
         found = [*self._exclusions.problems, *self._listing_problems]
+        if not self.vault_is_missing:
+            found += self._exclusions.doubts
+        elif reason := why_unlistable(self._place.vault):
+            found.append(Problem(".", reason, "place"))
         return sorted(found + self.stores.catalog.problems())
 
     def _compare(self, hints: Collection[str] | None, presence: Presence) -> _Changes:
@@ -115,9 +150,15 @@ class Indexer:
         hints_suffice = "" not in hinted and len(hinted) <= _MAX_HINTS
         if not hints_suffice or not presence.is_known_folder or catalog.unsettled():
             hints = None
+        if hints is None:
+            self._exclusions = self._read_exclusions()
+        doubts = len(self._exclusions.doubts)
         listing = self._list(hints)
+        if len(self._exclusions.doubts) > doubts:  # A rule was given up on the way.
+            listing = self._list(hints := None)
         known = catalog.stamps(hints)
-        self.vault_is_missing = presence.is_missing(has_notes=bool(listing.stamps))
+        has_notes = bool(listing.stamps or self._exclusions.doubts)
+        self.vault_is_missing = "" in listing.unseen or presence.is_missing(has_notes=has_notes)
         if self.vault_is_missing or (not hinted and listing.stamps == known):
             return _Changes({}, [])
         # A hinted file is read whatever its stamp: two saves can fall within one clock tick.
@@ -126,7 +167,33 @@ class Indexer:
             for path, stamp in listing.stamps.items()
             if known.get(path, UNSURE) != stamp or path in hinted
         }
-        return _Changes(changed, [path for path in known if path not in listing.stamps])
+        gone = [path for path in known if path not in listing.stamps]
+        if away := tuple(f"{p}/" for p, error in listing.unseen.items() if not is_denied(error)):
+            # As with a missing vault, what was indexed there is kept.
+            kept = {p for p in gone if f"{p}/".startswith(away) and not self.excludes(p)}
+            kept.difference_update(catalog.unsettled())
+            gone = [path for path in gone if path not in kept]
+        return _Changes(changed, gone)
+
+    def _read_exclusions(self) -> Exclusions:
+        return Exclusions(self._place.vault, self._patterns, self._is_lesson)
+
+    def _is_lesson(self, path: str) -> bool:
+        """Lessons stay indexed while the exclusions are in doubt: only signed text is served."""
+        from hive_brain.lessons.writing import FOLDER  # Not loaded while all is well.
+        from hive_brain.notes.lesson import is_lesson_file
+
+        lessons = self.stores.memo(
+            "lesson ids", lambda: self.stores.catalog.having(".type", LESSON_TYPE)
+        )
+        if path != printable(path) or not (
+            path.startswith(f"{FOLDER}/") or key_of(path) in lessons
+        ):
+            return False
+        try:
+            return is_lesson_file(read_file(self._place.vault, path).data.decode(errors="replace"))
+        except UnreadableError as error:
+            return isinstance(error.__cause__, FileNotFoundError)  # One is about to be written.
 
     def _apply(self, changes: _Changes) -> None:
         self.pending = len(changes.changed) + len(changes.removed)
@@ -145,14 +212,15 @@ class Indexer:
 
     def _list(self, hints: Collection[str] | None) -> Listing:
         if hints is None:
-            self._exclusions = Exclusions(self._place.vault, self._patterns)
             listing = Listing(self._place.vault, self._exclusions)
-            self._listing_problems = listing.problems
+            self._listing_problems, self._unseen = listing.problems, listing.unseen
         else:
             listing = Listing(self._place.vault, self._exclusions, hints)
             below = tuple(f"{hint}/" for hint in hints)
             kept = [p for p in self._listing_problems if not f"{p.path}/".startswith(below)]
             self._listing_problems = list({*kept, *listing.problems})
+            unseen = {p: e for p, e in self._unseen.items() if not f"{p}/".startswith(below)}
+            self._unseen = unseen | listing.unseen
         return listing
 
     def _read(

@@ -127,7 +127,9 @@ class VectorIndex:
         is_pruned = False
         while work := self._backlog.take(_PASSAGES_AT_ONCE):
             stores.update(work, lambda: self._backlog.is_interrupted)
-            if not is_pruned and self._backlog.is_empty() and not self._backlog.is_interrupted:
+            if is_pruned or self._indexer.has_gaps():  # Notes that are withheld will be back.
+                continue
+            if self._backlog.is_empty() and not self._backlog.is_interrupted:
                 stores.prune()
                 is_pruned = True
 

@@ -1,5 +1,6 @@
 """Lists and reads the vault's notes. Links are never followed, so nothing outside is read."""
 
+import errno
 import os
 import stat
 import time
@@ -8,7 +9,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from hive_brain.vault.exclusions import Exclusions, is_conflict_copy
-from hive_brain.vault.problem import Problem
+from hive_brain.vault.problem import Problem, printable
 
 MAX_FILE_BYTES = 64 * 1024 * 1024
 _SECOND_NS = 10**9
@@ -34,6 +35,11 @@ def digest_of(data: bytes) -> str:
 
 def is_note_name(name: str) -> bool:
     return name[-3:].lower() == ".md"
+
+
+def is_denied(error_number: int | None) -> bool:
+    """Whether a file's owner and mode keep us out. Someone chose that; other errors may pass."""
+    return error_number == errno.EACCES
 
 
 def is_hidden(path: str) -> bool:
@@ -68,6 +74,8 @@ class Listing:
         self._exclusions = exclusions
         self.stamps: dict[str, Stamp] = {}
         self.problems: list[Problem] = []
+        # The paths that could not be looked into, each with its error's number.
+        self.unseen: dict[str, int | None] = {}
         folders: list[str] = []
         for path in paths:
             if not path:
@@ -91,10 +99,10 @@ class Listing:
                         self._visit(prefix + name, name, descriptor, folders, may_exclude)
             finally:
                 os.close(descriptor)
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             pass
         except OSError as error:
-            self._report(prefix, f"cannot be listed: {error.strerror}")
+            self._report_unseen(prefix, error)
 
     def _visit(
         self, path: str, name: str, parent: int | None, folders: list[str], may_exclude: bool
@@ -104,7 +112,7 @@ class Listing:
         except (FileNotFoundError, NotADirectoryError):
             return
         except OSError as error:
-            self._report(path, f"cannot be read: {error.strerror}")
+            self._report_unseen(path, error)
             return
         if stat.S_ISDIR(info.st_mode):
             folders.append(f"{path}/")
@@ -119,13 +127,18 @@ class Listing:
             else:
                 self.stamps[path] = _stamp(info)
 
+    def _report_unseen(self, path: str, error: OSError) -> None:
+        if path and self._exclusions.excludes(path):
+            return
+        self.unseen[path.rstrip("/")] = error.errno
+        if path:
+            fate = "left out" if is_denied(error.errno) else "recalled as last indexed"
+            fault = f"cannot be {'listed' if path.endswith('/') else 'read'}: {error.strerror}"
+            self._report(path, f"{fault}, so it is {fate}; make it readable, or exclude it")
+
     def _report(self, path: str, reason: str) -> None:
         if not self._exclusions.excludes(path):
-            self.problems.append(Problem(printable(path).rstrip("/") or ".", reason))
-
-
-def printable(path: str) -> str:
-    return os.fsencode(path).decode(errors="replace")
+            self.problems.append(Problem(printable(path).rstrip("/"), reason))
 
 
 def _stamp(info: os.stat_result) -> Stamp:

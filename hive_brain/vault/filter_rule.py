@@ -13,9 +13,13 @@ _COUNT_OF_GROUP = regex.compile(r"[)}]\{([1-9]\d*)")
 
 
 class FilterRule:
-    """Raises ValueError for an expression that cannot be used."""
+    """Raises ValueError for an expression that cannot be used.
 
-    def __init__(self, expression: str, complain: Callable[[str], None]) -> None:
+    A path that takes too long is excluded, and so is every path once the rule is given up.
+    `on_timeout` is told the path, and whether it is the last that will be tried.
+    """
+
+    def __init__(self, expression: str, on_timeout: Callable[[str, bool], None]) -> None:
         # Counted repeats are spelled out in memory, and may stand inside each other.
         largest = max(map(int, _COUNT.findall(expression)), default=1)
         if largest * math.prod(map(int, _COUNT_OF_GROUP.findall(expression))) > MAX_REPEATS:
@@ -24,17 +28,15 @@ class FilterRule:
             self._pattern = regex.compile(expression, regex.IGNORECASE)
         except (regex.error, RecursionError) as error:
             raise ValueError(error) from error
-        self._complain = complain
+        self._on_timeout = on_timeout
         self._timeouts = 0
 
     def excludes(self, path: str) -> bool:
         if self._timeouts >= _MOST_TIMEOUTS:
-            return False
+            return True
         try:
             return bool(self._pattern.search(path, concurrent=False, timeout=MAX_MATCH_SECONDS))
         except TimeoutError:
             self._timeouts += 1
-            is_last = self._timeouts >= _MOST_TIMEOUTS
-            given_up = " and the rule is given up" if is_last else ""
-            self._complain(f"takes too long on {path}, which is left out{given_up}; simplify it")
+            self._on_timeout(path, self._timeouts >= _MOST_TIMEOUTS)
             return True

@@ -1,23 +1,47 @@
 """Tells a vault that is away from one that was emptied.
 
 An unmounted disk or a sync tool leaves an empty folder at the vault's path, but it is not the
-same folder: its device or inode differs from the one that last held notes.
+same folder: its device or inode differs from the one that last held notes. A folder that
+cannot be listed is away too.
 """
 
+import errno
 import os
-import stat
 from pathlib import Path
 
 from hive_brain.place import Place
 
 
 def identity_of(vault: str) -> str | None:
-    """What tells this folder from another at the same path; None if there is no folder."""
+    """What tells this folder from another at the same path; None if none can be listed."""
     try:
-        info = os.stat(vault)
+        info = _enter(vault)
     except OSError:
         return None
-    return f"{info.st_dev}:{info.st_ino}" if stat.S_ISDIR(info.st_mode) else None
+    return f"{info.st_dev}:{info.st_ino}"
+
+
+def why_unlistable(vault: str) -> str | None:
+    """Why the vault cannot be listed, and the fix. None if it can be, or is not there at all."""
+    try:
+        _enter(vault)
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+    except OSError as error:
+        fixes: dict[int | None, str] = {
+            errno.EACCES: "check its owner and mode",
+            errno.EPERM: "on macOS, allow access in System Settings, under Privacy & Security",
+        }
+        fix = fixes.get(error.errno, "check its disk")
+        return f"the vault cannot be listed ({error.strerror}): {fix}"
+    return None
+
+
+def _enter(folder: str) -> os.stat_result:
+    """macOS lets a program see a folder that it may not list, and a failing disk may too."""
+    with os.scandir(folder) as entries:
+        next(entries, None)
+    return os.stat(f"{folder}/.")
 
 
 class Presence:

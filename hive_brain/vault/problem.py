@@ -1,5 +1,6 @@
 """A file that needs a person's attention."""
 
+import os
 from typing import Literal
 
 from msgspec import Struct
@@ -14,3 +15,7 @@ class Problem(Struct, frozen=True, order=True):
     kind: Kind = "notes"
     # Part of ordinary use, such as a run that waits at a gate.
     is_routine: bool = False
+
+
+def printable(path: str) -> str:
+    return os.fsencode(path).decode(errors="replace")

@@ -10,9 +10,9 @@ from hive_brain.settings import load_settings
 from hive_brain.text import counted
 from hive_brain.vault.exclusions import Exclusions
 from hive_brain.vault.files import Listing
-from hive_brain.vault.presence import Presence
+from hive_brain.vault.presence import Presence, why_unlistable
 from hive_cli.doctor.finding import Finding, advice, fault, ok
-from hive_cli.doctor.patient import Patient
+from hive_cli.doctor.patient import Patient, UnreachableError
 from hive_daemon.process import SECRETS_FILE, read_secrets
 from hive_daemon.service import service_for
 
@@ -36,10 +36,13 @@ def check_settings(patient: Patient) -> Iterator[Finding]:
 
 def check_vault(patient: Patient) -> Iterator[Finding]:
     place = patient.place
-    has_notes = bool(Listing(place.vault, Exclusions(place.vault, ())).stamps)
-    if os.path.isdir(place.vault) and not os.access(place.vault, os.R_OK | os.X_OK):
-        yield fault(f"{place.vault} cannot be read: check its owner and mode")
-    elif Presence(place).is_missing(has_notes=has_notes):
+    exclusions = Exclusions(place.vault, _patterns(patient))
+    listing = Listing(place.vault, exclusions)
+    if reason := why_unlistable(place.vault):
+        yield fault(reason)
+    elif exclusions.doubts:
+        yield from (fault(f"{doubt.path}: {doubt.reason}") for doubt in exclusions.doubts)
+    elif Presence(place).is_missing(has_notes=bool(listing.stamps)):
         mend = "bring it back, or accept an empty one with `hive-brain index --rebuild`"
         yield fault(f"{VAULT_IS_MISSING}: {mend}")
     elif not os.access(place.vault, os.W_OK):
@@ -75,6 +78,13 @@ def check_watch_limit(patient: Patient) -> Iterator[Finding]:
         mend = f"run `sudo sysctl {name}={max(folders * 4, 524_288)}`, and keep it in /etc/sysctl.d"
         level = fault if folders > limit else advice
         yield level(f"{found}: {mend}") if folders > limit / 2 else ok(found)
+
+
+def _patterns(patient: Patient) -> tuple[str, ...]:
+    try:
+        return patient.settings.exclude
+    except UnreachableError:  # The vault is checked all the same.
+        return ()
 
 
 def _nearest_folder(path: str) -> Path:

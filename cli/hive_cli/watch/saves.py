@@ -12,7 +12,7 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
-from hive_brain.vault.files import printable
+from hive_brain.vault.problem import printable
 from hive_cli.watch.project import not_ignored, plan_watches
 
 _QUIET_SECONDS = 0.05
