@@ -51,8 +51,8 @@ class Watcher(events.FileSystemEventHandler):
         self._hints = {_EVERYTHING}
         self._hints_seen = self._hints_done = 0
         self._last_hint = 0.0
-        # The count of hints at the latest change to the exclusions.
-        self._rules_seen = 0
+        # The count of hints, and the time, at the latest change to the exclusions.
+        self._rules_seen, self._rules_changed = 0, 0.0
         self._is_stopping = False
         self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
@@ -72,7 +72,8 @@ class Watcher(events.FileSystemEventHandler):
         with self._changed:
             seen = self._hints_seen
             self._changed.wait_for(lambda: self._hints_done >= seen, _EDIT_WAIT_SECONDS)
-            self._changed.wait_for(self._has_applied_rules, _RULES_WAIT_SECONDS)
+            left = self._rules_changed + _RULES_WAIT_SECONDS - time.monotonic()
+            self._changed.wait_for(lambda: self._hints_done >= self._rules_seen, left)
 
     def problems(self) -> list[Problem]:
         return [Problem(".", reason) for reason in list(self._faults.values())]
@@ -90,17 +91,13 @@ class Watcher(events.FileSystemEventHandler):
             elif not is_hidden(path):
                 self._hint(path)
 
-    def _has_applied_rules(self) -> bool:
-        # Hooks must not be held up by the first indexing.
-        return self._hints_done >= self._rules_seen or not self._indexer.scanned.is_set()
-
     def _hint(self, path: str, *, is_of_rules: bool = False) -> None:
         with self._changed:
             self._hints.add(path)
             self._hints_seen += 1
-            if is_of_rules:
-                self._rules_seen = self._hints_seen
             self._last_hint = time.monotonic()
+            if is_of_rules:
+                self._rules_seen, self._rules_changed = self._hints_seen, self._last_hint
             self._changed.notify_all()
 
     def _run(self) -> None:

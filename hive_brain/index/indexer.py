@@ -100,8 +100,12 @@ class Indexer:
         """What a reply must say about notes that could not be looked at."""
         if withheld := self.why_withheld:
             return [withheld]
-        if self._unseen and not self.vault_is_missing:
+        if self.vault_is_missing:
+            return []
+        if self._unseen:
             return ["part of the vault cannot be read, so notes may be missing or out of date"]
+        if self.pending and self.has_gaps():
+            return ["the vault is being read again, so notes may be missing"]
         return []
 
     def has_gaps(self) -> bool:
