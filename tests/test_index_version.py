@@ -13,6 +13,6 @@ def test_the_index_version_changes_with_what_is_stored():
             "terms sizes",
             "path title aliases tags links properties passages created updated memory problems",
             "type id status key confidence agent literals",
-            "text line headings is_properties",
+            "text line headings is_properties stripped",
         ],
     )

@@ -56,12 +56,13 @@ def test_passages_know_their_heading_and_line():
     assert found == [
         (1, "", "habitat: wetland"),
         (9, "Herons", "Herons stand still for a lon"),
-        (13, "Nests", "They nest in trees near Rive"),
-        (19, "Nests", "| Species | Height |"),
+        (13, "Nests", "They nest in [[Tall trees|tr"),
+        (18, "Nests", "| Species | Height |"),
         (24, "Jobs", "- [ ] Count the nests along "),
         (27, "Jobs", "```python"),
     ]
-    assert "Warning: Keep away\nDo not approach" in text_of(parse(NOTE))
+    assert "> [!warning] Keep away\n> Do not approach" in text_of(parse(NOTE))
+    assert "Warning: Keep away\nDo not approach" in parse(NOTE).passages[2].plain
     assert "%% not a comment %%" in text_of(parse(NOTE))
 
 
@@ -179,7 +180,8 @@ def test_comments_are_left_out_and_lines_still_count():
 )
 def test_payloads_are_dropped_and_prose_is_kept(payload):
     note = parse(f"Before.\n\n{payload}\n\nAfter.")
-    assert text_of(note).split() in (["Before.", "After."], ["Before.", "x", "After."])
+    left = ([], ["![x](data:image/png;base64,…)"], ["```", "…", "```"])
+    assert text_of(note).split() in (["Before.", *words, "After."] for words in left)
     assert note.problems == []
 
 
@@ -222,7 +224,8 @@ def test_a_long_table_repeats_its_header():
     rows = "".join(f"| item {number} | {number} |\n" for number in range(200))
     passages = parse(f"| Name | Price |\n|--|--|\n{rows}").passages
     assert len(passages) > 3
-    for passage in passages:
+    assert passages[0].text.startswith("| Name | Price |\n|--|--|\n| item 0 |")
+    for passage in passages[1:]:
         assert passage.text.startswith(f"| Name | Price |\n| item {passage.line - 2} |")
 
 

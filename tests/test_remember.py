@@ -93,7 +93,7 @@ def test_any_title_gives_a_portable_name_and_replaces_nothing(vault, title):
         folder, name = path.split("/")
         assert folder == "Memories" and len(name.encode()) < 140
         assert not set(name) & set('<>:"\\|?*#^[]') and name[0] != "."
-    assert vault.recall("walrus")["hits"][0]["title"] == title[:200]
+    assert vault.recall("walrus")["hits"][0]["title"] == title[:200] + "…" * (len(title) > 200)
 
 
 @pytest.mark.parametrize(

@@ -49,4 +49,6 @@ def own_sentences(message: str) -> list[str]:
 
 
 def split_sentences(text: str) -> list[str]:
-    return [part for a, b in sentences(text) for part in _LOWER_CASE_END.split(text[a:b])]
+    """Each line ends one: in a chat, a new line is a new thought."""
+    found = (line[start:end] for line in text.split("\n") for start, end in sentences(line))
+    return [part for sentence in found for part in _LOWER_CASE_END.split(sentence)]

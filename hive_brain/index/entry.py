@@ -4,6 +4,7 @@ import errno
 import re
 from array import array
 from collections.abc import Iterable
+from functools import lru_cache
 from hashlib import blake2b
 from itertools import chain
 
@@ -11,7 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from hive_brain.index.analyzer import analyze, plain_words, term_id
-from hive_brain.notes.inline import link_target
+from hive_brain.notes.inline import link_target, plain_text
 from hive_brain.notes.model import LINK_PROPERTIES, NO_LINE, Note, Passage, fold, stem_of
 from hive_brain.vault.files import UNSURE, FileContent, Stamp, UnreadableError, digest_of, read_file
 
@@ -67,8 +68,13 @@ def key_of(text: str) -> int:
 
 def text_to_embed(passage: Passage) -> str:
     """Holds nothing of the file's name or folder, so that a rename embeds nothing again."""
-    text = _ADDRESS.sub("", passage.text) if "://" in passage.text else passage.text
-    return f"{' > '.join(passage.headings)}\n{text}".strip() or passage.text
+    text = _ADDRESS.sub("", passage.plain) if "://" in passage.plain else passage.plain
+    return f"{_plain_trail(passage.headings)}\n{text}".strip() or passage.text
+
+
+@lru_cache(maxsize=256)
+def _plain_trail(headings: tuple[str, ...]) -> str:
+    return " > ".join(" ".join(plain_text(heading).split()) for heading in headings)
 
 
 def read_record(vault: str, path: str, stamp: Stamp, known_digest: str | None) -> Record:
@@ -89,11 +95,12 @@ def _fill(record: Record, content: FileContent) -> None:
     from hive_brain.notes.parse import parse_note  # Not loaded while nothing changes.
 
     note = parse_note(record.path, content.data)
-    names = analyze(" ".join(dict.fromkeys([stem_of(note.path), note.title, *note.aliases])))
+    title = " ".join(plain_text(note.title).split())
+    names = analyze(" ".join(dict.fromkeys([stem_of(note.path), title, *note.aliases])))
     names += analyze(" ".join([*note.tags, note.memory.type if note.memory else ""]))
-    trails = {trail: analyze(" ".join(trail)) for trail in {p.headings for p in note.passages}}
+    trails = {trail: analyze(_plain_trail(trail)) for trail in {p.headings for p in note.passages}}
     headings = [trails[passage.headings] for passage in note.passages]
-    bodies = [analyze(passage.text) for passage in note.passages]
+    bodies = [analyze(passage.plain) for passage in note.passages]
     keys = [NO_VECTOR if p.line == NO_LINE else key_of(text_to_embed(p)) for p in note.passages]
     record.problems = note.problems
     record.is_memory = note.memory is not None
@@ -106,9 +113,11 @@ def _fill(record: Record, content: FileContent) -> None:
         " ".join(chain(body, trail, repeated if number else names))
         for number, (body, trail) in enumerate(zip(bodies, headings, strict=True))
     ]
-    texts = chain([note.title, *note.aliases], *trails, (p.text for p in note.passages))
+    texts = chain(
+        [title, *note.aliases], map(_plain_trail, trails), (p.plain for p in note.passages)
+    )
     record.words = " ".join(plain_words(" ".join(texts)))
-    asks = bytes(passage.text.endswith(("?", "？")) for passage in note.passages)
+    asks = bytes(passage.plain.endswith(("?", "？")) for passage in note.passages)
     entry = Entry(note, _field(bodies), _field(headings), _ids(names), keys, asks)
     record.entry = msgspec.msgpack.encode(entry)
 

@@ -15,12 +15,14 @@ from hive_brain.notes.memory import (
 )
 from hive_brain.notes.parse import readable_text
 from hive_brain.notes.properties import split_frontmatter
-from hive_brain.notes.sentences import sentences, split_to_fit
+from hive_brain.notes.sentences import as_title, sentences
 from hive_brain.secrets import mask_new_lines
 
 MAX_TITLE_CHARACTERS = 80
 
-_MARKUP = re.compile(r"^[\s>#*+-]+|[`*\[\]]|%%|<!--")
+# What makes a line a heading or a list item, and the stop after its last word.
+_AROUND_TITLE = re.compile(r"\A(?:#{1,6}|[-*+]) +|(?<=[\w`)\]])[.:]\Z")
+_WRAP_IN_QUOTE = re.compile(r"\n(?:> )+")
 _METADATA = re.compile(r"\r?\n## Metadata\b(?!.*\n##? )", re.DOTALL | re.IGNORECASE)
 
 
@@ -38,18 +40,17 @@ class Body(NamedTuple):
 
 
 def title_for(claim: str) -> str:
-    """Its first sentence, or as much of it as makes a title."""
+    """Its first sentence, or as much of it as makes a title, in the claim's own spelling."""
     for start, end in sentences(claim):
-        text = " ".join(_MARKUP.sub("", claim[start:end]).split()).rstrip(".:")
-        if text and not claim.startswith(("```", "~~~"), start):
-            start, end = split_to_fit(text, MAX_TITLE_CHARACTERS)[0]
-            return text[start:end] + "…" * (end < len(text))
+        text = _AROUND_TITLE.sub("", claim[start:end])
+        if any(map(str.isalnum, text)) and not text.startswith(("```", "~~~")):
+            return as_title(_WRAP_IN_QUOTE.sub("\n", text), MAX_TITLE_CHARACTERS)
     return "Memory"
 
 
 def render_body(title: str, claim: str, evidence: list[Evidence]) -> str:
     """All of it is meant to be read, so what would be a comment in Obsidian is escaped."""
-    return escape_comments(with_evidence(f"# {title}\n\n{claim}\n", evidence))
+    return with_evidence(escape_comments(f"# {title}\n\n{claim}\n"), evidence)
 
 
 def with_evidence(text: str, evidence: list[Evidence]) -> str:
@@ -64,7 +65,8 @@ def with_evidence(text: str, evidence: list[Evidence]) -> str:
         reliability = f"{item.reliability:.4f}".rstrip("0").rstrip(".")
         lines.append(f"- {' '.join(item.source.split())} (reliability {reliability})")
         lines += [f"  > {line}".rstrip() for line in item.content.splitlines()]
-    added = escape_comments("\n".join(lines)).replace("\n", "\r\n" if "\r\n" in text else "\n")
+    added = escape_comments("\n".join(lines), after=text[:end])
+    added = added.replace("\n", "\r\n" if "\r\n" in text else "\n")
     return text[:end] + added + text[end:]
 
 

@@ -1,4 +1,4 @@
-"""Obsidian's inline markup as plain text, and the links and tags it holds.
+"""Obsidian's inline markup as plain text to match against, and the links and tags it holds.
 
 markdown-it knows none of Obsidian's own syntax, and its inline pass would take two thirds of the
 indexing time, so it finds the blocks and one expression reads what is inside them.
@@ -6,10 +6,10 @@ indexing time, so it finds the blocks and one expression reads what is inside th
 
 import html
 import re
+from html.entities import html5
 from urllib.parse import quote, unquote
 
 CODE_SPAN = r"(?P<ticks>`++)[^\n]{0,2000}?(?<!`)(?P=ticks)(?!`)"
-ESCAPE_IN_COMMENT_MARK = re.compile(r"\\(?:(?<=%\\)(?=%)|(?<=<\\)(?=!--))")
 _HTML_TAGS = (
     "a|abbr|audio|b|big|blockquote|br|center|code|del|details|div|em|figcaption|figure|font|h[1-6]|"
     "hr|i|iframe|img|ins|kbd|li|mark|ol|p|picture|pre|s|small|source|span|strong|sub|summary|sup|"
@@ -18,23 +18,25 @@ _HTML_TAGS = (
 _INLINE = re.compile(
     rf"""
       (?P<code>{CODE_SPAN}|`++)
-    | (?P<wikilink>!?\[\[(?P<target>[^\[\]\n]++)\]\])
-    | (?P<link>!?\[(?P<label>(?:[^\[\]\n]|\[[^\[\]\n]*+\])*+)\]
+    | (?P<wikilink>!?\[\[(?![ ](?:![ ])?(?:-[a-zA-Z][ ]|"?\$))(?P<target>[^\[\]\n]++)\]\])
+    | (?P<link>!?\[(?P<label>(?:\\[\[\]]|[^\[\]\n]|\[[^\[\]\n]*+\])*+)\]
         \([ ]*+(?P<address><[^<>\n]*+>|(?:[^()\s]|\([^()\s]*+\))*+)(?:[ ]++"[^"\n]*+")?[ ]*+\))
-    | (?P<html></?(?:{_HTML_TAGS})(?:\s[^<>]*+)?/?>)
+    | (?P<html></?(?P<element>{_HTML_TAGS})(?:\s[^<>]*+)?/?>)
     | (?P<tag>\#(?<![^\s]\#)[^\s!-,.:-@\[-^`{{-~\u2000-\u206f\u3000-\u303f\uff00-\uff20]++)
-    | (?P<emphasis>\*\*(?=[^\s*])(?P<strong>(?:[^*\n]|\*(?!\*))++)\*\*
-        | ==(?<!\w==)(?=[^\s=])(?P<marked>[^=\n]++)==)
-    | (?P<block_id>\^(?<![^\s]\^)[A-Za-z0-9-]++[ \t]*$)
+    | (?P<emphasis>\*\*(?<![A-Za-z0-9/]\*\*)(?=[^\s*])(?P<strong>(?:[^*\n]|\*(?!\*))++)\*\*(?!\d)
+        | ==(?<!\w==)(?=[^\s=])(?P<marked>[^=\n]++)==(?![A-Za-z0-9]))
+    | (?P<block_id>\^(?<![^\s]\^)(?=[a-z]*\d)[a-z0-9]{{6}}[ \t]*$)
     | (?P<entity>&(?:[a-z]{{2,8}}|\#\d{{1,6}});)
     """,
     re.MULTILINE | re.VERBOSE,
 )
-_HAS_MARKUP = re.compile(r"[`\[<#*=^&\\]")
+_HAS_MARKUP = re.compile(r"[`\[<#*=^&]")
+_ENDS_A_NAME = re.compile(r"[A-Za-z0-9_\])]")
 _CALLOUT = re.compile(r"\[!(?<![^\s>]\[!)([\w-]+)(?:\|[^\]\n]{0,200})?\][+-]?[ \t]*")
 _ATTACHMENT = re.compile(r"\.(?!md$)[a-z][a-z0-9]{1,5}$", re.IGNORECASE)
 _LINK_MARKS = re.compile(r"[\[\]|#^]")
-_MARKDOWN_LINK = re.compile(r"\[[^\]]*\]\(<?([^>]*)>?\)")
+_LABEL_MARKS = re.compile(r"(?=[\[\]])|(?<=%)(?=%)|(?<=<)(?=!--)|(?=\\$)")
+_MARKDOWN_LINK = re.compile(r"\[(?:\\.|[^\]\\])*\]\(<?([^>]*)>?\)")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
 
 
@@ -49,11 +51,17 @@ def link_target(text: str) -> str:
 
 def wikilink(path: str, title: str) -> str:
     """A link to the note at `path` that stays right when another note shares its name."""
-    label = " ".join(_LINK_MARKS.sub(" ", title).split())
-    if _LINK_MARKS.search(path):  # A wikilink has no way to escape these.
+    label = _LABEL_MARKS.sub(r"\\", title)
+    # A wikilink has no way to escape these.
+    if _LINK_MARKS.search(path) or label != title or "|" in title:
         return f"[{label}]({quote(path)})"
     target = path[:-3]
     return f"[[{target}]]" if label == target else f"[[{target}|{label}]]"
+
+
+def plain_text(markdown: str) -> str:
+    """The text without its markup."""
+    return InlineReader().plain(markdown)
 
 
 class InlineReader:
@@ -68,13 +76,13 @@ class InlineReader:
         if not _HAS_MARKUP.search(markdown):
             return markdown
         markdown = _CALLOUT.sub(lambda match: f"{match[1].capitalize()}: ", markdown)
-        return ESCAPE_IN_COMMENT_MARK.sub("", _INLINE.sub(self._replace, markdown))
+        return _INLINE.sub(self._replace, markdown)
 
     def _replace(self, match: re.Match[str]) -> str:
         match match.lastgroup:
             case "wikilink":
                 return self._wikilink(match["target"], is_embed=match[0][0] == "!")
-            case "link":
+            case "link" if not _is_call(match):
                 address = match["address"].strip("<>")
                 return self._link(match["label"], address, is_embed=match[0][0] == "!")
             case "tag":
@@ -83,9 +91,9 @@ class InlineReader:
                 return match[0]
             case "emphasis":
                 return self.plain(match["strong"] or match["marked"])
-            case "entity":
+            case "entity" if match[0][1] == "#" or match[0][1:] in html5:
                 return html.unescape(match[0])
-            case "html":
+            case "html" if not _is_placeholder(match):
                 return " " if match[0].startswith(("<br", "</td", "</th", "</li", "</p")) else ""
             case "block_id":
                 return ""
@@ -109,3 +117,17 @@ class InlineReader:
         if target := link_target(unquote(address)):
             self.links.append(target)
         return text
+
+
+def _is_call(link: re.Match[str]) -> bool:
+    """Whether what has the form of a link is code, like `handlers[name](event)`."""
+    follows_name = link.start() and _ENDS_A_NAME.match(link.string, link.start() - 1)
+    is_address = _SCHEME.match(link["address"]) or ".md" in link["address"]
+    return bool(follows_name and link[0][0] == "[" and not is_address)
+
+
+def _is_placeholder(tag: re.Match[str]) -> bool:
+    """Whether what has the form of an HTML tag is a word, as in `cp <source> <target>`."""
+    if "/" in tag[0] or "=" in tag[0] or tag["element"] in ("br", "hr"):
+        return False
+    return tag.string.find(f"</{tag['element']}>", tag.end(), tag.end() + 2000) < 0

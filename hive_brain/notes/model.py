@@ -1,7 +1,7 @@
 """What a parsed note is."""
 
 import unicodedata
-from typing import Literal, get_args
+from typing import Literal, Self, get_args
 
 from msgspec import Struct
 
@@ -31,12 +31,32 @@ NO_LINE = 0
 
 
 class Passage(Struct, frozen=True, array_like=True):
-    """A paragraph, list, table, callout or piece of code, as plain text."""
+    """A paragraph, list, table, callout or piece of code. Its text and headings are as written."""
 
     text: str
     line: int
     headings: tuple[str, ...] = ()
     is_properties: bool = False
+    # The text without its markup, where that differs. Read it as `plain`.
+    stripped: str | None = None
+
+    @classmethod
+    def of(
+        cls,
+        text: str,
+        plain: str,
+        line: int,
+        headings: tuple[str, ...] = (),
+        *,
+        is_properties: bool = False,
+    ) -> Self:
+        """A passage that stores its plain form only if that is another text."""
+        return cls(text, line, headings, is_properties, None if plain == text else plain)
+
+    @property
+    def plain(self) -> str:
+        """The text without its markup: for matching and embedding, and never to be shown."""
+        return self.text if self.stripped is None else self.stripped
 
     @property
     def heading(self) -> str:

@@ -6,8 +6,8 @@ from contextlib import suppress
 from ulid import ULID
 
 from hive_brain.dates import parse_date
-from hive_brain.notes.hidden import drop_hidden, drop_payloads
-from hive_brain.notes.inline import InlineReader
+from hive_brain.notes.hidden import drop_hidden, drop_payloads, visible_body
+from hive_brain.notes.inline import InlineReader, plain_text
 from hive_brain.notes.lesson import is_lesson, lesson_note
 from hive_brain.notes.memory import read_memory, respell
 from hive_brain.notes.model import (
@@ -24,6 +24,7 @@ from hive_brain.notes.model import (
 )
 from hive_brain.notes.passages import MAX_HEADING_CHARACTERS, cut_lines, read_outline
 from hive_brain.notes.properties import FORMAT_PROPERTY, split_frontmatter
+from hive_brain.notes.sentences import as_title
 from hive_brain.secrets import find_secrets, mask
 
 MAX_NOTE_CHARACTERS = 2_000_000
@@ -42,6 +43,7 @@ _BOOKKEEPING = frozenset(
     )
 )
 _CONTENT_UNLESS_MEMORY = frozenset(("id", "status", "key", "project", "source", "reason"))
+_TYPED_NAME = re.compile(r"^[ \t-]*+[\"']?([^\n:\"']++)[\"']?:", re.MULTILINE)
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _DAY_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_.]?)([01]\d)\2([0-3]\d)")
 
@@ -55,19 +57,20 @@ def parse_note(path: str, data: bytes) -> Note:
     if is_lesson(front, text):
         return lesson_note(path, front, _date(front.properties, _CREATED_KEYS, problems), problems)
     properties, body = respell(front.properties, front.body)
-    is_drawing = "excalidraw-plugin" in properties or path.lower().endswith(".excalidraw.md")
     inline = InlineReader()
-    body = drop_hidden(body, is_drawing=is_drawing)
+    body = visible_body(body, properties, path)
     outline = read_outline(body, front.body_line, inline)
     if len(outline.passages) > MAX_PASSAGES:
         problems.append(f"only the first {MAX_PASSAGES:,} passages are indexed; split it")
     memory = read_memory(properties, body, problems)
-    header = front.unparsed or _describe(properties, inline, is_memory=memory is not None)
+    header = text[: len(text) - len(front.body)]
+    lines = drop_hidden(front.unparsed) or _describe(properties, header, inline, bool(memory))
     described = [
-        Passage(piece.text, 1, is_properties=True) for piece in cut_lines(drop_hidden(header), 1)
+        Passage.of(piece.text, plain_text(piece.text), 1, is_properties=True)
+        for piece in cut_lines(lines, 1)
     ]
     title = first_value(properties, "title") or outline.title or stem_of(path)
-    title = " ".join(title.split())[:MAX_HEADING_CHARACTERS]
+    title = as_title(title, MAX_HEADING_CHARACTERS)
     _check_dates(properties, problems)
     return Note(
         path=path,
@@ -102,15 +105,18 @@ def _without_secrets(text: str, problems: list[str]) -> str:
     return mask(text, secrets)
 
 
-def _describe(properties: Properties, inline: InlineReader, *, is_memory: bool) -> str:
-    """The properties that carry content, a line each."""
+def _describe(properties: Properties, header: str, inline: InlineReader, is_memory: bool) -> str:
+    """The properties that carry content, as `name: values`, in the case typed in `header`."""
+    typed = {fold(name): name for name in _TYPED_NAME.findall(header)}
     lines = []
     for key, values in properties.items():
-        text = inline.plain(", ".join(values))
+        text = ", ".join(values)
+        inline.plain(text)  # Any property may hold links.
         name = key.partition(".")[0]
         is_content = name not in _BOOKKEEPING or (not is_memory and name in _CONTENT_UNLESS_MEMORY)
         if is_content and text.lower() not in ("true", "false"):
-            lines.append(f"{key}: {' '.join(text.split())}")
+            label = typed.get(key) or ".".join(typed.get(part, part) for part in key.split("."))
+            lines.append(drop_hidden(f"{label}: {text}"))
     return "\n".join(lines)
 
 

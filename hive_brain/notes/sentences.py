@@ -1,38 +1,143 @@
-"""Places where text can be cut without breaking a thought."""
+"""Places where text can be cut without breaking a sentence, a link or a command."""
 
 import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cache
+
+from hive_brain.notes.inline import CODE_SPAN
 
 Span = tuple[int, int]
 
+_ABBREVIATION = r"(?:\b(?:[Ee]\.g|[Ii]\.e|etc|vs|cf|approx|incl|Dr|Mrs?|Ms|Prof|St))\."
+_CLOSERS = r"[\"'”’)*_]*"
+_UNBREAKABLE = rf"{CODE_SPAN}|`++|\[\[[^\[\]\n]++\]\]|\[[^\[\]\n]*+\]\([^()\n]*+\)"
 # A full stop after a digit or a single letter is a list number or an abbreviation.
-_SENTENCE_END = re.compile(r"\n|[。！？]|[.!?](?<!\b\w\.)[\"'”’)]*(?= +[^a-z ])")
-_CUTS = (re.compile(r"\n(?=\S)"), re.compile(r"\n"), _SENTENCE_END, re.compile(r"\s"))
+_MARK = re.compile(
+    rf"""
+      (?P<fence>^[ \t>]*+(?:```[^`\n]*+$|~~~.*+))
+    | {_UNBREAKABLE} | {_ABBREVIATION}(?<!etc\.)
+    | (?P<line>\n)
+    | (?P<stop>[。！？]|[.!?](?<!\b\w\.){_CLOSERS}(?=[ ]+[^a-z ]))
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+_WORD = re.compile(rf"(?:{_UNBREAKABLE}|\S)+")
+
+_OPENS_BLOCK = r"(?:[-*+•] |\d{1,3}[.)] |#{1,6} |\||```|~~~|\$\$|\[!|\[\^?[^\]\n]{1,80}\]:)"
+_BEFORE_BLOCK = re.compile(rf"\n(?={_OPENS_BLOCK})")
+_LINE_END = re.compile(r"(?<!\\)\n")
+_CODE_CUTS = (re.compile(r"(?<!\\)\n(?=\S)"), _LINE_END)
+_MARGIN = " \t>"
+_NEW_BLOCK = re.compile(rf"$|{_OPENS_BLOCK}")
+_WHOLE_LINE = re.compile(r"$|#{1,6} |\||```|~~~|\$\$|\[!")
+_LABEL = re.compile(r"[*_]*\w[\w.-]*(?: [\w.-]+){0,2}[*_]*::?[*_]*(?: |$)")
+_FINISHED = re.compile(rf"[.!?。！？]{_CLOSERS}$")
+_UNFINISHED = re.compile(
+    rf"(?:[,、，(]|{_ABBREVIATION}|\b(?:the|an?|and|or|but|of|to|in|at|by|for|from|with|than|as"
+    r"|is|are|was|were|be|not|never|that|if|when|unless|except|into|via|its|our|your|their))$"
+)
+_OPENS_SENTENCE = re.compile(
+    r"(?:The|An?|This|That|These|It|We|You|They|Our|If|When|Use|Do|Never|Always|Each|All|No) "
+)
+_REACHES_A_STOP = re.compile(
+    rf"(?:[^\n]|\n(?![ \t>]*(?:\n|{_OPENS_BLOCK}))){{1,600}}?(?:[.!?]{_CLOSERS}(?!\S)|[。！？])"
+)
+# How much of a line is looked at, and how narrow and how wide people wrap.
+_LOOKED_AT, _NARROWEST, _USUAL_WIDTH = 300, 15, 50
 
 
 def sentences(text: str) -> list[Span]:
-    """The sentences and lines of a text, in order."""
-    ends = [match.end() for match in _SENTENCE_END.finditer(text)]
+    """The sentences of a text in order, with list items, rows and lines of code as sentences."""
+    ends = list(_sentence_ends(text))
     spans = (_trim(text, span) for span in zip([0, *ends], [*ends, len(text)], strict=True))
     return [(start, end) for start, end in spans if start < end]
 
 
-def split_to_fit(text: str, limit: int) -> list[Span]:
-    """Spans of at most `limit` characters, cut at a list item, a line, a sentence or a word."""
+def split_to_fit(text: str, limit: int, *, longest: int = 0, is_code: bool = False) -> list[Span]:
+    """Spans of at most `limit` characters, cut at a list item, a line, a sentence or a word.
+
+    A single sentence stays whole up to `longest` characters.
+    """
+    if len(text) <= limit:
+        return [_trim(text, (0, len(text)))] if text.strip() else []
+
+    @cache
+    def ends() -> list[int]:
+        found = (m.end() for m in _LINE_END.finditer(text)) if is_code else _sentence_ends(text)
+        return [*found, len(text)]
+
+    def best_cut(start: int, end: int) -> int:
+        earliest = start + limit // 4
+        for cut in _CODE_CUTS if is_code else (_BEFORE_BLOCK,):
+            if found := [match.end() for match in cut.finditer(text, earliest, end)]:
+                return found[-1]
+        first, beyond = bisect_right(ends(), start), bisect_right(ends(), end)
+        if fitting := ends()[first:beyond]:
+            return max(fitting, key=lambda at: (at >= earliest and text[at - 1] == "\n", at))
+        if ends()[beyond] - start <= longest:
+            return ends()[beyond]
+        words = [word.start() for word in _WORD.finditer(text, start, end + limit)]
+        spaces = [at for at in range(earliest, end) if text[at].isspace()]
+        return max([at for at in words if earliest < at <= end + 1] or spaces or [end])
+
     spans = []
     start = 0
     while start < len(text):
-        end = len(text) if len(text) - start <= limit else _best_cut(text, start, start + limit)
+        end = len(text) if len(text) - start <= limit else best_cut(start, start + limit)
         spans.append(_trim(text, (start, end)))
         start = end
     return [(start, end) for start, end in spans if start < end]
 
 
-def _best_cut(text: str, start: int, end: int) -> int:
-    earliest = start + (end - start) // 4
-    for cut in _CUTS:
-        if found := [match.end() for match in cut.finditer(text, earliest, end)]:
-            return found[-1]
-    return end
+def as_title(text: str, limit: int) -> str:
+    """The text on one line. If it is longer than `limit`, its first words and an ellipsis."""
+    line = " ".join(filter(None, map(str.strip, text.splitlines())))
+    if len(line) <= limit:
+        return line
+    return line[: split_to_fit(line[: 2 * limit], limit)[0][1]] + "…"
+
+
+def with_indentation(text: str, start: int) -> int:
+    """`start`, moved back to the start of its line if only indentation stands before it."""
+    earliest = max(start - _LOOKED_AT, 0)
+    line = text.rfind("\n", earliest, start) + 1 or earliest
+    return start if text[line:start].strip() else line
+
+
+def _sentence_ends(text: str) -> Iterator[int]:
+    is_code = False
+    for mark in _MARK.finditer(text):
+        if mark["fence"]:
+            is_code = not is_code
+        elif mark["line"]:
+            is_continued = text.endswith("\\", 0, mark.start())
+            if not is_continued and (is_code or not _is_hard_wrap(text, mark.start())):
+                yield mark.end()
+        elif mark["stop"] and not is_code:
+            yield mark.end()
+
+
+def _is_hard_wrap(text: str, position: int) -> bool:
+    """Whether a sentence goes on after this line break. People also write a thought to a line."""
+    after = text[position + 1 : position + _LOOKED_AT].partition("\n")[0].lstrip(_MARGIN)
+    if _NEW_BLOCK.match(after):
+        return False
+    before = text[max(position - _LOOKED_AT, 0) : position].rpartition("\n")[2]
+    before = before.lstrip(_MARGIN).rstrip()
+    is_label = _LABEL.match(after)
+    if _WHOLE_LINE.match(before) or (is_label and _LABEL.match(before)):
+        return False
+    if _UNFINISHED.search(before[-12:]) and not (before.endswith("etc.") and after[0].isupper()):
+        return True
+    if _FINISHED.search(before[-12:]):
+        return False
+    if after[0].islower() or (len(before) >= _USUAL_WIDTH and not after.lstrip("*_")[:1].isupper()):
+        return True
+    # A name, or a new thought. Those who wrap their lines also end their sentences.
+    if is_label or len(before) < _NARROWEST or _OPENS_SENTENCE.match(after):
+        return False
+    return bool(_REACHES_A_STOP.match(text, position + 1))
 
 
 def _trim(text: str, span: Span) -> Span:

@@ -52,6 +52,15 @@ def block_structure(body: str) -> Iterator[Block]:
         offset += shape.count("\n") + 1
 
 
+def indented_code_lines(body: str) -> set[int]:
+    """The lines, counted from 0, that are code by their indentation alone."""
+    try:
+        tokens = _PARSER.parse(body + "\n")
+    except TooIntricateError:
+        return set()
+    return {n for t in tokens if t.map and t.type == "code_block" for n in range(*t.map)}
+
+
 def parse_blocks(text: str) -> list[Block]:
     blocks: list[Block] = []
     try:

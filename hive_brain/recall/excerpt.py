@@ -1,14 +1,11 @@
 """Shows where a passage matches: the words to highlight, and the line to open."""
 
-import re
 from collections import Counter
 from collections.abc import Collection
 
 from hive_brain.index.analyzer import find_words, is_unspaced, terms_of
 from hive_brain.notes.model import Passage
 from hive_brain.notes.sentences import Span
-
-_BLANK_LINES = re.compile(r"\n{3,}")
 
 
 def highlights(text: str, terms: Collection[str]) -> list[Span]:
@@ -31,13 +28,7 @@ def highlights(text: str, terms: Collection[str]) -> list[Span]:
 
 def excerpt(passage: Passage, terms: Collection[str]) -> tuple[str, list[Span], int]:
     """The passage's text, its highlights, and the note's line that holds most of them."""
-    text = shown(passage.text)
     marks = highlights(passage.text, terms)
     lines = Counter(passage.line_at(start) for start, _ in marks)
     line = max(lines, key=lines.__getitem__, default=passage.line_at(0))
-    return text, marks if text == passage.text else highlights(text, terms), line
-
-
-def shown(text: str) -> str:
-    """Without the runs of blank lines that comments leave behind."""
-    return _BLANK_LINES.sub("\n\n", text)
+    return passage.text, marks, line

@@ -1,6 +1,7 @@
 """Spends a token budget on the best evidence, in the notes' own words."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +9,9 @@ import numpy as np
 from hive_brain.dates import local_day
 from hive_brain.index.catalog import Stored
 from hive_brain.memory.standing import Standing
-from hive_brain.notes.sentences import Span, sentences, split_to_fit
-from hive_brain.recall.excerpt import highlights, shown
+from hive_brain.notes.hidden import LEFT_OUT
+from hive_brain.notes.sentences import Span, sentences, split_to_fit, with_indentation
+from hive_brain.recall.excerpt import highlights
 from hive_brain.recall.ranker import Ranking
 from hive_brain.tokens import CHARACTERS_PER_TOKEN, count_pieces
 
@@ -19,7 +21,6 @@ _MOST_PASSAGES = 400
 # Of two passages that score alike, the shorter goes first.
 _COST_OF_LENGTH = 0.5
 _WORTH_TRIMMING_CHARACTERS = 80
-_GAP = " … "
 
 
 class Pack(NamedTuple):
@@ -35,12 +36,15 @@ class _Budget:
         self.characters = tokens * CHARACTERS_PER_TOKEN
         self.pieces = tokens
 
+    def fits(self, text: str) -> bool:
+        return len(text) <= self.characters and count_pieces(text) <= self.pieces
+
     def spend(self, text: str) -> bool:
         """False, with nothing spent, if the text does not fit."""
-        if len(text) > self.characters or (pieces := count_pieces(text)) > self.pieces:
+        if not self.fits(text):
             return False
         self.characters -= len(text)
-        self.pieces -= pieces
+        self.pieces -= count_pieces(text)
         return True
 
 
@@ -62,7 +66,7 @@ def pack(ranking: Ranking, tokens: int, standing: Standing, only: Sequence[int] 
 
     def add(source: Stored, position: int) -> bool:
         passage, block = source.note.passages[position], blocks.get(source.id)
-        whole = shown(passage.text)
+        whole = passage.text
         if position in (block.texts if block else ()):
             return False
         is_repeat = whole in seen and not standing.rivals(source)
@@ -117,26 +121,43 @@ def _trim(text: str, terms: dict[str, float], lead: str, budget: _Budget) -> str
         return ""
     marks = highlights(text, terms)
     counts = {
-        (start, end): len({text[a:b].lower() for a, b in marks if start <= a < end})
+        (with_indentation(text, start), end): len(
+            {text[a:b].lower() for a, b in marks if start <= a < end}
+        )
         for start, end in sentences(text)
     }
     kept: list[Span] = []
-    for start, end in sorted(counts, key=lambda span: -counts[span]):
-        if not counts[start, end]:
-            break
-        if budget.spend((_GAP if kept else lead) + text[start:end]):
-            kept.append((start, end))
+    for span in sorted(counts, key=lambda span: -counts[span]):
+        if counts[span] and budget.fits(lead + _joined(text, [*kept, span])):
+            kept.append(span)
         elif not kept:
-            break  # A lesser sentence without the best would mislead.
-    return _GAP.join(text[start:end] for start, end in sorted(kept))
+            return ""  # A lesser sentence without the best would mislead.
+    budget.spend(lead + (trimmed := _joined(text, kept)))
+    return trimmed
+
+
+def _joined(text: str, spans: list[Span]) -> str:
+    """These stretches of the text, with an ellipsis wherever something is left out between them."""
+    ordered = sorted(spans)
+    parts = [text[slice(*ordered[0])]]
+    for (_, last), (start, end) in pairwise(ordered):
+        between = text[last:start]
+        if between.strip():
+            # On one line, two commands would read as one.
+            between = f"\n{LEFT_OUT}\n" if "\n" in between else f" {LEFT_OUT} "
+        parts += [between, text[start:end]]
+    return "".join(parts)
 
 
 def _squeeze(text: str, terms: dict[str, float], header: str, budget: _Budget) -> str:
     """The most telling words, for a budget that holds not even one sentence with its source."""
+    starts, ends = zip(*sentences(text), strict=True)
     limit = budget.characters
     while True:
-        pieces = [text[start:end] for start, end in split_to_fit(text, limit)]
-        best = max(pieces, key=lambda piece: len(highlights(piece, terms)))
+        spans = split_to_fit(text, limit)
+        start, end = max(spans, key=lambda span: len(highlights(text[slice(*span)], terms)))
+        best = f"{LEFT_OUT} " * (start not in starts) + text[start:end]
+        best += f" {LEFT_OUT}" * (end not in ends)
         if budget.spend(f"{header}\n{best}"):
             return best
         limit = limit * 3 // 4

@@ -10,7 +10,8 @@ from hive_brain.hive import Hive
 from hive_brain.lessons.visibility import readable_text
 from hive_brain.llm.model import without_secrets
 from hive_brain.notes import parse
-from hive_brain.notes.hidden import drop_hidden
+from hive_brain.notes.hidden import drop_hidden, visible_body
+from hive_brain.notes.properties import split_frontmatter
 from hive_brain.vault.exclusions import Exclusions
 from hive_brain.vault.files import Listing, UnreadableError, is_note_name, read_file
 
@@ -62,4 +63,9 @@ def _text(hive: Hive, path: str) -> str:
     except UnreadableError as error:
         raise NotFoundError(f"{path}: {error}") from error
     # Masked whole, since part of a private key does not look like one.
-    return drop_hidden(without_secrets(hive.settings, shown_to_agents(hive, path, text)))
+    masked = without_secrets(hive.settings, shown := shown_to_agents(hive, path, text))
+    if shown != text:  # A rule, of which every word is signed.
+        return masked
+    front = split_frontmatter(masked)
+    header = masked.removesuffix(front.body)
+    return drop_hidden(header) + visible_body(front.body, front.properties, path)
