@@ -176,6 +176,14 @@ def test_every_config_folder_counts(notes):
     assert listed(notes) == [PUBLIC]
 
 
+def test_init_adds_its_settings_to_a_renamed_config_folder(vault):
+    vault.write(".laptop/app.json", "{")
+    assert "not valid JSON" in vault.cli("init", vault.path, code=1).stderr
+    vault.write(".laptop/app.json", "{}")
+    assert ".laptop/types.json" in vault.json("init", vault.path)["added"]
+    assert not (vault.path / ".obsidian").exists()
+
+
 @pytest.mark.parametrize(
     "text",
     [
