@@ -16,7 +16,10 @@ from hive_daemon.web.routes import SIGN_IN
 
 
 def create_app(hive: Hive, routes: Sequence[Route], token: str) -> Guard:
-    app = FastAPI(docs_url=None, redoc_url=None)
+    # Its traces would hold the queries.
+    app = FastAPI(
+        docs_url=None, redoc_url=None, telemetry={"tracing": False, "metrics": False, "logs": False}
+    )
     operations = {route: Operation.at(route) for route in (*routes, SIGN_IN)}
     for route, operation in operations.items():
         app.add_route(route.path, endpoint(hive, operation), [route.method])

@@ -18,6 +18,7 @@ def send(model: Model, chat: Chat, seconds: float) -> Reply:
             api_key=model.key(),
             base_url=model.provider.url.rstrip("/").removesuffix("/v1"),  # The client adds it.
             max_retries=0,
+            open_telemetry=False,
             http_client=http,
         )
         answer = client.messages.create(**_request(model, chat), timeout=seconds)

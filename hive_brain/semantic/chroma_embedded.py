@@ -31,7 +31,9 @@ def embedded_chroma(folder: Path) -> Iterator[ChromaStore]:
     with chdir(folder):
         import chromadb.config
 
-        settings = chromadb.config.Settings(anonymized_telemetry=False)
+        settings = chromadb.config.Settings(
+            anonymized_telemetry=False, chroma_otel_granularity="none"
+        )
         client: Any = chromadb.PersistentClient(folder, settings)
     store = ChromaStore(
         lambda name: client.get_or_create_collection(

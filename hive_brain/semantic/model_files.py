@@ -7,11 +7,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import hf_hub_download, model_info, try_to_load_from_cache
+from huggingface_hub import constants, hf_hub_download, model_info, try_to_load_from_cache
 from tqdm import tqdm
 
 from hive_brain.index.entry import key_of
 from hive_brain.semantic.embedder import Report
+from hive_brain.semantic.telemetry import without_telemetry
 
 # In order of preference. The last is converted.
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx", "model.safetensors")
@@ -56,6 +57,8 @@ def _from_hub(model: str, home: str, report: Report) -> Path:
     is_complete = Path(home, "models", f"{key_of(model):016x}.complete")
     if cached and _weights_in(cached) and is_complete.exists():
         return cached
+    # Else each request names the coding agent that started us.
+    constants.HF_HUB_DISABLE_TELEMETRY = True
     try:
         offered = [file.rfilename for file in model_info(model, timeout=10).siblings or ()]
     except Exception:
@@ -66,7 +69,8 @@ def _from_hub(model: str, home: str, report: Report) -> Path:
         raise FileNotFoundError(f"it has none of {', '.join(_WEIGHTS)}")
     # Large models keep their weights beside the graph.
     for name in filter(offered.__contains__, (*_DESCRIPTIONS, f"{weights}_data", weights)):
-        file = hf_hub_download(model, name, tqdm_class=Progress)
+        with without_telemetry():
+            file = hf_hub_download(model, name, tqdm_class=Progress)
     is_complete.parent.mkdir(exist_ok=True)
     is_complete.touch()
     return Path(file.removesuffix(weights))

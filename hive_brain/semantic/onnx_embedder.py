@@ -4,7 +4,6 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer, Truncation
 
 from hive_brain.errors import ModelUnavailableError
@@ -12,7 +11,12 @@ from hive_brain.priority import give_way, lower_this_thread
 from hive_brain.semantic.cache import Vectors
 from hive_brain.semantic.embedder import Report, prefixes, unit
 from hive_brain.semantic.model_files import ModelFiles
+from hive_brain.semantic.telemetry import without_telemetry
 from hive_brain.settings import Embeddings
+
+# The import itself makes a device id and queues events for Microsoft.
+with without_telemetry():
+    import onnxruntime
 
 _MAX_TOKENS = 256
 _MAX_THREADS = 4
