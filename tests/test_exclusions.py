@@ -229,6 +229,13 @@ def test_nothing_is_served_until_the_rules_are_fixed(notes, start):
     assert notes.problems() == {}
 
 
+def test_a_hook_tells_the_person_once_in_a_conversation(notes):
+    notes.write(".hiveignore", UTF16)
+    event = {"agent": "claude-code", "event": "prompt", "cwd": str(notes.home), "conversation": "1"}
+    first, second = (notes.call(HOOK, prompt=text, **event)["notice"] for text in ("one", "two"))
+    assert ".hiveignore cannot be read" in first and not second
+
+
 def test_the_daemon_follows_the_note_and_a_new_config_folder(notes):
     notes.configure(watch="scan_seconds = 3600")
     notes.start()

@@ -58,6 +58,7 @@ def _on_start(moment: Moment) -> HookReply:
     moment.hive.feed.publish("agent", f"{event.agent} started in {os.path.basename(event.cwd)}")
     pack = rules(moment.hive, RulesRequest(event.cwd))
     notices = [f"hive-brain: {problem}." for problem in pack.problems]
+    notices += _vault_notices(moment)
     if event.source != "compact" and (totals := recap(moment.hive)).tokens_delivered:
         notices.append(totals.text)
     if not event.takes_context:
@@ -84,9 +85,14 @@ def _on_prompt(moment: Moment) -> HookReply:
             wanted += for_task(hive, approved, prompt)
         question, lessons = Question(q=prompt, cwd=event.cwd), [it.path for it in book.lessons]
         notes, moment.cited = offer(hive, moment.conversation, question, without=lessons)
-    return HookReply(
-        paragraphs(render(moment.conversation.take_new(wanted, lesson_as_told)), notes)
-    )
+    context = paragraphs(render(moment.conversation.take_new(wanted, lesson_as_told)), notes)
+    return HookReply(context, notice="\n".join(_vault_notices(moment)))
+
+
+def _vault_notices(moment: Moment) -> list[str]:
+    """Tells the person, once in a conversation, why the agent gets no notes or not all."""
+    notices = [f"hive-brain: {notice}." for notice in moment.hive.indexer.notices()]
+    return moment.conversation.take_new(notices, str) if notices else []
 
 
 def _on_end(moment: Moment) -> HookReply:
