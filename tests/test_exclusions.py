@@ -197,6 +197,9 @@ def test_init_adds_its_settings_to_a_renamed_config_folder(vault):
         "| [[Private/Diary#May\\|mine]] |",
         "- [mine](../Private/Diar%79.md)",
         "- [[Private]]",
+        "- Private/Diary",
+        "- Other/, Private/ (my diary)",
+        "| Folder | Why |\n|---|---|\n| Private/ | mine |",
     ],
 )
 def test_a_note_holds_exclusions_however_it_is_laid_out(notes, text):

@@ -95,7 +95,8 @@ class Exclusions:
         # What needs attention, but leaves no doubt about what is excluded.
         self.problems: list[Problem] = []
         self.templates_folder = ""
-        self.config_folders = sorted(filter(self._is_config_folder, self._names("")))
+        hidden = (name for name in self._names("") if name[0] == ".")
+        self.config_folders = sorted(filter(self._is_config_folder, hidden))
         for folder in self.config_folders:
             self._add_settings(folder)
         self._add_pattern_files(patterns)
@@ -118,9 +119,9 @@ class Exclusions:
         """Any dot folder can be one, and each device may use another, so all of them count."""
         if not _may_be_config_folder(name):
             return False
+        is_folder = os.path.isdir(path := f"{self._vault}/{name}")
         if _is_named_obsidian(name):
-            return os.path.isdir(f"{self._vault}/{name}") or os.path.islink(f"{self._vault}/{name}")
-        is_folder = os.path.isdir(f"{self._vault}/{name}")
+            return is_folder or os.path.islink(path)
         return is_folder and bool(self._versions(f"{name}/{_APP_SETTINGS}"))
 
     def _add_settings(self, folder: str) -> None:
@@ -230,11 +231,12 @@ class Exclusions:
         """The file in any letter case, and the copies that sync made of it. The file is first."""
         paths = [""]
         for part in file.split("/"):
+            stem = os.path.splitext(part)[0].lower()  # A quick test first: a folder may be huge.
             paths = [
                 os.path.join(folder, name)
                 for folder in paths
                 for name in self._names(folder)
-                if _is_version(name, part)
+                if stem in name.lower() and _is_version(name, part)
             ]
         return sorted(paths, key=len)
 

@@ -10,6 +10,8 @@ from hive_brain.notes.properties import split_frontmatter
 _MARKERS = re.compile(r"\s*(>\s*)*(([-*+]|\d+[.)])(\s+|$)(\[.\](\s+|$))?)?")
 _FENCE = re.compile(r"```[^`]*$|~~~")
 _COMMENT = re.compile(r"%%.*?%%|<!--.*?-->")
+# A table's bars, and what parts a folder from a remark or from the next folder.
+_BETWEEN_PATTERNS = re.compile(r"\s*\|\s*|(?<=\S/)[\s,;:]+")
 _MARKED = re.compile(
     r"`(?P<code>[^`]+)`"
     r"|\[\[(?P<wikilink>[^\[\]|#]+?)\\?([|#][^\[\]]*)?\]\]"
@@ -24,18 +26,20 @@ def patterns_in(note: str) -> list[str]:
     """
     if (front := split_frontmatter(note)).problem:
         raise ValueError(front.problem)
-    patterns = []
+    patterns: list[str] = []
     for line in front.body.splitlines():
         line = _COMMENT.sub("", _MARKERS.sub("", line, count=1)).strip()
-        if not _FENCE.match(line):
-            patterns += [p for mark in _MARKED.finditer(line) for p in _patterns(mark)] or [line]
-    return patterns
+        if marks := list(_MARKED.finditer(line)):
+            patterns += map(_pattern, marks)
+        elif not _FENCE.match(line) and not line.startswith("#"):
+            patterns += filter(None, _BETWEEN_PATTERNS.split(line))
+    # Obsidian shows a note's name without its extension.
+    return [p + end for p in patterns for end in (("",) if p.endswith("/") else ("", ".md"))]
 
 
-def _patterns(mark: re.Match[str]) -> list[str]:
+def _pattern(mark: re.Match[str]) -> str:
     if mark["code"]:
-        return [mark["code"].strip()]
+        return mark["code"].strip()
     # A link may give only the end of a path, and may name a note or a folder.
     target = re.sub(r"^(\.*/)+", "", (mark["wikilink"] or unquote(mark["link"])).strip())
-    anywhere = f"**/{GitIgnoreSpecPattern.escape(target)}"
-    return [anywhere, f"{anywhere}.md"]
+    return f"**/{GitIgnoreSpecPattern.escape(target)}"
