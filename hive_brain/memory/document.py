@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
 
-from hive_brain.notes.hidden import drop_hidden, escape_comments, unescape_comments
+from hive_brain.notes.hidden import escape_comments, visible_body
 from hive_brain.notes.memory import (
     EVIDENCE_HEADING,
     EVIDENCE_ITEM,
@@ -21,7 +21,7 @@ from hive_brain.secrets import mask_new_lines
 MAX_TITLE_CHARACTERS = 80
 
 # What makes a line a heading or a list item, and the stop after its last word.
-_AROUND_TITLE = re.compile(r"\A(?:#{1,6}|[-*+]) +|(?<=[\w`)\]])[.:]\Z")
+_AROUND_TITLE = re.compile(r"\A(?:#{1,6} +|[-*+] +(?![\d *]))|(?<=[^\s./*:])[.:]\Z")
 _WRAP_IN_QUOTE = re.compile(r"\n(?:> )+")
 _METADATA = re.compile(r"\r?\n## Metadata\b(?!.*\n##? )", re.DOTALL | re.IGNORECASE)
 
@@ -50,7 +50,8 @@ def title_for(claim: str) -> str:
 
 def render_body(title: str, claim: str, evidence: list[Evidence]) -> str:
     """All of it is meant to be read, so what would be a comment in Obsidian is escaped."""
-    return with_evidence(escape_comments(f"# {title}\n\n{claim}\n"), evidence)
+    closing = " #" if title.endswith(" #") else ""  # Markdown drops a heading's last lone #.
+    return with_evidence(escape_comments(f"# {title}{closing}\n\n{claim}\n"), evidence)
 
 
 def with_evidence(text: str, evidence: list[Evidence]) -> str:
@@ -72,9 +73,8 @@ def with_evidence(text: str, evidence: list[Evidence]) -> str:
 
 def read_body(data: bytes) -> Body:
     front = split_frontmatter(mask_new_lines(readable_text(data, []))[0])
-    claim, section = split_claim(
-        unescape_comments(drop_hidden(respell(front.properties, front.body)[1]))
-    )
+    properties, body = respell(front.properties, front.body)
+    claim, section = split_claim(visible_body(body, properties))
     evidence = [
         Evidence(
             item["source"], re.sub(r"\n  > ?", "\n", item["quote"])[1:], float(item["reliability"])

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from textwrap import indent
 from urllib.parse import quote
 
 from msgspec import Struct
@@ -89,10 +90,8 @@ class _Site:
         lines = [f"# {memory.title}{_marks(memory)}", "", memory.claim, "", "## Provenance", ""]
         lines += [f"- {name}: {value}" for name, value in facts.items() if value not in (None, "")]
         for item in memory.evidence:
-            quoted = " ".join(item.content.split())
-            lines.append(
-                f"- Evidence from {item.source} (reliability {item.reliability:g}): {quoted}"
-            )
+            label = f"Evidence from {item.source} (reliability {item.reliability:g})"
+            lines.append(_item(label, item.content))
         return lines
 
     def _conflicts(self, conflicts: list[Conflict]) -> list[str]:
@@ -100,7 +99,7 @@ class _Site:
         for conflict in conflicts:
             lines += ["", f"## {conflict.id}: {conflict.reason}", ""]
             for side, claim in zip(conflict.memories, conflict.claims, strict=True):
-                lines.append(f"- {self._link_to(side, '')}: {' '.join(claim.split())}")
+                lines.append(_item(self._link_to(side, ""), claim))
         return lines
 
     def _links(self, ids: Iterable[str]) -> str:
@@ -111,6 +110,11 @@ class _Site:
         if not (memory := self._by_id.get(identifier)):
             return f"`{identifier}`"
         return _link(memory.title, _path("memories", memory.title, memory.id), root)
+
+
+def _item(label: str, text: str) -> str:
+    """A list item that quotes the text. Several lines stand below the label, each as it is."""
+    return f"- {label}:\n\n{indent(text, '  ')}\n" if "\n" in text else f"- {label}: {text}"
 
 
 def _marks(memory: Memory) -> str:

@@ -17,7 +17,7 @@ from hive_brain.text import pieces
 
 # Stands where a payload was, so that nobody takes the rest for the whole.
 LEFT_OUT = "…"
-_DATA_URI = re.compile(r"(;base64,)[A-Za-z0-9+/=%]{60,}")
+_DATA_URI = re.compile(r";base64,[A-Za-z0-9+/=%]{60,}")
 _BASE64_RUN = re.compile(r"[A-Za-z0-9+/]{60,}+={0,2}(?:\n\n?[A-Za-z0-9+/]{60,}+={0,2})*+")
 _BASE64_AT_LEAST = 200
 _HEXADECIMAL = re.compile(r"[0-9a-fA-F\s]+")
@@ -30,13 +30,12 @@ _BARE_MARK = re.compile(r"(?<=%)(?=%)|(?<=<)(?=!--)|(?<!\\)(?=<svg\s)")
 _ESCAPED_MARK = re.compile(r"(?<=%)\\(?=\\*+%)|(?<=<)\\(?=\\*+!--)|(?<!\\)\\(?=\\*+<svg\s)")
 _CODE_OPENER = re.compile(r"``*|~~~+")
 _OPENER = re.compile(rf"%%|<(?<!\\<)(?:!--|svg\s)|\$\$?|{_CODE_OPENER.pattern}")
-_MAY_HIDE = re.compile(r"%%|<!--|<svg|```|~~~")
 _CODE_SPAN = re.compile(CODE_SPAN)
 _MATH = re.compile(
     r"\$\$(?<![^\s>]\$\$)(?:[^$\n]|\n(?![ \t>]*\n)){1,4000}+\$\$(?!\S)"
     r"|\$(?<![\w\\]\$)(?=[^\s$])[^$\n`]{1,200}+(?<!\s)\$(?![\w({])"
 )
-_COMMENT_IN_MATH = re.compile(r"%%.*?%%|<!--.*?-->")
+_ONE_LINE_COMMENT = re.compile(r"%%.*%%")
 _AFTER_CONVERSION = re.compile(r"(?<!%)%[-+0#]?\d*(?:\.\d+)?l{0,2}[dfgisu] ?\Z")
 _AFTER_NUMBER = re.compile(r"(?<=[\d}])%%(?![^\W\d])")
 _BATCH_LOOP = re.compile(r"(?i)\bfor (?:/\w .{0,100}?)?%%[a-z] in \(")
@@ -58,7 +57,7 @@ _TLDRAW_MARK = "START_OF_TLDRAW_DATA"
 
 def drop_payloads(text: str) -> str:
     """Remove base64, which can be megabytes long, before anything else looks at the text."""
-    return _BASE64_RUN.sub(_drop_base64, _DATA_URI.sub(rf"\1{LEFT_OUT}", text))
+    return _BASE64_RUN.sub(_drop_base64, _DATA_URI.sub(f";base64,{LEFT_OUT}", text))
 
 
 def visible_body(body: str, properties: Properties, path: str = "") -> str:
@@ -73,7 +72,7 @@ def drop_hidden(body: str, *, is_drawing: bool = False) -> str:
     """The text without comments and drawings."""
     if is_drawing:
         body = _DRAWING_MARKS.sub("", body)
-    if not _MAY_HIDE.search(body):
+    if not _OPENER.search(body):
         return body
     drawings = (*_DRAWING_LANGUAGES, "json") if is_drawing else _DRAWING_LANGUAGES
     parts = pieces(body, list(_hidden_spans(body, drawings)))
@@ -124,10 +123,7 @@ def _hidden_spans(body: str, drawings: tuple[str, ...]) -> Iterator[Span]:
             if is_fence and (info.strip() in drawings or _TLDRAW_MARK in code):
                 yield start, position
         elif opener[0][0] == "$":
-            # Dollar signs are no proof of a formula, so a comment that starts in one and ends on
-            # the same line is a comment.
-            if (math := _MATH.match(body, start)) and not _COMMENT_IN_MATH.search(math[0]):
-                position = start + 1 if "<!--" in math[0] else math.end()
+            position = _end_of_math(body, start) or position
         elif is_indented(start):
             continue
         elif opener[0] == "%%":
@@ -171,6 +167,15 @@ def _end_of_comment(body: str, start: int) -> int | None:
         _AFTER_NUMBER.match(body, close) or _is_format(body, close)
     )
     return None if is_percent else close + 2
+
+
+def _end_of_math(body: str, start: int) -> int | None:
+    """Dollar signs are no proof of a formula, so what looks like a comment on its line is one."""
+    if not (math := _MATH.match(body, start)) or "<!--" in math[0]:
+        return None
+    rest = body[math.end() : math.end() + _MAX_MARGIN].partition("\n")[0]
+    is_comment = "%%" in math[0] and _ONE_LINE_COMMENT.search(math[0] + _MATH.sub("", rest))
+    return None if is_comment else math.end()
 
 
 def _is_format(body: str, start: int) -> bool:

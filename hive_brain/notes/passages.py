@@ -96,16 +96,13 @@ def _pieces(block: Block, lines: list[str], inline: InlineReader) -> Iterator[_P
         yield from _table(text, block, inline)
         return
     is_code = len(block.code) == len(own)
-    is_whole = len(own) == 1 and len(text) <= MAX_PASSAGE_CHARACTERS  # Most are: spare the search.
-    cuts = (
-        [Passage(text.rstrip(), block.start)]
-        if is_whole
-        else cut_lines(text, block.start, is_code=is_code)
-    )
-    for cut in cuts:
-        plain = _plain(cut.text, cut.line, block, inline)
+    cuts = [(text.rstrip(), block.start)]
+    if len(text) > MAX_PASSAGE_CHARACTERS or _LONG_GAP in text:
+        cuts = [(cut.text, cut.line) for cut in cut_lines(text, block.start, is_code=is_code)]
+    for source, line in cuts:
+        plain = _plain(source, line, block, inline)
         if is_code or _HAS_WORD.search(plain):
-            yield _Piece(cut.text, plain, cut.line)
+            yield _Piece(source, plain, line)
 
 
 def _table(text: str, block: Block, inline: InlineReader) -> Iterator[_Piece]:

@@ -12,17 +12,18 @@ Span = tuple[int, int]
 _ABBREVIATION = r"(?:\b(?:[Ee]\.g|[Ii]\.e|etc|vs|cf|approx|incl|Dr|Mrs?|Ms|Prof|St))\."
 _CLOSERS = r"[\"'”’)*_]*"
 _UNBREAKABLE = rf"{CODE_SPAN}|`++|\[\[[^\[\]\n]++\]\]|\[[^\[\]\n]*+\]\([^()\n]*+\)"
-# A full stop after a digit or a single letter is a list number or an abbreviation.
+# A full stop after a digit or a single letter is a list number or an abbreviation. One that
+# stands alone, or in a string, belongs to a command: `find . -name x`, `go test ./... -v`.
 _MARK = re.compile(
     rf"""
       (?P<fence>^[ \t>]*+(?:```[^`\n]*+$|~~~.*+))
-    | {_UNBREAKABLE} | {_ABBREVIATION}(?<!etc\.)
+    | {_UNBREAKABLE} | {_ABBREVIATION}(?<!etc\.) | "(?<![^\s=(]")[^"\n]{{1,200}}+(?<![.!?])"
     | (?P<line>\n)
-    | (?P<stop>[。！？]|[.!?](?<!\b\w\.){_CLOSERS}(?=[ ]+[^a-z ]))
+    | (?P<stop>[。！？]|[.!?](?<!\b\w\.)(?<![\s/].)(?<![\s/]\.\.){_CLOSERS}(?=[ ]+[^a-z &|-]))
     """,
     re.MULTILINE | re.VERBOSE,
 )
-_WORD = re.compile(rf"(?:{_UNBREAKABLE}|\S)+")
+_WORD = re.compile(rf"(?P<wrap>\n[ \t>]*+)?(?:{_UNBREAKABLE}|\S)+")
 
 _OPENS_BLOCK = r"(?:[-*+•] |\d{1,3}[.)] |#{1,6} |\||```|~~~|\$\$|\[!|\[\^?[^\]\n]{1,80}\]:)"
 _BEFORE_BLOCK = re.compile(rf"\n(?={_OPENS_BLOCK})")
@@ -34,7 +35,7 @@ _WHOLE_LINE = re.compile(r"$|#{1,6} |\||```|~~~|\$\$|\[!")
 _LABEL = re.compile(r"[*_]*\w[\w.-]*(?: [\w.-]+){0,2}[*_]*::?[*_]*(?: |$)")
 _FINISHED = re.compile(rf"[.!?。！？]{_CLOSERS}$")
 _UNFINISHED = re.compile(
-    rf"(?:[,、，(]|{_ABBREVIATION}|\b(?:the|an?|and|or|but|of|to|in|at|by|for|from|with|than|as"
+    rf"(?:[,、，(]|{_ABBREVIATION}|\.[A-Za-z]\.|\b(?:the|an?|and|or|but|of|to|in|at|by|for|from|with|than|as"
     r"|is|are|was|were|be|not|never|that|if|when|unless|except|into|via|its|our|your|their))$"
 )
 _OPENS_SENTENCE = re.compile(
@@ -43,8 +44,9 @@ _OPENS_SENTENCE = re.compile(
 _REACHES_A_STOP = re.compile(
     rf"(?:[^\n]|\n(?![ \t>]*(?:\n|{_OPENS_BLOCK}))){{1,600}}?(?:[.!?]{_CLOSERS}(?!\S)|[。！？])"
 )
-# How much of a line is looked at, and how narrow and how wide people wrap.
-_LOOKED_AT, _NARROWEST, _USUAL_WIDTH = 300, 15, 50
+_LOOKED_AT = 300
+# Lengths of a line that was wrapped: it could be, it may well be, it most likely is.
+_NARROWEST, _FULL_LINE, _USUAL_WIDTHS = 15, 40, range(60, 121)
 
 
 def sentences(text: str) -> list[Span]:
@@ -77,7 +79,8 @@ def split_to_fit(text: str, limit: int, *, longest: int = 0, is_code: bool = Fal
             return max(fitting, key=lambda at: (at >= earliest and text[at - 1] == "\n", at))
         if ends()[beyond] - start <= longest:
             return ends()[beyond]
-        words = [word.start() for word in _WORD.finditer(text, start, end + limit)]
+        # Not at a wrap, where what is left could pass for a whole line.
+        words = [m.start() for m in _WORD.finditer(text, start, end + limit) if not m["wrap"]]
         spaces = [at for at in range(earliest, end) if text[at].isspace()]
         return max([at for at in words if earliest < at <= end + 1] or spaces or [end])
 
@@ -106,10 +109,14 @@ def with_indentation(text: str, start: int) -> int:
 
 
 def _sentence_ends(text: str) -> Iterator[int]:
-    is_code = False
-    for mark in _MARK.finditer(text):
+    marks = list(_MARK.finditer(text))
+    bare = [not mark[0].strip(" \t>`~") for mark in marks if mark["fence"]]
+    is_code, fences = False, 0
+    for mark in marks:
         if mark["fence"]:
-            is_code = not is_code
+            # In a piece of a long list, a bare fence with no partner may close what began before.
+            is_opening = not mark.start() or not bare[fences] or any(bare[fences + 1 : fences + 2])
+            is_code, fences = is_opening and not is_code, fences + 1
         elif mark["line"]:
             is_continued = text.endswith("\\", 0, mark.start())
             if not is_continued and (is_code or not _is_hard_wrap(text, mark.start())):
@@ -120,23 +127,24 @@ def _sentence_ends(text: str) -> Iterator[int]:
 
 def _is_hard_wrap(text: str, position: int) -> bool:
     """Whether a sentence goes on after this line break. People also write a thought to a line."""
-    after = text[position + 1 : position + _LOOKED_AT].partition("\n")[0].lstrip(_MARGIN)
-    if _NEW_BLOCK.match(after):
+    line = text[position + 1 : position + _LOOKED_AT].partition("\n")[0]
+    if _NEW_BLOCK.match(after := line.lstrip(_MARGIN)):
         return False
     before = text[max(position - _LOOKED_AT, 0) : position].rpartition("\n")[2]
     before = before.lstrip(_MARGIN).rstrip()
     is_label = _LABEL.match(after)
     if _WHOLE_LINE.match(before) or (is_label and _LABEL.match(before)):
         return False
-    if _UNFINISHED.search(before[-12:]) and not (before.endswith("etc.") and after[0].isupper()):
-        return True
+    is_capital, is_full = after.lstrip("*_")[:1].isupper(), len(before) >= _FULL_LINE
+    if _UNFINISHED.search(before[-12:]):
+        return not (is_capital and before.endswith("etc."))
     if _FINISHED.search(before[-12:]):
+        return is_full and after[0].islower()
+    if is_capital and (is_label or len(before) < _NARROWEST or _OPENS_SENTENCE.match(after)):
         return False
-    if after[0].islower() or (len(before) >= _USUAL_WIDTH and not after.lstrip("*_")[:1].isupper()):
+    if is_full and (not is_capital or line.startswith("  ") or len(before) in _USUAL_WIDTHS):
         return True
-    # A name, or a new thought. Those who wrap their lines also end their sentences.
-    if is_label or len(before) < _NARROWEST or _OPENS_SENTENCE.match(after):
-        return False
+    # Those who wrap their lines mostly end their sentences, too.
     return bool(_REACHES_A_STOP.match(text, position + 1))
 
 
