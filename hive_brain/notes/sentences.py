@@ -42,7 +42,7 @@ _OPENS_SENTENCE = re.compile(
     r"(?:The|An?|This|That|These|It|We|You|They|Our|If|When|Use|Do|Never|Always|Each|All|No) "
 )
 _REACHES_A_STOP = re.compile(
-    rf"(?:[^\n]|\n(?![ \t>]*(?:\n|{_OPENS_BLOCK}))){{1,600}}?(?:[.!?]{_CLOSERS}(?!\S)|[。！？])"
+    rf"(?:[^\n]|\n(?![ \t>]*(?:\n|{_OPENS_BLOCK}))){{1,600}}?(?:[.!?]{_CLOSERS}(?!\S)|:(?![^\n])|[。！？])"
 )
 _LOOKED_AT = 300
 # Lengths of a line that was wrapped: it could be, it may well be, it most likely is.
@@ -135,7 +135,11 @@ def _is_hard_wrap(text: str, position: int) -> bool:
     is_label = _LABEL.match(after)
     if _WHOLE_LINE.match(before) or (is_label and _LABEL.match(before)):
         return False
-    is_capital, is_full = after.lstrip("*_")[:1].isupper(), len(before) >= _FULL_LINE
+    if before.rfind("[") > before.rfind("]") or before.rfind("(") > before.rfind(")"):
+        return True
+    is_capital = after.lstrip("*_")[:1].isupper()
+    # A long word, such as an address, is moved down from a short line too.
+    is_full = len(before) >= _FULL_LINE or len(before + after.partition(" ")[0]) > 2 * _FULL_LINE
     if _UNFINISHED.search(before[-12:]):
         return not (is_capital and before.endswith("etc."))
     if _FINISHED.search(before[-12:]):
