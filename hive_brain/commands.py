@@ -54,6 +54,7 @@ COMMANDS = {
         "stop": ("stop the daemon", "", "ends a process"),
         "serve": ("run the daemon in the foreground", "", "starts a process"),
         "index": ("bring the indexes up to date", "", ""),
+        "adopt": ("confirm that a folder is your vault, moved or restored", "", "moves its state"),
         "completion": ("print a completion script for your shell", "bash|zsh|fish", ""),
         "benchmark": ("measure the tokens that targeted context saves", "context-savings", ""),
     },

@@ -13,6 +13,7 @@ import pytest
 
 from helpers import eventually
 
+COLLECTIONS = "api/v2/tenants/default_tenant/databases/default_database/collections"
 PARAPHRASE = "sea mammal with long teeth"
 
 
@@ -36,9 +37,8 @@ class Server:
         self.process.wait()
 
     def get(self, path):
-        collections = "api/v2/tenants/default_tenant/databases/default_database/collections"
         with suppress(httpx.TransportError):
-            return httpx.get(f"{self.url}/{collections}{path}", trust_env=False).json()
+            return httpx.get(f"{self.url}/{COLLECTIONS}{path}", trust_env=False).json()
 
     def vectors(self):
         return {c["id"]: self.get(f"/{c['id']}/count") for c in self.get("")}
@@ -96,3 +96,17 @@ def test_recall_goes_on_with_keywords_while_the_server_is_hung_or_down(vault, se
     vault.cli("index")
     assert by_meaning(vault, "insects that produce something sweet") == "Bees.md"
     assert sum(server.vectors().values()) == 3
+
+
+def test_collections_outlast_a_new_host_name_and_a_moved_vault(vault, server, tmp_path):
+    vault.start()
+    vault.cli("stop")
+    before, names = server.vectors(), {each["name"] for each in server.get("")}
+    for each in server.get(""):  # As format 1 named them, on a host that is now called otherwise.
+        name = f"hive-brain-0123456789abcdef-{each['name'].rpartition('-')[2]}"
+        url = f"{server.url}/{COLLECTIONS}/{each['id']}"
+        httpx.put(url, json={"new_name": name}, trust_env=False).raise_for_status()
+    vault.path = vault.path.rename(tmp_path / "Renamed")
+    vault.start(env={"HIVE_BRAIN_VAULT": str(vault.path)})
+    assert by_meaning(vault) == "Walrus.md"
+    assert (server.vectors(), {each["name"] for each in server.get("")}) == (before, names)

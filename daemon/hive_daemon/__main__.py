@@ -3,20 +3,27 @@
 import sys
 
 from hive_brain.errors import HiveError
-from hive_brain.place import Place
-from hive_daemon.process import TAKE_OVER, keep_output_short, load_secrets
+from hive_brain.place import locate
+from hive_brain.stopping import end_daemon
+from hive_daemon.process import (
+    TAKE_OVER,
+    command_for,
+    following_moves,
+    keep_output_short,
+    load_secrets,
+)
 
 
 def main(vault: str, *flags: str) -> None:
-    place = Place(vault)
+    place = locate(vault)
     keep_output_short(place)
     load_secrets(place.home)  # Before the imports: some libraries read the environment in theirs.
-    from hive_daemon.control import end_daemon
     from hive_daemon.server import serve
 
     if TAKE_OVER in flags:
         end_daemon(place)
-    serve(place, port=None, log_to_terminal=False)
+    with following_moves(place, lambda moved: [*command_for(moved), *flags]):
+        serve(place, port=None, log_to_terminal=False)
 
 
 if __name__ == "__main__":

@@ -1,28 +1,21 @@
 """Starts and stops the background daemon from another process."""
 
-import os
-import signal
 import subprocess
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
-from hive_brain.client import DAEMON_LOCK, Daemon, find_daemon
+from hive_brain.client import Daemon, find_daemon
 from hive_brain.errors import HiveError
 from hive_brain.locks import Lock
 from hive_brain.place import Place
+from hive_brain.stopping import end_daemon, wait_for
 from hive_brain.vault.disks import DiskFullError, is_full
 from hive_daemon.process import OUTPUT_FILE, command_for
 from hive_daemon.service import service_for
 from hive_daemon.service.base import ManagerError, Service
 
-T = TypeVar("T")
-
 _START_SECONDS = 120
-_STOP_SECONDS = 20
-_POLL_SECONDS = 0.02
 _ASK_MANAGER_SECONDS = 1
 
 
@@ -43,7 +36,7 @@ def start(place: Place) -> tuple[Daemon, bool]:
 def start_service(service: Service) -> Daemon:
     service.start()
     deadline = time.monotonic() + _START_SECONDS
-    while not (daemon := _wait(lambda: _answering(service.place), _ASK_MANAGER_SECONDS)):
+    while not (daemon := wait_for(lambda: _answering(service.place), _ASK_MANAGER_SECONDS)):
         if not service.pid() or time.monotonic() > deadline:
             raise HiveError(
                 f"the service did not start: run `hive-brain doctor`, or see {service.output}"
@@ -60,23 +53,6 @@ def stop(place: Place) -> bool:
     return end_daemon(place) or was_running
 
 
-def end_daemon(place: Place) -> bool:
-    """By force if it hangs. False if none was running."""
-    lock = Lock(place.file(DAEMON_LOCK))
-    # One that is starting or stopping holds the lock but has no address.
-    _wait(lambda: find_daemon(place) or not lock.is_held_elsewhere(), _STOP_SECONDS)
-    if daemon := find_daemon(place):
-        for numbers in ((signal.SIGTERM, signal.SIGCONT), (signal.SIGKILL,)):
-            with suppress(ProcessLookupError):
-                for number in numbers:
-                    os.kill(daemon.pid, number)
-            if _wait(lambda: not lock.is_held_elsewhere(), _STOP_SECONDS):
-                break
-    if lock.is_held_elsewhere():
-        raise HiveError(f"the daemon does not stop: end the process that holds {place.state}")
-    return daemon is not None
-
-
 def _start_process(place: Place) -> Daemon:
     output = Path(place.file(OUTPUT_FILE))
     with output.open("ab") as file:
@@ -88,7 +64,7 @@ def _start_process(place: Place) -> Daemon:
             stderr=file,
             start_new_session=True,
         )
-    _wait(lambda: process.poll() is not None or _answering(place), _START_SECONDS)
+    wait_for(lambda: process.poll() is not None or _answering(place), _START_SECONDS)
     if daemon := _answering(place):
         return daemon
     process.terminate()
@@ -101,11 +77,3 @@ def _start_process(place: Place) -> Daemon:
 def _answering(place: Place) -> Daemon | None:
     daemon = find_daemon(place)
     return daemon if daemon and daemon.is_healthy() else None
-
-
-def _wait(condition: Callable[[], T], seconds: float) -> T:
-    """Its first true value, or its last."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()) and time.monotonic() < deadline:
-        time.sleep(_POLL_SECONDS)
-    return value

@@ -1,13 +1,18 @@
 """What surrounds the daemon's process: its command line, its secrets and its stray output."""
 
 import os
+import signal
 import sys
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from hive_brain.errors import HiveError
+from hive_brain.locks import Lock
+from hive_brain.moving.evidence import StateFolder
+from hive_brain.moving.moves import FOLLOWER_FILE, MOVING_LOCK
 from hive_brain.place import Place
 
 # A service replaces a daemon that `start` left running, rather than fail beside it for ever.
@@ -22,6 +27,29 @@ _TRIM_SECONDS = 5
 def command_for(place: Place) -> list[str]:
     # -P keeps the working folder off the import path.
     return [sys.executable, "-P", "-m", "hive_daemon", place.vault]
+
+
+@contextmanager
+def following_moves(place: Place, command: Callable[[Place], list[str]]) -> Iterator[None]:
+    """Around serving. A daemon that is ended so that its state can move starts anew there, as
+    the same process, so a service manager goes on watching it."""
+    place.create_state()
+    with suppress(OSError):
+        Path(place.file(FOLLOWER_FILE)).write_text(str(os.getpid()))
+    try:
+        yield
+    except SystemExit:
+        with suppress(OSError):
+            if (lock := Lock(os.path.join(place.home, MOVING_LOCK))).is_held_elsewhere():
+                with lock:
+                    pass
+            # The state folder is the daemon's working folder, wherever it is now.
+            moved = StateFolder(os.getcwd())
+            if moved.path != place.state and Place(moved.last.vault).state == moved.path:
+                for number in (signal.SIGTERM, signal.SIGINT):
+                    signal.signal(number, signal.SIG_DFL)
+                os.execv(sys.executable, command(moved.place))
+        raise
 
 
 def read_secrets(home: str) -> dict[str, str]:

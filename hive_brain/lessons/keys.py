@@ -1,6 +1,7 @@
 """A person's Ed25519 key. It is kept encrypted, so that only they can sign."""
 
 import base64
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -44,16 +45,37 @@ def create_key(home: str, passphrase: str) -> Signer:
 
 
 def unlock_key(home: str, passphrase: str) -> Signer:
+    return _unlock(locked_key(home), passphrase, str(Path(home, _FILE)))
+
+
+def locked_key(home: str) -> bytes:
+    """The key as it is kept, encrypted."""
     try:
-        key = serialization.load_ssh_private_key(
-            Path(home, _FILE).read_bytes(), passphrase.encode()
-        )
+        return Path(home, _FILE).read_bytes()
     except FileNotFoundError as error:
         raise HiveError("you have no signing key: run `hive-brain team init`") from error
+
+
+def import_key(home: str, locked: bytes, passphrase: str, public_key: str) -> Signer:
+    """Keep the key from the person's other machine. That their passphrase opens it is the proof
+    that it is theirs, so one that needs none is refused."""
+    with suppress(ValueError, TypeError, UnsupportedAlgorithm):
+        serialization.load_ssh_private_key(locked, None)
+        raise HiveError("that key has no passphrase, so it is not one that you made: export again")
+    signer = _unlock(locked, passphrase, "the exported key")
+    if signer.public_key != public_key:
+        raise HiveError("that key did not sign the list of owners beside it: export again")
+    create_file(Path(home, _FILE), locked, mode=0o600)
+    return signer
+
+
+def _unlock(locked: bytes, passphrase: str, name: str) -> Signer:
+    try:
+        key = serialization.load_ssh_private_key(locked, passphrase.encode())
     except (ValueError, TypeError) as error:
         raise HiveError("that passphrase does not open your key, so nothing was signed") from error
     if not isinstance(key, Ed25519PrivateKey):
-        raise HiveError(f"{Path(home, _FILE)} is not an Ed25519 key: move it away")
+        raise HiveError(f"{name} is not an Ed25519 key: move it away")
     return Signer(key)
 
 

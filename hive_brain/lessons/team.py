@@ -1,15 +1,19 @@
 """The owners whose signatures count on this machine. They are pinned outside the vault."""
 
 import getpass
+import os
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hive_brain.database import Database
-from hive_brain.errors import HiveError
+from hive_brain.errors import HiveError, UsageError
 from hive_brain.lessons.model import Decision
 from hive_brain.lessons.scopes import ORG, includes, person_scope
+from hive_brain.moving.moves import question_for
 
 if TYPE_CHECKING:
     from hive_brain.lessons.keys import Signer
@@ -31,7 +35,7 @@ class Owner(Struct, frozen=True):
 
 
 class Team(Struct, frozen=True):
-    # The first is this machine's user.
+    # The first is this machine's user. A person with several keys is listed once for each.
     owners: tuple[Owner, ...] = ()
 
     @property
@@ -49,7 +53,19 @@ class Team(Struct, frozen=True):
     def approvers(self, scope: str) -> tuple[str, ...]:
         """Who must approve: the scope's own owners, else those who stand in for them."""
         able = [owner for owner in self.owners if owner.owns(scope)]
-        return tuple(o.name for o in [o for o in able if o.is_named_for(scope)] or able)
+        named = [owner for owner in able if owner.is_named_for(scope)]
+        return tuple(dict.fromkeys(owner.name for owner in named or able))
+
+    def keys_of(self, name: str) -> list[Owner]:
+        return [owner for owner in self.owners if person_scope(owner.name) == person_scope(name)]
+
+    def with_owner(self, new: Owner) -> "Team":
+        """A person's keys all have the same name and scopes, so these take the new ones."""
+        theirs = self.keys_of(new.name)
+        if any(owner.key == new.key for owner in self.owners if owner not in theirs):
+            raise HiveError("that key is pinned under another name: use that name, or remove it")
+        owners = (replace(new, key=o.key) if o in theirs else o for o in self.owners)
+        return Team(tuple(dict.fromkeys((*owners, new))))
 
     def signer_of(self, decision: Decision) -> Owner | None:
         """The owner of its scope who signed it."""
@@ -63,16 +79,50 @@ class Team(Struct, frozen=True):
 def load_team(state: Database) -> Team:
     """The pins are signed too, so a line added to them without the passphrase is noticed."""
     for owners, signature in state.rows("SELECT owners, signature FROM team"):
-        from hive_brain.lessons.keys import is_signed
-
-        team = msgspec.json.decode(owners, type=Team)
-        if not is_signed(team.owners[0].key, owners, signature):
+        if not (team := _verified(owners, signature)):
             raise BrokenPinsError(
                 "the pinned owners were changed without your key, so no approval counts; "
                 "`hive-brain team init` pins them anew"
             )
         return team
+    _refuse_if_left_behind(state)
     return Team()
+
+
+class _Export(Struct):
+    key: bytes
+    owners: bytes
+    signature: str
+
+
+def export_team(state: Database, locked_key: bytes) -> str:
+    """A person's encrypted key and their signed pins, for their other machine."""
+    load_team(state).require_owners()
+    [pins] = state.rows("SELECT owners, signature FROM team")
+    return msgspec.json.encode(_Export(locked_key, *pins)).decode()
+
+
+def read_export(text: bytes) -> tuple[Team, bytes]:
+    """The team and the encrypted key."""
+    with suppress(msgspec.DecodeError):
+        export = msgspec.json.decode(text, type=_Export)
+        if team := _verified(export.owners, export.signature):
+            return team, export.key
+    raise UsageError("that is not what `hive-brain team export` prints, or it was changed")
+
+
+def _verified(owners: bytes, signature: str) -> Team | None:
+    from hive_brain.lessons.keys import is_signed
+
+    team = msgspec.json.decode(owners, type=Team)
+    return team if team.owners and is_signed(team.owners[0].key, owners, signature) else None
+
+
+def _refuse_if_left_behind(state: Database) -> None:
+    """With no pins no rule holds, which must not pass in silence if the vault may have moved."""
+    folder = os.path.dirname(state.value("SELECT file FROM pragma_database_list"))
+    if question := question_for(folder):
+        raise BrokenPinsError(question)
 
 
 def pin_team(state: Database, team: Team, signer: "Signer") -> None:
@@ -82,4 +132,4 @@ def pin_team(state: Database, team: Team, signer: "Signer") -> None:
 
 
 class BrokenPinsError(HiveError):
-    """The pinned owners do not match their signature."""
+    """The pinned owners do not match their signature, or were left behind by a move."""

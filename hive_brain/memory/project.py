@@ -169,15 +169,13 @@ def _kept_name(git_dir: str) -> str | None:
 
 def _keep_name(git_dir: str, name: str) -> None:
     """Kept in our home folder, so that the name outlasts a rename and a new remote."""
-    from hive_brain.vault.atomic import temporary_beside
+    from hive_brain.vault.atomic import write_file
 
     mark = _birthmark(git_dir)
     if git_dir not in (names := _kept_names(mark)):
         names = {at: n for at, n in names.items() if n != name or os.path.exists(at)}
         with suppress(OSError):  # It can be worked out again, as long as the folder stays.
-            (file := Path(home(), "projects", mark)).parent.mkdir(parents=True, exist_ok=True)
-            with temporary_beside(file, json.dumps(names | {git_dir: name}).encode()) as written:
-                os.replace(written, file)
+            write_file(Path(home(), "projects", mark), json.dumps(names | {git_dir: name}).encode())
 
 
 def _kept_names(birthmark: str) -> dict[str, str]:

@@ -34,6 +34,13 @@ def replace_file(file: Path, data: bytes) -> None:
         os.replace(temporary, file)
 
 
+def write_file(file: Path, data: bytes) -> None:
+    """For a private file of our own, which may be new. Whole or not at all."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with temporary_beside(file, data, 0o600) as temporary:
+        os.replace(temporary, file)
+
+
 @contextmanager
 def temporary_beside(file: Path, data: bytes, mode: int = 0o666) -> Iterator[Path]:
     """A hidden file with this content, to be moved into place within the block."""

@@ -12,7 +12,7 @@ from argparse import ArgumentParser, Namespace
 from hive_brain.agents.table import AGENTS
 from hive_brain.client import find_daemon
 from hive_brain.errors import NotFoundError
-from hive_brain.place import find_place
+from hive_brain.place import default_vault, find_place
 from hive_cli.connect.changes import connect
 from hive_cli.connect.report import add_shared_arguments, show
 from hive_cli.connect.site import Site, detected_agents, named_agents
@@ -37,5 +37,7 @@ def run(args: Namespace) -> None:
         tell(site.next_step)
     if not args.user:
         tell("These settings hold this machine's paths: keep them out of commits, or use --user.")
+    if (default := default_vault()) not in (None, place.vault):
+        tell(f"Your own commands still use {default} by default: `init --default` changes that.")
     if not find_daemon(place):
         tell("Hooks are much faster with the daemon: run `hive-brain start`.")

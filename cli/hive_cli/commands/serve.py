@@ -4,10 +4,12 @@ example:
   hive-brain serve --port 7717
 """
 
+import os
+import sys
 from argparse import ArgumentParser, Namespace
 
 from hive_brain.place import find_place
-from hive_daemon.process import load_secrets
+from hive_daemon.process import following_moves, load_secrets
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,4 +21,7 @@ def run(args: Namespace) -> None:
     load_secrets(place.home)
     from hive_daemon.server import serve
 
-    serve(place, args.port, log_to_terminal=True)
+    port = [] if args.port is None else ["--port", str(args.port)]
+    again = [sys.executable, os.path.abspath(sys.argv[0]), "serve", *port, "--vault"]
+    with following_moves(place, lambda moved: [*again, moved.vault]):
+        serve(place, args.port, log_to_terminal=True)

@@ -37,7 +37,9 @@ def _install(args: Namespace) -> None:
     if not args.dry_run:
         install(service)
         _status(args)
-    elif args.json:
+        return
+    service = service.renewed()
+    if args.json:
         print_json({"file": str(service.file), "text": service.render()})
     else:
         tell(f"It would write {service.file}:")

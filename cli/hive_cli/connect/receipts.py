@@ -1,7 +1,10 @@
 """What `disconnect` cannot tell from the files: which of them we made, and what was there empty."""
 
+import json
 import os
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Self
@@ -10,9 +13,13 @@ import msgspec
 from msgspec import Struct
 
 from hive_brain.errors import HiveError
-from hive_brain.place import home
+from hive_brain.place import Place, forwarded, home
+from hive_brain.project_files import text_at
 from hive_brain.vault.files import digest_of
 from hive_cli.connect.disk import write
+
+# In our server's entry, whether that is JSON or TOML.
+_VAULT_FLAG = re.compile(r'"mcp",\s*"--vault",\s*("(?:[^"\\]|\\.)*")')
 
 
 class _Remainder(Struct):
@@ -75,6 +82,16 @@ class Receipts(Struct):
                 if str(folder) in self.made and folder.is_dir() and not any(folder.iterdir()):
                     folder.rmdir()
                     self.made.discard(str(folder))
+
+
+def connected_vaults() -> list[str]:
+    """The vaults that the settings which `connect` wrote lead to today."""
+    receipts, named = Receipts.load(), set()
+    for file in {*receipts.made, *receipts.remainders}:
+        for quoted in _VAULT_FLAG.findall(text_at(file) or ""):
+            with suppress(ValueError):
+                named.add(forwarded(Place(json.loads(quoted))))
+    return sorted({place.vault for place in named if os.path.isdir(place.vault)})
 
 
 def _file() -> Path:

@@ -2,6 +2,7 @@
 
 import sys
 
+from hive_brain.moving.moves import former_states
 from hive_brain.place import Place
 from hive_daemon.service.base import Service
 from hive_daemon.service.launchd import LaunchAgent
@@ -9,4 +10,7 @@ from hive_daemon.service.systemd import SystemdUnit
 
 
 def service_for(place: Place) -> Service:
-    return LaunchAgent(place) if sys.platform == "darwin" else SystemdUnit(place)
+    """The one that is installed for it, even from before a move; else the one that would be."""
+    kind = LaunchAgent if sys.platform == "darwin" else SystemdUnit
+    services = [kind(place, state) for state in (None, *former_states(place))]
+    return next((service for service in services if service.is_installed()), services[0])

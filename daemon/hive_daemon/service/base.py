@@ -34,10 +34,13 @@ class Service(ABC):
     # How to get a session in which the manager answers.
     session_hint: str
 
-    def __init__(self, place: Place) -> None:
+    def __init__(self, place: Place, former_state: str | None = None) -> None:
+        """With `former_state`, the service that was installed before the vault moved."""
         self.place = place
-        words = re.findall(r"[a-z0-9]+", os.path.basename(place.vault).lower()[:40])
-        self.name = "-".join(["hive-brain", *words, digest_of(os.fsencode(place.state))[:8]])
+        self.is_from_before_a_move = former_state is not None
+        state = former_state or place.state
+        words = re.findall(r"[a-z0-9]+", os.path.basename(state).rpartition("-")[0].lower()[:40])
+        self.name = "-".join(["hive-brain", *words, digest_of(os.fsencode(state))[:8]])
 
     @property
     @abstractmethod
@@ -71,6 +74,10 @@ class Service(ABC):
     def pid(self) -> int | None:
         """Of its process, if the manager runs one now."""
 
+    def renewed(self) -> "Service":
+        """As it would be installed now."""
+        return type(self)(self.place)
+
     def is_installed(self) -> bool:
         return os.path.isfile(self.file) and _MARK in self.file.read_bytes()
 
@@ -83,7 +90,9 @@ class Service(ABC):
             raise HiveError(f"{self.file} was not written by hive-brain, so it is left alone")
 
     def _command(self) -> list[str]:
-        return [*command_for(self.place), TAKE_OVER]
+        *program, vault = command_for(self.place)
+        # Its file names the old path, which leads here.
+        return program if self.is_from_before_a_move else [*program, vault, TAKE_OVER]
 
     def _environment(self) -> dict[str, str]:
         found = {name: value for name in _CARRIED if (value := os.environ.get(name))}

@@ -1,12 +1,14 @@
 """Installs, removes and describes a vault's service."""
 
+from contextlib import suppress
 from typing import TypedDict
 
 from hive_brain.client import Daemon, find_daemon
 from hive_brain.errors import HiveError
 from hive_brain.settings import load_settings
+from hive_brain.stopping import end_daemon
 from hive_brain.vault.atomic import create_file
-from hive_daemon.control import end_daemon, start_service
+from hive_daemon.control import start_service
 from hive_daemon.process import read_secrets
 from hive_daemon.service.base import ManagerError, Service
 
@@ -24,14 +26,18 @@ class ServiceStatus(TypedDict):
 
 def install(service: Service) -> Daemon:
     """Write its file and start it, in the place of any daemon that runs."""
-    place = service.place
+    place, earlier, service = service.place, service, service.renewed()
     service.refuse_foreign_file()
     text = service.render()
     # What the daemon would refuse is better said here than in a log, every ten seconds.
     load_settings(place.home)
     read_secrets(place.home)
     place.create_state()
-    service.file.unlink(missing_ok=True)
+    if earlier.is_from_before_a_move:
+        with suppress(ManagerError):
+            earlier.disable()
+    for file in (earlier.file, service.file):
+        file.unlink(missing_ok=True)
     create_file(service.file, text.encode(), mode=0o644)
     try:
         service.enable()
@@ -66,6 +72,8 @@ def describe(service: Service) -> ServiceStatus:
             pid = service.pid()
         except ManagerError as error:
             problem = f"{error}: {service.session_hint}"
+    if service.is_from_before_a_move:
+        problem = problem or "it names the vault's old path: run `hive-brain service install`"
     if service.is_outdated():
         problem = "it starts another install of hive-brain: run `hive-brain service install`"
     return ServiceStatus(
