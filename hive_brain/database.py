@@ -54,8 +54,9 @@ class Database:
             connection.execute(sql, parameters)
 
     def scrub(self) -> None:
-        """Empty the write-ahead log, which still holds deleted rows."""
+        """Rewrite the file and empty the write-ahead log, which may still hold deleted rows."""
         with self._writing, self._reading:
+            self._writer.execute("VACUUM")
             self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from hive_aeon import failures
 from hive_aeon.history import History, Run
+from hive_aeon.machines import is_on_duty_here, is_this_machine, keeper
 from hive_aeon.preview import awaits_approval
 from hive_aeon.workflow import Workflow
 from hive_brain.hive import Hive
@@ -25,20 +26,27 @@ def problems(hive: Hive, workflows: list[Workflow]) -> list[Problem]:
 
 
 def held_up(hive: Hive, duty: Workflow) -> Holdup | None:
-    """Why a duty does not get its work done on this machine, and the mend."""
-    if not duty.is_on_duty_here:
+    """Why a duty does not get its work done on this machine, and the fix."""
+    if not is_on_duty_here(hive, duty):
         return None
     last = last_run(hive, duty)
     if failures.is_paused(hive.state, duty):
         cause = f" ({last.steps[-1].detail})" if last and last.steps else ""
-        mend = f'edit it, or `hive-brain aeon resume "{duty.name}"`'
-        return Holdup(f"paused after {failures.LIMIT} failures in a row{cause}; {mend}")
+        fix = f'edit it, or `hive-brain aeon resume "{duty.name}"`'
+        return Holdup(f"paused after {failures.LIMIT} failures in a row{cause}; {fix}")
     if awaits_approval(hive, duty):
         return Holdup(f'it needs approval: `hive-brain workflow approve "{duty.name}"`')
     if last and (last.outcome == "waiting" or last.interrupted):
         state = "was cut short" if last.interrupted else "waits at a gate"
         reason = f"its last run {state}: `hive-brain workflow resume {last.id}`"
         return Holdup(reason, is_routine=True)
+    is_shared = not duty.machine and any(map(duty.arguments_of, ("fuse_skill", "list_conflicts")))
+    claim = keeper(hive) if is_shared else None
+    if claim and claim.is_silent and not is_this_machine(hive, claim.machine):
+        return Holdup(
+            f"its notes are written by {claim.machine}, last heard of on {claim.updated:%Y-%m-%d}; "
+            "if that machine is gone, run `hive-brain aeon take-over`"
+        )
     return None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from hive_aeon import due, failures
+from hive_aeon import due, failures, machines
 from hive_aeon.attention import held_up
 from hive_aeon.library import as_if_saved, find_workflow, load_workflows
 from hive_aeon.workflow import Workflow
@@ -45,6 +45,10 @@ class Duty(Struct):
     problem: str | None
 
 
+class Keeper(Struct):
+    machine: str
+
+
 def list_duties(hive: Hive, request: NoFields) -> list[Duty]:
     """The workflows that run by themselves, and their next runs."""
     hive.wait_for_edits()
@@ -53,14 +57,17 @@ def list_duties(hive: Hive, request: NoFields) -> list[Duty]:
 
 def fuse_duty(hive: Hive, request: FuseRequest) -> Duty:
     """Make a workflow a duty, by setting the properties of its note."""
-    if not (request.schedule or request.every or request.on_change or request.after):
+    workflow = find_workflow(hive, request.name)
+    says_when = request.schedule or request.every or request.on_change or request.after
+    if not (says_when or (request.machine and workflow.is_duty)):
         raise UsageError("say when it runs: give schedule, every, on_change or after")
     given = {name: getattr(request, name) for name in request.__struct_fields__ if name != "name"}
     values: dict[str, Value] = {name: value for name, value in given.items() if value}
     if request.schedule or request.every:  # One replaces the other.
         values |= {"schedule": request.schedule, "every": request.every}
-    workflow = find_workflow(hive, request.name)
-    return _edit(hive, workflow, values | _enabling(workflow), "aeon fuse")
+    if request.machine and machines.is_this_machine(hive, request.machine):
+        values["machine"] = machines.label(hive)
+    return _edit(hive, workflow, values | (_enabling(workflow) if says_when else {}), "aeon fuse")
 
 
 def pause_duty(hive: Hive, request: DutyReference) -> Duty:
@@ -73,6 +80,12 @@ def resume_duty(hive: Hive, request: DutyReference) -> Duty:
     duty = _find_duty(hive, request.name)
     failures.forgive(hive.state, duty)
     return _edit(hive, duty, _enabling(duty), "aeon resume")
+
+
+def take_over(hive: Hive, request: NoFields) -> Keeper:
+    """Make this the machine whose duties write the notes that all machines share."""
+    machines.take_over(hive)
+    return Keeper(machines.label(hive))
 
 
 def _find_duty(hive: Hive, name: str) -> Workflow:
@@ -99,7 +112,8 @@ def _edit(hive: Hive, workflow: Workflow, values: Mapping[str, Value], what: str
 
 def _describe(hive: Hive, duty: Workflow) -> Duty:
     enabled = duty.enabled and not failures.is_paused(hive.state, duty)
-    runs = due.next_runs(hive.state, duty, _RUNS_AHEAD if enabled and duty.is_on_duty_here else 0)
+    runs_here = enabled and machines.is_on_duty_here(hive, duty)
+    runs = due.next_runs(hive.state, duty, _RUNS_AHEAD if runs_here else 0)
     return Duty(
         name=duty.name,
         path=duty.path,

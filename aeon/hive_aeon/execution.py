@@ -14,6 +14,7 @@ import msgspec
 
 from hive_aeon.consent import is_approved
 from hive_aeon.history import History, Origin, Run, StepReport
+from hive_aeon.machines import label, writes_shared_notes
 from hive_aeon.overlap import lock_for
 from hive_aeon.plan import Step, with_defaults
 from hive_aeon.steps import KINDS
@@ -44,7 +45,8 @@ class Execution:
         self._history = History(hive.state)
 
     def proceed(self) -> Outcome:
-        context = Context(self._hive, self._workflow.path, self._run.id)
+        may_share = partial(writes_shared_notes, self._hive, self._workflow)
+        context = Context(self._hive, self._workflow.path, self._run.id, may_share=may_share)
         try:
             self._steps(context, self._workflow, self._origin.inputs, "")
         except StepError as error:
@@ -56,7 +58,8 @@ class Execution:
     ) -> dict[str, Any]:
         """What the steps gave, by id. Raises StepError at the first that does not succeed."""
         context, given = context.within(workflow.plan.timeout), SimpleNamespace()
-        variables = variables_at(datetime.fromisoformat(self._run.started), inputs)
+        started = datetime.fromisoformat(self._run.started)
+        variables = variables_at(started, label(self._hive), inputs)
         variables |= {"changed": self._origin.changed, "steps": given}
         for number, step in enumerate(workflow.steps, 1):
             perform = self._once if step.for_each is None else self._for_each

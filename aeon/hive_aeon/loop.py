@@ -13,6 +13,7 @@ from hive_aeon import attention, due, triggers
 from hive_aeon.clock import Clock, rewind
 from hive_aeon.dispatch import Dispatcher
 from hive_aeon.library import load_workflows, workflow_notes
+from hive_aeon.machines import is_on_duty_here
 from hive_aeon.runner import Cause
 from hive_aeon.timing import Timing
 from hive_aeon.workflow import Workflow
@@ -136,7 +137,7 @@ class Aeon:
 
     def _load(self) -> None:
         workflows = load_workflows(self._hive)
-        duties = {w.key: w for w in workflows if w.is_on_duty_here and not w.problem}
+        duties = {w.key: w for w in workflows if is_on_duty_here(self._hive, w) and not w.problem}
         due.track(self._hive.state, duties.values(), self._saved)
         self._workflows, self._dispatcher.duties = workflows, duties
 

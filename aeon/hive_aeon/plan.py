@@ -173,7 +173,8 @@ def _check_arguments(kind: Kind, arguments: dict[str, Any]) -> None:
 def _check_names(step: Step, inputs: Collection[str], earlier: list[str]) -> None:
     if step.id in earlier:
         raise ValueError(f"id: an earlier step is {step.id} too; choose another")
-    known = {"today": None, "now": None, "changed": None, "inputs": inputs, "steps": earlier}
+    plain = dict.fromkeys(("today", "now", "machine", "changed"))
+    known = {**plain, "inputs": inputs, "steps": earlier}
     templates = strings_in(step.arguments)
     if step.condition is not None:
         templates.append(f"{{{{ {step.condition} }}}}")

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from hive_aeon.consent import is_approved
+from hive_aeon.machines import label
 from hive_aeon.plan import Step
 from hive_aeon.steps import KINDS, gate
 from hive_aeon.templating import is_template, variables_at
@@ -65,7 +66,7 @@ def preview_steps(
     hive: Hive, workflow: Workflow, inputs: dict[str, str] | None = None, prefix: str = ""
 ) -> Iterator[StepPreview]:
     for number, step in enumerate(workflow.steps, 1):
-        arguments = step.arguments if inputs is None else _foreseen(workflow, step, inputs)
+        arguments = step.arguments if inputs is None else _foreseen(hive, workflow, step, inputs)
         effects, callee = KINDS[step.kind].effects(hive, arguments), workflow.callee(step)
         control = {
             "for each of": step.for_each,
@@ -88,11 +89,11 @@ def preview_steps(
             yield from preview_steps(hive, callee, passed, f"{prefix}{number}.")
 
 
-def _foreseen(workflow: Workflow, step: Step, inputs: dict[str, str]) -> dict[str, Any]:
+def _foreseen(hive: Hive, workflow: Workflow, step: Step, inputs: dict[str, str]) -> dict[str, Any]:
     """The step's arguments. Those that wait for an earlier step stay as typed."""
     given = {**workflow.plan.inputs, **inputs}.items()
     known = {name: value for name, value in given if value is not None and not is_template(value)}
-    variables = variables_at(workflow.now(), known)
+    variables = variables_at(workflow.now(), label(hive), known)
     arguments = dict(step.arguments)
     for name, value in step.arguments.items():
         with suppress(Exception):  # A template can raise anything.

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 
 from msgspec import Struct
 
@@ -17,6 +17,7 @@ from hive_aeon.steps.kind import Interrupted
 from hive_aeon.workflow import Workflow
 from hive_brain.errors import HiveError, UsageError
 from hive_brain.hive import Hive
+from hive_brain.memory.purge import purge_lock
 from hive_brain.notes.model import fold
 from hive_brain.secrets import find_secrets
 from hive_brain.vault.disks import takes_writes
@@ -44,8 +45,9 @@ def run(
             raise UsageError(f"the input {name} holds a credential; pass it by the environment")
     runs_programs = any(step.runs for step in preview_steps(hive, workflow))
     chain = cause.chain | workflow.with_callees().keys()
-    origin = Origin(workflow.path, workflow.digest, inputs, cause.changed, chain, runs_programs)
     with _alone(hive, workflow.name, _LOCK_SECONDS):
+        changed = hive.writer.journal.without_purged(cause.changed)
+        origin = Origin(workflow.path, workflow.digest, inputs, changed, chain, runs_programs)
         started = workflow.now().isoformat(timespec="seconds")
         report = Run(uuid.uuid4().hex[:12], workflow.name, "failed", started, trigger=cause.trigger)
         return _proceed(hive, workflow, report, origin)
@@ -78,8 +80,10 @@ def close_abandoned(hive: Hive) -> None:
 @contextmanager
 def _alone(hive: Hive, name: str, patience: float) -> Iterator[None]:
     lock = lock_for(hive.place, name)
-    if not lock.acquire(patience):
-        raise BusyError(f"{name} is running already; wait for it to end")
+    # Only a run that starts waits for a purge; a listing must not.
+    with purge_lock(hive.place) if patience else nullcontext():
+        if not lock.acquire(patience):
+            raise BusyError(f"{name} is running already; wait for it to end")
     try:
         for report, origin in History(hive.state).unended():
             if fold(report.name) == fold(name):  # We hold its lock, so its process is gone.

@@ -62,10 +62,10 @@ def check_template(source: str, known: Mapping[str, Collection[str] | None]) -> 
             raise ValueError(f"there is no {owner}.{node.attr}; the {owner} are: {have}")
 
 
-def variables_at(moment: datetime, inputs: Mapping[str, str]) -> dict[str, Any]:
+def variables_at(moment: datetime, machine: str, inputs: Mapping[str, str]) -> dict[str, Any]:
     """Those that are known before the first step."""
     today, now = moment.date().isoformat(), moment.isoformat(timespec="seconds")
-    return {"today": today, "now": now, "inputs": SimpleNamespace(**inputs)}
+    return {"today": today, "now": now, "machine": machine, "inputs": SimpleNamespace(**inputs)}
 
 
 def render(value: Any, variables: Mapping[str, Any], role: Role = "text") -> Any:

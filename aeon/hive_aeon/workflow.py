@@ -2,11 +2,11 @@
 
 import hashlib
 import re
-import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from functools import lru_cache
+from typing import Any
 
 import msgspec
 from markdown_it import MarkdownIt
@@ -58,11 +58,9 @@ class Workflow(Struct):
     def is_duty(self) -> bool:
         return bool(self.timing or self.on_change or self.after)
 
-    @property
-    def is_on_duty_here(self) -> bool:
-        host = fold(socket.gethostname())
-        is_here = not self.machine or fold(self.machine) in (host, host.partition(".")[0])
-        return self.is_duty and self.enabled and is_here
+    def arguments_of(self, kind: str) -> list[dict[str, Any]]:
+        """Those of each step of this kind, as typed."""
+        return [step.arguments for step in self.steps if step.kind == kind]
 
     def now(self) -> datetime:
         return datetime.now(read_zone(self.timezone))

@@ -1,89 +1,147 @@
-"""Erases a memory from the vault, the indexes and the state."""
+"""Erases a memory from the vault, the notes that we generated, the indexes and the state."""
 
+import os
 import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
-from hive_brain.errors import HiveError
+from hive_brain.errors import HiveError, WriteRefusedError
 from hive_brain.hive import Hive
 from hive_brain.index.access import SPARE
-from hive_brain.index.analyzer import analyze
 from hive_brain.index.catalog import Stored
-from hive_brain.index.entry import reference_key
+from hive_brain.index.entry import key_of
 from hive_brain.locks import Lock
-from hive_brain.memory.edits import prepare_edit, read_note
-from hive_brain.memory.links import memory_id, name_ending
+from hive_brain.memory.edits import read_note
+from hive_brain.memory.lifetimes import out_of_force
+from hive_brain.memory.links import memory_id
 from hive_brain.memory.pairs import claim_text
-from hive_brain.notes.inline import link_target
-from hive_brain.notes.model import LINK_PROPERTIES, Note, stem_of
-from hive_brain.notes.splice import Value
+from hive_brain.memory.purge_notes import Eraser, write_steps
+from hive_brain.memory.purge_skills import purge_installed_skills, remove_skill_folder
+from hive_brain.memory.purge_state import purge_state
+from hive_brain.memory.traces import Traces, words_of
+from hive_brain.place import Place
 from hive_brain.semantic.purge import purge_vectors
+from hive_brain.vault.files import UnreadableError, is_note_name, read_file
+from hive_brain.vault.writer import Snapshot
 
-_LINK_PROPERTIES = (*LINK_PROPERTIES, "winner", "loser", "memories")
-_PURGED = "purged memory"
-_QUOTE_CHARACTERS = 60
+_PATIENCE_SECONDS = 30
 
 
 def purge(hive: Hive, stored: Stored) -> list[str]:
-    """Returns the paths of the notes that still quote it."""
+    """Returns the paths of the notes, and of installed skills, that still quote it."""
     if hive.indexer.is_spare:
         raise HiveError("a run or a daemon that is not asked holds the index; end it, then retry")
-    note = stored.note
-    old = read_note(hive, note)
-    # Its file name holds its first words, so links to it go too. None of this is journalled.
-    edits = [prepare_edit(hive, other, values) for other, values in _unlinked(hive, note)]
-    with hive.writer.indexing_once():
-        for snapshot, text in edits:
-            hive.writer.replace(snapshot, text, None)
-        hive.writer.put_back(old, None)
-    claim = claim_text(note)
-    phrases = [
-        note.title.rstrip("…"),
-        stem_of(note.path),
-        claim.partition("\n")[0][:_QUOTE_CHARACTERS],
+    with between_runs(hive.place):
+        old, journal = read_note(hive, stored.note), hive.writer.journal
+        others = [path for path in _note_paths(hive.place.vault) if path != old.path]
+        names = {old.path, *_former_paths(hive, stored, old)}
+        traces = Traces(stored.note, old.text, names, others)
+        quoting = [note for note in _read(hive, others) if traces.may_be_in(note.text)]
+        erased = hive.catalog.notes(key_of(note.path) for note in quoting)
+        in_force = hive.catalog.memories() - out_of_force(hive.stores)
+        for other in (other.note for other in erased if other.id in in_force):
+            traces.spare(f"{other.title}\n{claim_text(other)}")
+        with hive.writer.indexing_once():
+            left = purge_installed_skills(hive, traces)
+            removed = _purge_notes(hive, traces, quoting)
+            hive.usage.forget(memory_id(stored.note))
+            gone = journal.last_digests().keys() - others
+            titled = (path for path in gone if path[0] != "/" and traces.is_in(path))
+            journal.purge({*names, *removed, *titled}, traces.is_in)
+            purge_state(hive, traces)
+            # Last, so that a purge that is cut short can be given again.
+            hive.writer.put_back(old, None)
+        _scrub_indexes(hive, stored, erased)
+        hive.feed.clear()
+    unspared = Traces(stored.note, old.text, names, others)
+    return left + _still_quoting(hive, unspared, stored, quoting)
+
+
+def purge_lock(place: Place) -> Lock:
+    """Held during a purge. A run takes it for a moment to start."""
+    return Lock(place.file("purge.lock"))
+
+
+@contextmanager
+def between_runs(place: Place) -> Iterator[None]:
+    """A run under way may hold the memory's text, and would write it out again."""
+    with purge_lock(place):
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while any(Lock(str(f)).is_held_elsewhere() for f in Path(place.state).glob("run-*.lock")):
+            if time.monotonic() > deadline:
+                raise HiveError(
+                    "nothing was purged, as a workflow is running; "
+                    "retry when `hive-brain aeon runs --active` shows none"
+                )
+            time.sleep(0.05)
+        yield
+
+
+def _note_paths(vault: str) -> Iterator[str]:
+    """Excluded notes too: a duty may write into an excluded folder."""
+    for folder, folders, files in os.walk(vault):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        prefix = f"{folder}/"[len(vault) + 1 :]
+        yield from (prefix + name for name in files if is_note_name(name) and name[0] != ".")
+
+
+def _read(hive: Hive, paths: list[str]) -> Iterator[Snapshot]:
+    """A note that is not UTF-8 can be searched, and the writer refuses to change it."""
+    for path in paths:
+        with suppress(UnreadableError):
+            yield Snapshot(path, read_file(hive.place.vault, path).data.decode(errors="replace"))
+
+
+def _former_paths(hive: Hive, stored: Stored, note: Snapshot) -> list[str]:
+    """The names that the journal has for it: it tells them by their ending, or by its text."""
+    journal, traces = hive.writer.journal, Traces(stored.note, note.text, [note.path], [])
+    return [
+        path
+        for path, digest in journal.last_digests().items()
+        if digest == note.digest or traces.is_named_in(path)
+        if not os.path.lexists(Path(hive.place.vault, path))
     ]
-    hive.usage.forget(memory_id(note))
-    hive.writer.journal.purge(note.path, name_ending(memory_id(note)), phrases)
-    _scrub_indexes(hive, stored)
-    hive.feed.clear()
-    copies = [p.path for p in hive.indexer.problems() if p.path.startswith(note.path[:-3])]
-    return _quoting(hive, phrases) + copies
 
 
-def _unlinked(hive: Hive, note: Note) -> list[tuple[Note, dict[str, Value]]]:
-    """The notes whose link properties name this one, with those properties' new values."""
-    others = hive.catalog.having("name", reference_key(stem_of(note.path)))
-    names = {reference_key(note.path)}
-    if len(others) == 1:
-        names.add(reference_key(stem_of(note.path)))
-    linking = set().union(*(hive.catalog.with_facet(f".{name}") for name in _LINK_PROPERTIES))
-    found = []
-    for other in (stored.note for stored in hive.catalog.notes(linking) if stored.note != note):
-        values: dict[str, Value] = {}
-        for name in _LINK_PROPERTIES:
-            links = other.properties.get(name, [])
-            kept = [
-                _PURGED if reference_key(link_target(link)) in names else link for link in links
-            ]
-            if kept != links:
-                values[name] = kept
-        found += [(other, values)] if values else []
-    return found
+def _purge_notes(hive: Hive, traces: Traces, quoting: list[Snapshot]) -> list[str]:
+    """Erase it from our text in these notes, and in their undo history. Returns those removed."""
+    writer, by_path, removed = hive.writer, dict(quoting), []
+    workflows = hive.catalog.notes(hive.catalog.having(".type", "workflow"))
+    texts = _read(hive, [workflow.note.path for workflow in workflows])
+    steps = [step for workflow in texts for step in write_steps(workflow.text)]
+    earlier = [path for path in writer.journal.paths_quoting(traces.is_in) if path[0] != "/"]
+    for note in {*quoting, *_read(hive, sorted(set(earlier) - traces.paths))}:
+        erase = Eraser(hive, traces, steps, by_path, note)
+        with suppress(WriteRefusedError):  # It is then named as a note that still quotes it.
+            if (text := erase(note.text)) is None:
+                writer.put_back(note, None)
+                removed.append(note.path)
+                remove_skill_folder(Path(hive.place.vault, note.path))
+            else:
+                if text != note.text:
+                    writer.check_writable(note)
+                    writer.put_back(note, text)
+                writer.journal.rewrite(note.path, note.text, erase)
+    return removed
 
 
-def _scrub_indexes(hive: Hive, stored: Stored) -> None:
+def _scrub_indexes(hive: Hive, stored: Stored, changed: list[Stored]) -> None:
     # The engines keep deleted terms in their files until those are rewritten.
     hive.indexer.rebuild()
     hive.stores.scrub()
     with Lock(hive.place.file(f"{SPARE}.lock")):
         for name in (SPARE, f"{SPARE}.damaged", "index.damaged"):
             shutil.rmtree(hive.place.file(name), ignore_errors=True)
-    purge_vectors(hive, stored)
+    purge_vectors(hive, stored, changed)
 
 
-def _quoting(hive: Hive, phrases: list[str]) -> list[str]:
-    terms = dict.fromkeys(analyze(" ".join(phrases)), 1.0)
-    candidates = hive.catalog.notes(hive.stores.passages.search(terms, 200)) if terms else []
-    return sorted(
-        stored.note.path
-        for stored in candidates
-        if any(phrase in passage.text for phrase in phrases for passage in stored.note.passages)
-    )
+def _still_quoting(hive: Hive, traces: Traces, stored: Stored, before: list[Snapshot]) -> list[str]:
+    claim = f" {' '.join(words_of(claim_text(stored.note)))} "
+    return [
+        note.path
+        for note in _read(hive, [note.path for note in before])
+        if traces.is_in(note.text) or claim in f" {' '.join(words_of(note.text))} "
+        if not hive.indexer.excludes(note.path)
+    ]

@@ -1,14 +1,31 @@
 """Lists of memories, as markdown for the notes that duties write."""
 
+import re
+
 from hive_brain.hive import Hive
 from hive_brain.memory.describe import list_conflicts
 from hive_brain.memory.links import find_memory
 from hive_brain.notes.inline import wikilink
-from hive_brain.notes.model import REPORT_TYPE, Note
+from hive_brain.notes.model import MEMORY_TYPES, REPORT_TYPE, Note
+from hive_brain.notes.properties import split_frontmatter
 from hive_brain.notes.splice import render_properties
 from hive_brain.status import NoFields
 
 REPORT_HEADER = render_properties({"type": REPORT_TYPE})
+
+_LINK = r"\[(?:\[[^\]]*\]\]|[^\]]*\]\([^)]*\))"
+_LISTED = re.compile(
+    rf"- (?:(?:{'|'.join(MEMORY_TYPES)}): {_LINK}|{_LINK} \*\*or\*\* {_LINK} \(`\w+`\))\s*"
+)
+
+
+def is_report(text: str) -> bool:
+    return split_frontmatter(text.replace("\r\n", "\n")).properties.get("type") == [REPORT_TYPE]
+
+
+def is_listed_line(line: str) -> bool:
+    """Whether it lists a memory or a conflict, just as a report does."""
+    return bool(_LISTED.fullmatch(line))
 
 
 def bullets(lines: list[str], total: int) -> str:

@@ -2,6 +2,7 @@
 
 import time
 import uuid
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import msgspec
@@ -10,9 +11,14 @@ from rapidfuzz.distance import Indel
 from hive_brain.database import Database
 from hive_brain.secrets import find_secrets
 from hive_brain.vault.files import digest_of
+from hive_brain.vault.generated import digest_before_purge
 
 KEPT_DAYS = 90
 PURGE = "forget --purge"
+# Undoing part of one of these could leave two versions of a memory in force, or none.
+ALL_OR_NOTHING = ("remember", "evolve", "forget", "resolve")
+
+_INSERT = "INSERT INTO writes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)"
 
 # Lines [start, end) of the written note, and what they replaced. Only changed lines are kept, so
 # the rest of a person's note is not copied.
@@ -36,7 +42,7 @@ class Write(NamedTuple):
     # Of the note as it was written.
     digest: str
     is_new: bool
-    # None for a new note, and when the replaced lines held a credential and were not kept.
+    # None for a new note, and when the replaced lines held a credential or a purged memory.
     patch: Patch | None
 
     def reverted(self, text: str) -> str:
@@ -66,7 +72,7 @@ class Journal:
     def row_for(self, act: Act, path: str, before: str | None, after: str) -> Row:
         """`before` is None for a new note."""
         patch = None if before is None else _reverse_patch(before, after)
-        is_ours = before is None or self.is_all_ours(path, digest_of(before.encode()))
+        is_ours = before is None or self.is_all_ours(path, before)
         digest = digest_of(after.encode())
         return Row(*act, path, time.time(), digest, before is None, is_ours, patch)
 
@@ -78,12 +84,14 @@ class Journal:
                 "DELETE FROM writes WHERE path = ? AND (written < ? OR written = ? AND act = ?)",
                 (row.path, time.time() - KEPT_DAYS * 86_400, row.written, row.act),
             )
-            connection.execute("INSERT INTO writes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+            connection.execute(_INSERT, row)
 
-    def is_all_ours(self, path: str, digest: str) -> bool:
+    def is_all_ours(self, path: str, text: str) -> bool:
         """Whether the note is as we last left it, and has never held anyone else's text."""
-        sql = "SELECT is_ours AND digest = ? FROM writes WHERE path = ? ORDER BY id DESC LIMIT 1"
-        return bool(self._state.value(sql, digest, path))
+        sql = """SELECT is_ours AND (digest = ? OR substr(digest, 1, 8) = ?) FROM writes
+            WHERE path = ? ORDER BY id DESC LIMIT 1"""
+        digests = digest_of(text.encode()), digest_before_purge(text)
+        return bool(self._state.value(sql, *digests, path))
 
     def paths_written(self, what: str) -> list[str]:
         return self._state.column("SELECT DISTINCT path FROM writes WHERE what = ?", what)
@@ -115,15 +123,61 @@ class Journal:
     def drop(self, act: Act) -> None:
         self._state.execute("DELETE FROM writes WHERE act = ?", act.id)
 
-    def purge(self, path: str, name_ending: str, texts: list[str]) -> None:
-        """Forget every act that wrote this note, under any name, or kept one of these texts."""
-        dropping = "DELETE FROM writes WHERE act IN (SELECT act FROM writes WHERE {})"
-        self._state.execute(dropping.format("path = ? OR instr(path, ?)"), path, name_ending)
-        for text in texts:
-            self._state.execute(dropping.format("instr(patch, ?)"), msgspec.json.encode(text)[1:-1])
-        self._state.scrub()
+    def was_created_by_a_run(self, path: str) -> bool:
+        sql = "SELECT is_ours AND what LIKE '%.md' FROM writes WHERE path = ? ORDER BY id LIMIT 1"
+        return bool(self._state.value(sql, path))
+
+    def last_digests(self) -> dict[str, str]:
+        """Of every path that was written."""
+        return dict(self._state.rows("SELECT path, digest FROM writes ORDER BY id"))
+
+    def paths_quoting(self, is_quote: Callable[[str], bool]) -> set[str]:
+        """The notes of which replaced lines are kept that hold a quote."""
+        return set(self._quoting(is_quote).values())
+
+    def rewrite(self, path: str, text: str, change: Callable[[str], str | None]) -> None:
+        """Make a note's history that of its changed versions, so that it can still be undone.
+
+        `text` is the last version as it was. `change` gives None for one that is to have been no
+        note at all.
+        """
+        sql = "SELECT id, path, digest, is_new, patch FROM writes WHERE path = ? ORDER BY id DESC"
+        rows, after = [], change(text)
+        for number, *row in self._state.rows(sql, path):
+            if after is None or (write := _write(*row)).digest != digest_of(text.encode()):
+                break
+            text = write.reverted(text)
+            before = None if write.patch is None else change(text)
+            is_new = write.is_new or (write.patch is not None and before is None)
+            patch = None if before is None else _reverse_patch(before, after)
+            rows.append((digest_of(after.encode()), is_new, patch, number))
+            after = before
+        with self._state.transaction() as connection:
+            sql = "UPDATE writes SET digest = ?, is_new = ?, patch = ? WHERE id = ?"
+            connection.executemany(sql, rows)
+
+    def purge(self, paths: Collection[str], is_quote: Callable[[str], bool]) -> None:
+        """Forget the writes to these paths, and any replaced lines that hold a quote."""
+        wholly = f"""DELETE FROM writes WHERE path = ?1 OR act IN (
+            SELECT act FROM writes WHERE path = ?1 AND what IN {ALL_OR_NOTHING}
+        )"""
         # Else the next `undo` would take back whatever came before.
-        self.record(self.row_for(Act.new(PURGE), ".", None, ""))
+        marker = self.row_for(Act.new(PURGE), ".", None, "")
+        quoting = self._quoting(is_quote)
+        with self._state.transaction() as connection:
+            connection.executemany(wholly, zip(paths))
+            connection.executemany("UPDATE writes SET patch = NULL WHERE id = ?", zip(quoting))
+            rows = (marker._replace(digest=digest_of(path.encode())) for path in paths)
+            connection.executemany(_INSERT, rows)
+
+    def without_purged(self, paths: list[str]) -> list[str]:
+        sql = "SELECT digest FROM writes WHERE path = '.' AND what = ?"
+        purged = set(self._state.column(sql, PURGE))
+        return [path for path in paths if digest_of(path.encode()) not in purged]
+
+    def _quoting(self, is_quote: Callable[[str], bool]) -> dict[int, str]:
+        rows = self._state.rows("SELECT id, path, patch FROM writes WHERE patch IS NOT NULL")
+        return {number: path for number, path, patch in rows if is_quote(patch.decode())}
 
 
 def _write(path: str, digest: str, is_new: int, patch: bytes | None) -> Write:

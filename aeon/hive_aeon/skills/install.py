@@ -8,11 +8,9 @@ from hive_aeon.skills.shipped import AGENT_SKILL_FOLDERS, SKILL_FILE
 from hive_brain.errors import HiveError
 from hive_brain.vault.atomic import create_file, replace_file
 from hive_brain.vault.files import digest_of
+from hive_brain.vault.generated import RECEIPT
 
 Outcome = Literal["created", "updated", "unchanged", "kept"]
-
-# Beside each copy: the digest that it was installed with.
-_RECEIPT = ".hive-brain-installed"
 
 
 class Installed(TypedDict):
@@ -38,7 +36,7 @@ def install(
                 outcome = _outcome(target, data := source.read_bytes())
                 if outcome in ("created", "updated") and not dry_run:
                     _put(target, data)
-                    _put(target.with_name(_RECEIPT), digest_of(data).encode())
+                    _put(target.with_name(RECEIPT), digest_of(data).encode())
             except OSError as error:
                 raise HiveError(f"cannot install {target}: {error.strerror}") from error
             report.append(Installed(name=name, path=str(target), outcome=outcome))
@@ -49,7 +47,7 @@ def uninstall(target: Path, *, dry_run: bool) -> bool:
     """False for a copy that someone has edited, which stays."""
     if (is_ours := _is_as_installed(target)) and not dry_run:
         target.unlink()
-        target.with_name(_RECEIPT).unlink()
+        target.with_name(RECEIPT).unlink()
     return is_ours
 
 
@@ -64,7 +62,7 @@ def _outcome(target: Path, data: bytes) -> Outcome:
 
 
 def _is_as_installed(target: Path) -> bool:
-    receipt = target.with_name(_RECEIPT)
+    receipt = target.with_name(RECEIPT)
     return receipt.is_file() and receipt.read_bytes() == digest_of(target.read_bytes()).encode()
 
 

@@ -6,12 +6,15 @@ from itertools import combinations
 
 from hive_aeon.fusion.matching import telling_words
 from hive_aeon.fusion.parts.vault import workflow_parts
+from hive_aeon.library import load_workflows
+from hive_aeon.machines import writes_shared_notes
 from hive_aeon.skills.compose import SECTION_OF_TYPE, STEPS
 from hive_aeon.skills.fuse import Fused, Reword, fuse_skill, skill_path
 from hive_aeon.skills.library import describe, vault_skills
 from hive_aeon.skills.proven import proven_workflows
 from hive_brain.errors import NotFoundError, WriteRefusedError
 from hive_brain.hive import Hive
+from hive_brain.index.analyzer import words
 from hive_brain.memory.lifetimes import out_of_force
 from hive_brain.notes.model import Note
 from hive_brain.vault.journal import Act
@@ -41,13 +44,15 @@ def fuse_recurring(hive: Hive, act: Act, reword: Reword | None) -> tuple[list[Fu
             return []
         return fused[-1].sources
 
+    elsewhere = _fused_elsewhere(hive)
     for skill in vault_skills(hive):
         about = describe(skill)
-        if about.topic and skill.path.casefold() == skill_path(about.name).casefold():
+        path = skill_path(about.name)
+        if about.topic and skill.path.casefold() == path.casefold() and path not in elsewhere:
             fuse(about.topic, about.name)
     cited = {f"{link}.md" for skill in vault_skills(hive) for link in skill.links}
     # What this duty wrote and is gone, someone has deleted.
-    written = set(hive.writer.journal.paths_written(act.what))
+    written = set(hive.writer.journal.paths_written(act.what)) | elsewhere
     most = len(fused) + _MOST_NEW_SKILLS
     for topic, paths in _procedures(hive):
         # The first words stay the same while the rest shift with the memories.
@@ -59,6 +64,17 @@ def fuse_recurring(hive: Hive, act: Act, reword: Reword | None) -> tuple[list[Fu
         if len(fused) >= most:
             break
     return fused, left
+
+
+def _fused_elsewhere(hive: Hive) -> set[str]:
+    """The paths of the skills that a duty keeps up to date on another machine."""
+    return {
+        skill_path(name)
+        for duty in load_workflows(hive)
+        for step in duty.arguments_of("fuse_skill")
+        if (name := step.get("name") or step.get("topic")) and words(name)
+        if duty.enabled and not writes_shared_notes(hive, duty)
+    }
 
 
 def _procedures(hive: Hive) -> Iterator[tuple[str, list[str]]]:

@@ -7,12 +7,12 @@ import unicodedata
 from hive_brain.errors import UsageError
 from hive_brain.notes.properties import split_frontmatter
 from hive_brain.secrets import mask_new_lines
-from hive_brain.vault.files import digest_of
+from hive_brain.vault.generated import is_untouched, with_fingerprint
+
+__all__ = ["is_untouched", "metadata_of", "skill_name", "skill_text"]
 
 MAX_NAME_CHARACTERS = 64
 MAX_DESCRIPTION_CHARACTERS = 1024
-
-_FINGERPRINT = re.compile(r"^  fingerprint: \"?(\w+)\"?\n", re.MULTILINE)
 
 
 def skill_name(text: str) -> str:
@@ -31,8 +31,7 @@ def skill_text(name: str, description: str, body: str, metadata: dict[str, str])
         f"metadata:\n  fused-by: hive-brain\n{entries}"
     )
     # Masked here, ahead of the writer, so that the fingerprint is of what reaches the disk.
-    tail = f"---\n\n{mask_new_lines(body)[0]}"
-    return f'{head}  fingerprint: "{digest_of((head + tail).encode())}"\n{tail}'
+    return with_fingerprint(f"{head}---\n\n{mask_new_lines(body)[0]}")
 
 
 def metadata_of(text: str) -> dict[str, str]:
@@ -42,13 +41,6 @@ def metadata_of(text: str) -> dict[str, str]:
         for key, values in properties.items()
         if key.startswith("metadata.")
     }
-
-
-def is_untouched(text: str) -> bool:
-    """Whether the skill is as it was fused. It carries the proof, so any machine can tell."""
-    text = text.replace("\r\n", "\n")
-    found = _FINGERPRINT.search(text)
-    return found is not None and found[1] == digest_of(_FINGERPRINT.sub("", text, 1).encode())
 
 
 def _quoted(value: str) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hive_aeon.fusion.matching import telling_words, term_set
 from hive_aeon.fusion.parts.vault import workflow_parts
-from hive_aeon.library import workflow_notes
+from hive_aeon.library import load_workflows
 from hive_aeon.skills.library import skill_ids
 from hive_aeon.skills.proven import Proven, proven_workflows
 from hive_brain.hive import Hive
@@ -101,8 +101,11 @@ def _share(topic: str, text: str) -> float:
 
 def _derived_paths(hive: Hive) -> set[str]:
     """Skills, workflows and their reports. A skill that quoted these would feed on itself."""
-    workflows = [stored.note.path for stored in hive.catalog.notes(workflow_notes(hive))]
+    loaded = load_workflows(hive)
+    workflows = [workflow.path for workflow in loaded]
     written = {path for own in workflows for path in hive.writer.journal.paths_written(own)}
+    # The journal knows only what was written on this machine.
+    written |= {step["path"] for w in loaded for step in w.arguments_of("write_note")}
     notes = hive.catalog.notes([*skill_ids(hive), *map(key_of, written)])
     # A copy of a rule would outlive its approval.
     notes += hive.catalog.notes(lesson_notes(hive.stores))

@@ -24,11 +24,21 @@ class Arguments(Struct, forbid_unknown_fields=True):
 
 def run(context: Context, arguments: Arguments) -> Result:
     # Skills are made from workflows too, and reading a workflow needs the kinds of step.
-    from hive_aeon.skills.fuse import fuse_skill
+    from hive_aeon.skills.fuse import fuse_skill, skill_path
     from hive_aeon.skills.recurring import fuse_recurring
     from hive_aeon.skills.reword import reword
+    from hive_aeon.skills.skill_file import skill_name
 
     hive = context.hive
+    if not context.may_share():
+        # A skill has one path, so this machine cannot keep a copy of its own.
+        name = skill_name(arguments.name or arguments.topic or "recurring")
+        left = {"name": name, "path": skill_path(name), "outcome": "unchanged", "sources": []}
+        return Result(
+            "left to the machine that writes this duty's shared notes; "
+            "`hive-brain aeon take-over` or a pin moves that here",
+            left | {"notice": None} if arguments.topic else {"skills": []},
+        )
     wording = partial(reword, hive, context.run_id) if arguments.model else None
     if arguments.topic:
         skills = [fuse_skill(hive, arguments.topic, arguments.name, context.act, wording)]

@@ -11,6 +11,7 @@ from msgspec import Struct
 from hive_aeon.templating import Role, render
 from hive_brain.errors import HiveError
 from hive_brain.hive import Hive
+from hive_brain.vault.generated import shared_path
 from hive_brain.vault.journal import Act
 
 Outcome = Literal["succeeded", "failed", "denied", "timed_out", "waiting"]
@@ -50,14 +51,17 @@ class Context(NamedTuple):
     deadline: float = math.inf
     # Runs another workflow, given its name and inputs, as a part of this run.
     call: Callable[[str, dict[str, str]], Result] | None = None
+    # Whether this run may write notes that the same duty would write on another machine.
+    may_share: Callable[[], bool] = lambda: True
 
     @property
     def act(self) -> Act:
         return Act(self.run_id, self.workflow_path)
 
     def own_notes(self) -> set[str]:
-        """The workflow's note, and those that any of its runs wrote."""
-        return {self.workflow_path, *self.hive.writer.journal.paths_written(self.workflow_path)}
+        """The workflow's note, and those that any of its runs wrote, here or on another machine."""
+        written = self.hive.writer.journal.paths_written(self.workflow_path)
+        return {self.workflow_path, *written, *map(shared_path, written)}
 
     def within(self, seconds: float | None) -> "Context":
         """With a deadline that is at most this far off."""

@@ -8,6 +8,7 @@ from hive_aeon.steps.kind import Context, Effects, Result
 from hive_aeon.steps.write_note import with_region
 from hive_brain.hive import Hive
 from hive_brain.memory.reports import REPORT_HEADER, conflict_lines
+from hive_brain.vault.generated import own_copy
 
 _REGION = "conflicts"
 _MOST_LISTED = 500
@@ -18,11 +19,14 @@ class Arguments(Struct, forbid_unknown_fields=True):
 
 
 def run(context: Context, arguments: Arguments) -> Result:
-    writer, lines = context.hive.writer, conflict_lines(context.hive, _MOST_LISTED)
-    old = writer.read(arguments.path)
+    hive, path = context.hive, arguments.path
+    if not (hive.machine_id in path or context.may_share()):
+        path = own_copy(hive.writer.resolve(path), hive.machine_id)
+    writer, lines = hive.writer, conflict_lines(hive, _MOST_LISTED)
+    old = writer.read(path)
     text = with_region(old.text if old else REPORT_HEADER, _REGION, f"{lines or 'None.'}\n")
     # Not for `undo`, which is meant for the memory that set this off.
-    written = writer.replace(old, text, None) if old else writer.create(arguments.path, text, None)
+    written = writer.replace(old, text, None) if old else writer.create(path, text, None)
     return Result(f"{written.outcome} {written.path}", written._asdict())
 
 

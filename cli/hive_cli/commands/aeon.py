@@ -6,13 +6,22 @@ example:
   hive-brain aeon fuse "Release skill" --schedule "0 9 * * 1"
   hive-brain aeon pause "Release skill"
   hive-brain aeon resume "Release skill"
+  hive-brain aeon take-over
 """
 
 import socket
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from hive_aeon.routes import ACTIVE_RUNS, DUTIES, FUSE_DUTY, PAUSE_DUTY, RESUME_DUTY, RUNS
+from hive_aeon.routes import (
+    ACTIVE_RUNS,
+    DUTIES,
+    FUSE_DUTY,
+    PAUSE_DUTY,
+    RESUME_DUTY,
+    RUNS,
+    TAKE_OVER,
+)
 from hive_brain.client import call, find_daemon
 from hive_brain.place import find_place
 from hive_cli.output import BOLD, WARNING, add_json_flag, print_json, styled, tell
@@ -46,7 +55,9 @@ def configure(parser: ArgumentParser) -> None:
     for action, route in ((fusing, FUSE_DUTY), (pausing, PAUSE_DUTY), (resuming, RESUME_DUTY)):
         action.add_argument("name", metavar="WORKFLOW")
         action.set_defaults(command=_change, route=route)
-    for action in (listing, runs, fusing, pausing, resuming):
+    taking = actions.add_parser("take-over", help="write the notes that duties share from here")
+    taking.set_defaults(command=_take_over)
+    for action in (listing, runs, fusing, pausing, resuming, taking):
         add_json_flag(action)
 
 
@@ -78,6 +89,14 @@ def _change(args: Namespace) -> None:
     (print_json if args.json else _print_duty)(duty)
     if duty["enabled"] and not find_daemon(place):
         tell("Duties run while the daemon does: `hive-brain start`.")
+
+
+def _take_over(args: Namespace) -> None:
+    keeper = call(find_place(args.vault), TAKE_OVER, {})
+    if args.json:
+        print_json(keeper)
+    else:
+        print(styled(f"{keeper['machine']} now writes the shared notes. Sync to tell the others."))
 
 
 def _print_duty(duty: Any) -> None:

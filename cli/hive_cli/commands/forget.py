@@ -4,6 +4,7 @@ example:
   hive-brain forget 01JB… --purge
 """
 
+import os
 from argparse import ArgumentParser, Namespace
 
 from hive_brain.client import call
@@ -15,12 +16,18 @@ from hive_cli.output import add_json_flag, print_json, styled, tell
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("id", metavar="ID", help="its id or path")
-    parser.add_argument("--purge", action="store_true", help="erase it from vault and indexes")
+    parser.add_argument("--purge", action="store_true", help="erase it from vault, reports and state")
     add_json_flag(parser)
 
 
 def run(args: Namespace) -> None:
-    reply = call(find_place(args.vault), FORGET, {"id": args.id, "purge": args.purge})
+    place = find_place(args.vault)
+    if args.purge:
+        from hive_aeon.fusion.files import project_root
+        from hive_brain.vault.generated import note_project
+
+        note_project(place, project_root(os.getcwd()))
+    reply = call(place, FORGET, {"id": args.id, "purge": args.purge})
     tell_stale(reply["stale"])
     if quoting := reply["still_quoted_in"]:
         tell(f"These quote it or are versions of it, and are left alone: {', '.join(quoting)}")

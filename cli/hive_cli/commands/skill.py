@@ -104,6 +104,7 @@ def _dismiss(args: Namespace) -> None:
 def _install(args: Namespace) -> None:
     from hive_aeon.fusion.files import project_root
     from hive_aeon.skills.install import install
+    from hive_brain.vault.generated import note_project
 
     place = find_place(args.vault)
     skills = call(place, SKILLS, {})
@@ -115,6 +116,8 @@ def _install(args: Namespace) -> None:
         s for s in skills if (s["name"] in args.names if args.names else s["origin"] != "written")
     ]
     base = Path.home() if args.user else project_root(str(Path.cwd()))
+    if not args.dry_run:
+        note_project(place, base)
     report = install((Path(place.vault, s["path"]) for s in chosen), base, dry_run=args.dry_run)
     if args.json:
         print_json(report)
