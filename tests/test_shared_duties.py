@@ -193,7 +193,8 @@ def test_a_pin_tells_namesakes_apart_and_survives_a_new_host_name(pair, monkeypa
     sync(a, b)
     assert (runs_here(a), runs_here(b)) == ({"By name", "Weekly digest"}, {"By name"})
     monkeypatch.setattr("socket.gethostname", lambda: "desk")
-    assert (runs_here(a), runs_here(b)) == ({"Weekly digest"}, set())
+    b.write("Not here.md", workflow("recall: x", every="1h", machine="server"))
+    assert (runs_here(a), runs_here(b)) == ({"By name", "Weekly digest"}, {"By name"})
 
 
 def test_commands_on_a_duty_merge_and_failures_change_no_note(pair):

@@ -64,8 +64,19 @@ def is_this_machine(hive: Hive, name: str) -> bool:
     return name in (hive.machine_id, host, host.partition(".")[0])
 
 
+def is_pinned_here(hive: Hive, pin: str) -> bool:
+    """A pin by host name that once meant this machine goes on meaning it under a new name."""
+    file = Path(hive.place.file("pins-by-name"))
+    if fold(pin) in (file.read_text("utf-8").splitlines() if file.exists() else ()):
+        return True
+    if (is_here := is_this_machine(hive, pin)) and hive.machine_id not in pin:
+        with suppress(OSError), file.open("a", encoding="utf-8") as pins:
+            pins.write(f"{fold(pin)}\n")
+    return is_here
+
+
 def is_on_duty_here(hive: Hive, workflow: Workflow) -> bool:
-    is_here = not workflow.machine or is_this_machine(hive, workflow.machine)
+    is_here = not workflow.machine or is_pinned_here(hive, workflow.machine)
     return workflow.is_duty and workflow.enabled and is_here
 
 
@@ -74,7 +85,7 @@ def writes_shared_notes(hive: Hive, workflow: Workflow) -> bool:
     if not workflow.is_duty:
         return True
     if workflow.machine:
-        return is_this_machine(hive, workflow.machine)
+        return is_pinned_here(hive, workflow.machine)
     with Lock(hive.place.file("keeper.lock")):
         _claim_or_renew(hive)
     return bool((claim := keeper(hive)) and is_this_machine(hive, claim.machine))

@@ -16,7 +16,7 @@ from hive_cli.output import add_json_flag, print_json, styled, tell
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("id", metavar="ID", help="its id or path")
-    parser.add_argument("--purge", action="store_true", help="erase it from vault, reports and state")
+    parser.add_argument("--purge", action="store_true", help="erase it from vault and indexes")
     add_json_flag(parser)
 
 
