@@ -162,14 +162,15 @@ def test_what_a_person_wrote_is_named_and_stays(starter):
     vault.write("Diary.md", f"{text}\n")
     edited = [vault.path / path for path in (digest, "Found.md", "Reports/Releases.md", SKILL)]
     for file in (*edited, copy):
-        file.write_text(f"{file.read_text()}I doubt this: {text}\n")
+        file.write_text(f"{file.read_text()}I doubt this: {text}\n{text}\n")
     whole = {f: f.read_text() for f in (copy, edited[-1], *vault.path.glob("[DT]*.md"))}
     named = {str(vault.path / path) for path in purge(vault, secret)}
     assert named == set(map(str, (*edited, *whole)))
     assert {file: file.read_text() for file in whole} == whole
     for file in edited[:-1]:
         assert [x for x in file.read_text().splitlines() if "Quixzor" in x] == [
-            f"I doubt this: {text}"
+            f"I doubt this: {text}",
+            text,
         ]
     assert "someone's text" in run(vault, "Job")[0]["steps"][-1]["detail"]
 

@@ -23,7 +23,7 @@ from hive_brain.memory.purge_state import purge_state
 from hive_brain.memory.traces import Traces, words_of
 from hive_brain.place import Place
 from hive_brain.semantic.purge import purge_vectors
-from hive_brain.vault.files import UnreadableError, is_note_name, read_file
+from hive_brain.vault.files import UnreadableError, is_note_name, printable, read_file
 from hive_brain.vault.writer import Snapshot
 
 _PATIENCE_SECONDS = 30
@@ -84,7 +84,8 @@ def _note_paths(vault: str) -> Iterator[str]:
     for folder, folders, files in os.walk(vault):
         folders[:] = [name for name in folders if not name.startswith(".")]
         prefix = f"{folder}/"[len(vault) + 1 :]
-        yield from (prefix + name for name in files if is_note_name(name) and name[0] != ".")
+        paths = (prefix + name for name in files if is_note_name(name) and name[0] != ".")
+        yield from (path for path in paths if path == printable(path))
 
 
 def _read(hive: Hive, paths: list[str]) -> Iterator[Snapshot]:

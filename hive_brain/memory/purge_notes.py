@@ -27,7 +27,9 @@ _LINKS_THAT_WE_ADD = ("superseded_by", "conflicts_with", "compatible_with")
 _LINKS_IN_OUR_NOTES = (*LINK_PROPERTIES, "winner", "loser", "memories")
 _STEPS = re.compile(r"(?msi)^ *(```+|~~~+) *ya?ml\s*?\n(.*?)^ *\1")
 _FILLED_IN = re.compile(r"(?s)\{\{.*?\}\}|\{%.*?%\}")
+_TEXT_OF_A_STEP = re.compile(r"\{\{ *(?:steps\.\w+\.text|today|now|machine) *\}\}")
 _LINK = re.compile(r"\[\[.*?\]\]|\[[^\]]*\]\([^)]*\)")
+_RECALLED = re.compile(rf"- (?:{_LINK.pattern}): ")
 _PACK_HEADER = re.compile(r"\[\d+\] (?=(.*?)(?:, \d{4}-\d\d-\d\d)?(?: \(.*\))?\s*\Z)")
 _JSON_PATH = re.compile(r'(?<="path":")(?:[^"\\]|\\.)*')
 
@@ -39,6 +41,8 @@ class WriteStep(NamedTuple):
     region: str | None
     # The words that its text has of its own.
     frame: set[str]
+    # Whether it fills in only what steps give as `text`, whose lines say where they are from.
+    cites: bool
 
 
 class Eraser:
@@ -103,20 +107,23 @@ class Eraser:
         return self._without(text, steps, is_ours=self._is_ours)
 
     def _without(self, text: str, steps: list[WriteStep], *, is_ours: bool) -> str:
-        """Where a person may have written too, only lines with no word of their own go."""
+        """Where a person may have written too, a line must have our form, and no word of its own."""
         traces, frame = self._traces, {word for step in steps for word in step.frame}
         known = frame | traces.words | set(MEMORY_TYPES)
         kept: list[str] = []
-        is_cited = traces.is_in(text)
+        is_cited, is_in_pack = traces.is_in(text), False
+        cites = bool(steps) and all(step.cites for step in steps)
         for line in text.splitlines(keepends=True):
             header = _PACK_HEADER.match(line)
             content = header[1] if header else line
             words = set(words_of(_LINK.sub("", content)))
+            is_in_pack = bool(header or (is_in_pack and line.strip()))
             # One word alone, such as "ok", could come from anywhere.
-            is_cited = is_cited or bool(header)
-            is_short_trace = (is_cited or len(words - frame) > 1) and not words <= frame
+            is_short_trace = len(words - frame) > (0 if is_cited or is_in_pack else 1)
             is_trace = traces.is_in(line) or (is_short_trace and traces.is_all_of(content, frame))
-            if not (is_trace and (is_ours or words <= known | self._words_cited(line))):
+            has_our_form = not cites or is_in_pack or _RECALLED.search(line)
+            looks_ours = has_our_form and words <= known | self._words_cited(line)
+            if not (is_trace and (is_ours or looks_ours)):
                 kept.append(line)
         return "".join(kept)
 
@@ -155,4 +162,5 @@ def write_steps(workflow: str) -> Iterator[WriteStep]:
                     if words_of("".join(parts)) != ("md",) and _FILLED_IN.search(text):
                         pattern = re.compile("[^/]*".join(map(re.escape, parts)), re.IGNORECASE)
                         frame = set(words_of(_FILLED_IN.sub(" ", text)))
-                        yield WriteStep(pattern, arguments.get("region"), frame)
+                        cites = all(map(_TEXT_OF_A_STEP.fullmatch, _FILLED_IN.findall(text)))
+                        yield WriteStep(pattern, arguments.get("region"), frame, cites)
