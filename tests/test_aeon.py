@@ -148,7 +148,7 @@ def test_cron_as_cron_means_it(cron, start, expected):
         (workflow('run: [node, -p, "{{ today }}"]'), "after -p would run as code"),
         (workflow('run: [node, "--eval=f({{ today }})"]'), "after --eval would run as code"),
         (workflow('run: [python3, "-cprint({{ today }})"]'), "after -c would run as code"),
-        (workflow('run: [echo, "data:image/png;base64,iVBORw0K"]'), "line 7: base64"),
+        (workflow(f'run: [echo, "data:image/png;base64,{"iVBORw0K" * 8}"]'), "line 7: base64"),
         (workflow('http: "https://{{ today }}.example/"'), "url: start with"),
         (workflow("workflow: Nobody"), "line 8: workflow 'Nobody': there is none"),
         (workflow("workflow: job"), "in a circle"),

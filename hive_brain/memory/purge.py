@@ -23,7 +23,8 @@ from hive_brain.memory.purge_state import purge_state
 from hive_brain.memory.traces import Traces, words_of
 from hive_brain.place import Place
 from hive_brain.semantic.purge import purge_vectors
-from hive_brain.vault.files import UnreadableError, is_note_name, printable, read_file
+from hive_brain.vault.files import UnreadableError, is_note_name, read_file
+from hive_brain.vault.problem import printable
 from hive_brain.vault.writer import Snapshot
 
 _PATIENCE_SECONDS = 30
