@@ -107,7 +107,7 @@ class Eraser:
         return self._without(text, steps, is_ours=self._is_ours)
 
     def _without(self, text: str, steps: list[WriteStep], *, is_ours: bool) -> str:
-        """Where a person may have written too, a line must have our form, and no word of its own."""
+        """Where a person may have written too, a line goes only if it has our form and words."""
         traces, frame = self._traces, {word for step in steps for word in step.frame}
         known = frame | traces.words | set(MEMORY_TYPES)
         kept: list[str] = []
