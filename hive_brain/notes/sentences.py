@@ -25,13 +25,13 @@ _MARK = re.compile(
 )
 _WORD = re.compile(rf"(?P<wrap>\n[ \t>]*+)?(?:{_UNBREAKABLE}|\S)+")
 
-_OPENS_BLOCK = r"(?:[-*+•] |\d{1,3}[.)] |#{1,6} |\||```|~~~|\$\$|\[!|\[\^?[^\]\n]{1,80}\]:)"
+_OPENS_BLOCK = r"(?:[-*+•] |\d{1,3}[.)] |#{1,6} |\||`{3,}+(?!.*`)|~~~|\$\$|\[!|\[[^\]\n]{1,80}\]:)"
 _BEFORE_BLOCK = re.compile(rf"\n(?={_OPENS_BLOCK})")
 _LINE_END = re.compile(r"(?<!\\)\n")
 _CODE_CUTS = (re.compile(r"(?<!\\)\n(?=\S)"), _LINE_END)
 _MARGIN = " \t>"
 _NEW_BLOCK = re.compile(rf"$|{_OPENS_BLOCK}")
-_WHOLE_LINE = re.compile(r"$|#{1,6} |\||```|~~~|\$\$|\[!")
+_WHOLE_LINE = re.compile(r"$|#{1,6} |\||`{3,}+(?!.*`)|~~~|\$\$|\[!")
 _LABEL = re.compile(r"[*_]*\w[\w.-]*(?: [\w.-]+){0,2}[*_]*::?[*_]*(?: |$)")
 _FINISHED = re.compile(rf"[.!?。！？]{_CLOSERS}$")
 _UNFINISHED = re.compile(
@@ -42,7 +42,8 @@ _OPENS_SENTENCE = re.compile(
     r"(?:The|An?|This|That|These|It|We|You|They|Our|If|When|Use|Do|Never|Always|Each|All|No) "
 )
 _REACHES_A_STOP = re.compile(
-    rf"(?:[^\n]|\n(?![ \t>]*(?:\n|{_OPENS_BLOCK}))){{1,600}}?(?:[.!?]{_CLOSERS}(?!\S)|:(?![^\n])|[。！？])"
+    rf"(?:[^\n]|\n(?![ \t>]*(?:\n|{_OPENS_BLOCK}))){{1,600}}?"
+    rf"(?:[.!?]{_CLOSERS}(?!\S)|:(?![^\n])|[。！？])"
 )
 _LOOKED_AT = 300
 # Lengths of a line that was wrapped: it could be, it may well be, it most likely is.
