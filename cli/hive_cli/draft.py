@@ -50,7 +50,9 @@ def submit(route: Route, args: Namespace, **more: object) -> None:
 
 def tell_masked(kinds: list[str]) -> None:
     if kinds:
-        tell(f"A credential was masked and not stored: {', '.join(kinds)}.")
+        from hive_brain.secrets import HOW_TO_KEEP
+
+        tell(f"A credential was masked and not stored: {', '.join(kinds)}. {HOW_TO_KEEP}.")
 
 
 def tell_stale(ids: list[str]) -> None:

@@ -1,0 +1,99 @@
+"""The words that name a credential, and those that show a name or a value to be something else.
+
+The patterns are read by both RE2 and `re`, without regard to case.
+"""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# These count inside a longer word too: PGPASSWORD, Datenbankpasswort.
+PASSWORD = (
+    r"pass(?:word|wd|wort|[ _-]?phrase|code)|kennwort|mot[ _-]de[ _-]passe|contrase[nñ]a|senha"
+    r"|palavra-passe|parola d.ordine|wachtwoord|l[oö]senord|passord|adgangskode|salasana(?: on)?"
+    r"|has[lł]o|jelsz[oó]|heslo|lozinka|şifre|kata sandi|mật khẩu|парол[ьяеи]|κωδικός|סיסמה"
+    r"|كلمة (?:المرور|السر)|पासवर्ड|รหัสผ่าน|密码|密碼|口令|パスワード|暗証番号|비밀번호|암호"
+    r"|(?:seed|recovery)[ _-]phrase|mnemonic|(?:access|recovery|backup|unlock|door|alarm)[ _-]code"
+)
+SHORT_PASSWORD = r"pass|pwd?|psk|pin|mdp|clave|parola|sifre"
+LOGIN = r"cred(?:ential)?s|log[ -]?in|sign[ -]?in|wi-?fi|zugangsdaten|identifiants|credenciales"
+SECRET = (
+    r"secret[oa]?|token|authtok|credential|geheimnis|jeton|segredo|токен|секрет|令牌|トークン|토큰"
+    r"|シークレット|(?:t?otp|mfa)[ _-]seed"
+)
+SHORT_SECRET = r"auth|pat|sig|salt|pepper"
+KEY = r"key|schlüssel|cl[eé]f?|chiave|chave|sleutel|klucz|ключ|密钥|秘钥|金鑰|キー|키"
+# What introduces a credential by its place: see syntax.py.
+SYNTAX_CUES = (
+    r"(?i)://[^/\s@:]*:\S*@|@tcp\(|bearer |authorization|cookie|identified |private key|pragma key"
+    r"|-u ?[\"']?[\w.@\\-]*[:%]|--(?:proxy-)?user[ =]| -p|redis-cli|sqlplus|:thin:|ldap|passwd"
+    r"|securestring|-stdin|--with-token|(?:auth|login|credentials?)=?\(|add_user|net user"
+    r"|enable secret|[?&]code=| /p:"
+)
+# Short words stand within many others, so only the usual neighbours make them a cue.
+NAME_CUES = "(?i)" + "|".join(
+    (
+        *(PASSWORD, LOGIN, SECRET),
+        r"(?:pass|pwd?|psk|auth|keys?|pepper)(?:\b|_|\d|(?-i:[A-Z][a-z]))|(?:\b|_)(?:pin|pat|sig|salt|mdp)\b",
+        r"\b(?:clave|parola|sifre|cl[eé]f? |chiave|chave)|schlüssel|sleutel|klucz",
+        r"ключ|密钥|秘钥|金鑰|キー|키",
+    )
+)
+
+# Before "key", these make it a credential.
+SECRET_KEYS = _words(
+    """api access secret private priv encryption encrypt enc decryption signing sign master license
+    licence auth app application client consumer account service shared preshared session admin hmac
+    aes jwt crypto subscription activation product recovery unseal write webhook server
+    storage integration ingest routing role root"""
+)
+# Before "key", "token" or "secret", these make it something else.
+NOT_SECRET = _words(
+    """public pub gpg pgp existing publishable primary foreign sort partition cache idempotency
+    unique composite object row index lookup map hash shard dedup dedupe translation locale issue
+    project ticket hot shortcut host site design color colour theme max min num page next
+    continuation pagination cursor sync cancellation cancel eos bos pad unk sep mask cls stop
+    special start end cite citation s3 bucket redis lock message config property registry metric
+    flag feature item entry"""
+)
+NOT_A_PASSWORD = _words(
+    "proxy fastcgi uwsgi grpc render first second boarding season day low high band shadow test"
+)
+# After the telling word, these make a name speak of a credential and not hold one.
+ABOUT_A_SECRET = _words(
+    """path paths file files filename dir directory folder name names id ids url uri endpoint arn
+    ref env var variable header field param parameter label prefix suffix type kind format mode
+    method algorithm algo alg scheme encryption encoding hash hasher hashers hashing digest
+    fingerprint checksum length len size bits count limit limits max min minimum maximum budget
+    usage cost price rounds iterations expiry expires expiration ttl timeout lifetime age days
+    seconds minutes hours at date time interval rotation version policy rule rules regex pattern
+    strength complexity reset manager management store storage provider backend source command cmd
+    stdin prompt hint input enabled required disabled changed updated created error issuer audience
+    scope scopes location owner user username email address host port class style template page form
+    link authentication validator generator service handler helper binding bindings code ring vault
+    pair chain rate mint contract symbol list bucket sha md score column table description title
+    text message status"""
+)
+# Values that stand in for a credential, or say something about one.
+ORDINARY = _words(
+    """a an the and or but if of to in on at by for from with without as is are was be been it its
+    this that these those not no yes off none null nil true false undefined empty blank unset any
+    all some same other new old see ask use via per only also still now never always must should can
+    will may has have you my our their one two string str text int integer number bool boolean bytes
+    varchar char object array required optional hidden unknown default auto manual random strong
+    weak long short wrong right correct incorrect invalid valid missing present secure safe private
+    public local remote todo tbd fixme test testing example sample dummy fake demo foo bar foobar
+    value changeme admin root user username guest postgres mysql redis prompt input stdin file env
+    environment vault keychain keyring bitwarden lastpass keepass keepassxc dashlane 1password
+    doppler above below here there later reset set sent kept lost forgotten given written plain
+    plaintext cleartext mandatory necessary sensitive inherit include omit write read basic bearer
+    oauth oauth2 auth0 saml ldap sso login yubikey policy manager error failure success ok
+    deprecated temporary different identical available elsewhere whatever something anything nothing
+    minimum maximum length characters chars digits letters symbols time field command requires takes
+    needs accepts expects sets uses option flag argument garbage useless nonsense history insecure
+    obsolete unique stale complex simple current intact visible blocked unsafe unreadable broken
+    enough important absent external internal personal critical confidential permanent irrelevant
+    redundant immutable separate obvious trivial ephemeral configurable readonly lowercase uppercase
+    alphanumeric every each side requis obligatoire erforderlich geheim obligatoria requerida"""
+)
