@@ -1,7 +1,12 @@
 """Dates and durations as people type them. A date without a zone is in the machine's zone."""
 
 import re
-from datetime import datetime, timedelta
+import time
+from datetime import UTC, datetime, timedelta
+from math import isfinite
+from typing import Literal, get_args
+
+from msgspec import Struct
 
 from hive_brain.errors import UsageError
 
@@ -13,6 +18,66 @@ _DOTTED = re.compile(r"\d{1,2}\. ?\d{1,2}\. ?\d{4}")
 _CLOCK = re.compile(r"\d:\d\d|\dT\d")
 _DAYS_AGO = {"today": 0, "yesterday": 1}
 DAY = timedelta(days=1)
+# In hours. Names that stand for several zones, such as IST, CST and BST, are not guessed at.
+_ZONES = {
+    "UTC": 0, "UT": 0, "GMT": 0, "Z": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2,
+    "EEST": 3, "MSK": 3, "SGT": 8, "HKT": 8, "JST": 9, "KST": 9, "AWST": 8, "ACST": 9.5,
+    "ACDT": 10.5, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13, "BRT": -3, "EDT": -4, "EST": -5,
+    "CDT": -5, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8, "AKDT": -8, "AKST": -9, "HST": -10,
+}  # fmt: skip
+# dateutil reads GMT+9 as POSIX does, nine hours behind. People and JavaScript mean ahead.
+_NAMED_OFFSET = re.compile(rf"(?<![a-z])(?:{'|'.join(_ZONES)}) ?([-+−]) ?(?=\d)", re.IGNORECASE)
+_ZONE_IN_WORDS = re.compile(r"(?<=\d) ?\([^()]*\)$")
+
+# A moment, a time of day with no zone, or a day with no time.
+Precision = Literal["instant", "clock", "day"]
+PRECISIONS: tuple[Precision, ...] = get_args(Precision)
+
+
+class Date(Struct, frozen=True, array_like=True):
+    """A note's date. Without a zone it is kept as the clock read, so that it stays the same day
+    when the machine's zone changes."""
+
+    # Since 1970: for an instant in UTC, else on that clock.
+    seconds: float
+    precision: Precision = "instant"
+
+    @classmethod
+    def parse(cls, text: str) -> "Date":
+        """Raises ValueError, naming the cause, for an impossible or ambiguous date."""
+        moment = _parse(text)
+        if moment.tzinfo:
+            return cls(moment.timestamp())
+        is_day = not _CLOCK.search(text) and moment.time() == datetime.min.time()
+        return cls(moment.replace(tzinfo=UTC).timestamp(), "day" if is_day else "clock")
+
+    @property
+    def start(self) -> float:
+        """Its first moment, as a timestamp."""
+        return self.seconds if self.precision == "instant" else _on_this_clock(self.seconds)
+
+    @property
+    def end(self) -> float:
+        """Its last moment. A day with no time is not older than anything else of that day."""
+        is_day = self.precision == "day"
+        return _on_this_clock(self.seconds + _SECONDS["d"]) - 0.001 if is_day else self.start
+
+    def isoformat(self) -> str:
+        moment = datetime.fromtimestamp(self.start, UTC)
+        is_local = self.precision != "instant"
+        return (moment.astimezone() if is_local else moment).isoformat(timespec="seconds")
+
+
+def bounds(precision: Precision, start: float, end: float) -> tuple[float, float]:
+    """The least and the greatest `Date.seconds` of this precision that touch a period."""
+    if precision == "instant":
+        return start, end
+    first, last = (t + time.localtime(t).tm_gmtoff if isfinite(t) else t for t in (start, end))
+    return first - (_SECONDS["d"] - 0.001) * (precision == "day"), last
+
+
+def _on_this_clock(seconds: float) -> float:
+    return datetime.fromtimestamp(seconds, UTC).replace(tzinfo=None).timestamp()
 
 
 def now() -> datetime:
@@ -37,9 +102,14 @@ def parse_duration(text: str) -> timedelta:
 
 def parse_date(text: str) -> datetime:
     """A moment. Raises ValueError, naming the cause, for an impossible or ambiguous date."""
+    return _parse(text).astimezone()
+
+
+def _parse(text: str) -> datetime:
+    """As it was written: with no zone if it names none."""
     text = text.strip().removeprefix("[[").removesuffix("]]")
     try:
-        moment = datetime.fromisoformat(text).astimezone()
+        moment = datetime.fromisoformat(text)
     except (ValueError, OverflowError):
         moment = _parse_spelled(text)
     if not 100 < moment.year < 9999:  # Some tools write year 1 or 9999 for "none".
@@ -84,15 +154,26 @@ def _parse_spelled(text: str) -> datetime:
         orders = [False]
     else:
         orders = [True] if _DOTTED.match(text) else [True, False]
+    spelled = _ZONE_IN_WORDS.sub("", _NAMED_OFFSET.sub(r" \1", text)).replace("−", "-")
     try:
         # Two defaults show when the text leaves out its year and the parser would invent one.
         readings = {
-            parser.parse(text, default=default, dayfirst=order).astimezone()
+            parser.parse(spelled, default=default, dayfirst=order, tzinfos=_offset)
             for order in orders
             for default in map(datetime.fromisoformat, ("2000-01-01", "2004-01-01"))
         }
+    except KeyError as error:
+        fix = "write it as an offset, such as +05:30"
+        raise ValueError(f"the zone {error} is unknown or could be several; {fix}") from error
     except (ValueError, OverflowError) as error:
         raise ValueError(f"{text[:40]!r} is not a date; write it as YYYY-MM-DD") from error
     if len(readings) > 1:
         raise ValueError(f"{text[:40]!r} could be more than one date; write it as YYYY-MM-DD")
     return readings.pop()
+
+
+def _offset(name: str | None, seconds: int | None) -> int | None:
+    """A zone's seconds ahead of UTC. Raises KeyError for a name that does not settle them."""
+    if seconds and abs(seconds) >= _SECONDS["d"]:
+        raise ValueError("no zone is a day ahead")
+    return int(_ZONES[name] * 3600) if name and seconds is None else seconds

@@ -1,13 +1,12 @@
 """One open vault: the parts that every operation works with."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from hive_brain.database import Database
-from hive_brain.errors import WriteRefusedError
+from hive_brain.errors import HiveError, WriteRefusedError
 from hive_brain.feed import Feed
 from hive_brain.index.access import LONG_USE_LOCK, MAIN, read_if_current, writable_index
 from hive_brain.index.indexer import Indexer
@@ -19,13 +18,14 @@ from hive_brain.recall.requests import Via
 from hive_brain.settings import Settings, load_settings
 from hive_brain.state import open_state
 from hive_brain.vault.disks import disk_problems, naming_a_full_disk
+from hive_brain.vault.presence import identity_of
 from hive_brain.vault.problem import Problem
 
 if TYPE_CHECKING:
     from hive_brain.semantic.vector_index import VectorIndex
     from hive_brain.vault.writer import Writer
 
-VAULT_IS_MISSING = "the vault's folder is missing or was swapped for an empty one"
+VAULT_IS_MISSING = "the vault's folder is missing, cannot be listed or was swapped for an empty one"
 
 
 class Hive:
@@ -69,7 +69,7 @@ class Hive:
     def for_indexing(cls, place: Place, *, afresh: bool) -> Iterator["Hive"]:
         """The vault in this process, not yet compared with the disk."""
         settings = load_settings(place.home)
-        discard = afresh and os.path.isdir(place.vault)
+        discard = afresh and identity_of(place.vault) is not None
         with naming_a_full_disk(place.state), ExitStack() as stack:
             place.create_state()
             indexer = stack.enter_context(writable_index(place, settings, discard=discard))
@@ -130,10 +130,15 @@ class Hive:
             return nullcontext()
         return Lock(self.place.file(LONG_USE_LOCK))
 
-    def wait_until_current(self) -> None:
-        """For what must see every note, however long the first indexing takes."""
+    def wait_until_current(self, *, for_lessons: bool = False) -> None:
+        """For what must see every note, however long the first indexing takes.
+
+        Raises HiveError while notes are withheld, which lessons never are.
+        """
         self.wait_for_edits()
         self.indexer.wait()
+        if not for_lessons and (withheld := self.indexer.why_withheld):
+            raise HiveError(withheld)
 
     def close(self) -> None:
         self.usage.save()

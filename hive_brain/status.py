@@ -1,6 +1,7 @@
 """The state of a vault's indexes, and bringing them up to date on request."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 
 from msgspec import Struct
@@ -12,6 +13,7 @@ from hive_brain.hive import VAULT_IS_MISSING, Hive
 from hive_brain.lessons.book import Book
 from hive_brain.memory.conflicts import open_conflicts
 from hive_brain.memory.graph import Graph
+from hive_brain.memory.links import original_first
 from hive_brain.semantic.state import model_in_use, state_at_rest
 from hive_brain.settings import load_settings
 from hive_brain.vault.problem import Problem
@@ -116,7 +118,15 @@ def _vault_problems(hive: Hive) -> list[Problem]:
         )
     cycle = hive.catalog.notes(Graph.of(hive.stores).cycle())
     typed = [Problem(s.note.path, "depends_on leads back to it; remove a link") for s in cycle]
+    typed += _copies(hive)
     return [Problem(".", reason, "place") for reason in reasons] + typed + Book.of(hive).problems
+
+
+def _copies(hive: Hive) -> Iterator[Problem]:
+    for identifier, paths in hive.stores.memo("shared ids", hive.catalog.shared_ids).items():
+        original, *copies = original_first(paths, identifier)
+        for path in copies:
+            yield Problem(path, f"it has the same id as {original}; delete it, or its `id` line")
 
 
 def _size_of(folder: str) -> int:

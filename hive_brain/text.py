@@ -1,5 +1,7 @@
 """Numbers and text as people are shown them. On the hot path, so it imports nothing."""
 
+# Stands where text is left out, so that nobody takes the rest for the whole.
+LEFT_OUT = "…"
 _REORDERING = dict.fromkeys((*range(0x202A, 0x202F), *range(0x2066, 0x206A)), "\ufffd")
 
 
@@ -9,6 +11,15 @@ def counted(number: int, singular: str, plural: str | None = None) -> str:
 
 def dollars(amount: float) -> str:
     return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
+
+
+def shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}{LEFT_OUT}"
+
+
+def hanging(text: str, margin: str = "  ") -> str:
+    """For an item of a list. Its lines stay lines, as two commands must, and start no item."""
+    return f"\n{margin}".join(text.splitlines())
 
 
 def in_stored_order(text: str) -> str:

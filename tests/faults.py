@@ -46,8 +46,7 @@ def any_note(rng):
     """Plain or typed, and saved as one editor or another does."""
     text = "\n\n".join(prose(rng) for _ in range(rng.randint(1, 3))) + rng.choice(["", " #red"])
     if rng.random() < 0.2:
-        # Few to a project, so that all are compared; docs/faults.md says what happens with more.
-        text = memory(text, rng.choice(["fact", "decision"]), project=f"p{rng.randrange(3000)}")
+        text = memory(text, rng.choice(["fact", "decision"]))
     return rng.choice(["", "\ufeff"]) + text.replace("\n", rng.choice(["\n", "\r\n"]))
 
 

@@ -30,7 +30,8 @@ def eventually(condition, seconds=60):
 
 def git(folder, *words):
     who = ("-c", "user.name=Ada", "-c", "user.email=ada@example.com")
-    subprocess.run(["git", *who, "-C", folder, *words], check=True, capture_output=True)
+    command = ["git", *who, "-C", folder, *words]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
 def repository(folder, remote=None):

@@ -372,3 +372,22 @@ def test_no_tool_shows_a_lesson_that_is_not_in_force(project):
     assert "not in force" in read
     assert all("Deploys.md" in result for result in (searched, listed, grepped))
     assert "moonlight" not in "".join(project.results)
+
+
+@pytest.mark.parametrize(("encoding", "refusal"), [("utf-8", "excluded"), ("utf-16", "withheld")])
+def test_an_agent_in_the_vault_reaches_nothing_that_is_excluded(project, encoding, refusal):
+    diary = project.vault.write("Private/Diary.md", "The quokka is about grief.")
+    (project.vault.path / "Link.md").symlink_to(diary)
+    project.vault.write(".hiveignore", "Private/".encode(encoding))
+    project.agent(
+        calls("read", path="Private/Diary.md"),
+        calls("search", text="quokka"),
+        calls("list"),
+        calls("recall", query="quokka"),
+        calls("write", path="hive/exclusions.md", text="*"),
+        "Done",
+        folder=".",
+    )
+    read, *others, written = project.results
+    assert refusal in read and "for a person to edit" in written
+    assert not any(word in "".join(others) for word in ("grief", "Diary"))

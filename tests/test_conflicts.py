@@ -4,9 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from faults import elsewhere
 from helpers import Vault, memory, parse
 from hive_brain.errors import HiveError
 from hive_brain.memory.claims import compare, read_claim
+from hive_brain.operations import run_on
 from hive_brain.routes import CONFLICTS, EVOLVE, RESOLVE, WHY
 from mock_provider import MockProvider, Says
 
@@ -40,6 +42,21 @@ def verdict(first, second):
         ("Deploy the worker on Mondays.", "Deploy the worker on Fridays.", "conflict"),
         ("Use pnpm for the web app.", "Use Yarn for the web app.", "conflict"),
         ("Ticket 41 is closed.", "Ticket 42 is closed.", "compatible"),
+        (
+            "The mail relay resends a rejected draft 2 times.",
+            "The mail relay is old.",
+            "compatible",
+        ),
+        (
+            "The mail relay keeps drafts for 9 days.",
+            "The mail relay responds within 5 ms.",
+            "compatible",
+        ),
+        (
+            "The mail relay stores its queue in Redis.",
+            "The mail relay is written in Java.",
+            "compatible",
+        ),
         ("Sessions expire after one hour.", "sessions expire after 60 minutes", "duplicate"),
         ("We use Redis for caching.", "Redis is used for caching.", "duplicate"),
         ("Billing runs on Postgres.", "The billing service uses Postgres.", "duplicate"),
@@ -247,3 +264,39 @@ def test_the_state_folder_holds_nothing_that_the_vault_does_not(vault):
     shutil.rmtree(vault.state)
     assert everything() == before
     assert (before[0][1]["stale"], len(before[1])) == (True, 1)
+
+
+@pytest.mark.parametrize("crowd", ["old versions", "siblings", "other projects"])
+def test_look_alikes_hide_no_conflict_and_no_duplicate(vault, crowd):
+    for number in range(30):
+        text, more = f"The request timeout is {number} seconds.", {"status": "superseded"}
+        if crowd != "old versions":
+            more = {"project": f"p{number}"} if crowd == "other projects" else {}
+            text = f"The request timeout of node n{number} is 99 seconds."
+        vault.write(f"{number}.md", memory(text, **more))
+    first = vault.remember("The request timeout is 30 seconds. It was raised after the outage.")
+    second = vault.remember("The request timeout is 99 seconds.")
+    assert [first["id"], second["id"]] in [c["memories"] for c in vault.call(CONFLICTS)]
+    assert vault.remember("The request timeout is 99 seconds.")["id"] == second["id"]
+
+
+def test_conflicts_depend_on_the_vault_and_not_on_how_it_came_to_be(vault, rng, tmp_path, size):
+    def any_memory():
+        parts = ("ledger mailer gateway", "worker proxy", "holds keeps", "1 2 3 4 5 6 7 8 9")
+        claims = [
+            "The {} {} {} {} jobs.".format(*(rng.choice(p.split()) for p in parts)) for _ in "ab"
+        ]
+        more = rng.choice([{}, {}, {"status": "archived"}, {"supersedes": rng.randrange(80)}])
+        return memory(" ".join(claims[: rng.randint(1, 2)]), **more)
+
+    with vault.open() as hive:
+        for step in range(size(30, 300)):
+            for number in rng.sample(range(80), rng.choice([1, 1, 20])):
+                file = vault.write(f"{number}.md", any_memory())
+                if rng.random() < 0.2:
+                    file.unlink()
+            hive.indexer.update()
+            if step % 6 == 5:
+                with vault.open(elsewhere(vault, tmp_path / f"state {step}")) as fresh:
+                    assert run_on(hive, CONFLICTS, {}) == run_on(fresh, CONFLICTS, {})
+        assert len(run_on(hive, CONFLICTS, {})) > 50

@@ -10,10 +10,12 @@ from contextlib import closing
 import pytest
 
 from helpers import eventually, memory
+from hive_aeon.routes import RUN_WORKFLOW
 from hive_brain.errors import HiveError
+from hive_brain.hive import Hive
 from hive_brain.hooks.routes import HOOK
 from hive_brain.lessons.routes import PROPOSE, RULES
-from hive_brain.routes import BROWSE, READ_NOTE
+from hive_brain.routes import BROWSE, READ_NOTE, REMEMBER, WIKI
 from hive_brain.semantic.cache import VectorCache
 from hive_brain.vault.exclusions import (
     EXCLUSIONS_NOTE,
@@ -23,6 +25,7 @@ from hive_brain.vault.exclusions import (
 )
 from hive_brain.vault.files import Listing
 from lesson_helpers import add_rule
+from workflow_notes import workflow
 
 APP = ".obsidian/app.json"
 FILTERS = '{"userIgnoreFilters": ["Private/"]}'
@@ -232,6 +235,35 @@ def test_nothing_is_served_until_the_rules_are_fixed(notes, start):
     assert notes.problems() == {}
 
 
+def test_every_reply_says_why_notes_are_withheld(notes):
+    notes.write("Job.md", workflow("recall: {query: quokka}"))
+    notes.write(".hiveignore", UTF16)
+    why = ".hiveignore cannot be read"
+    assert why in notes.recall("quokka")["notice"] and why in notes.answer("quokka")["text"]
+    for route, fields in (
+        (READ_NOTE, {"path": PUBLIC}),
+        (REMEMBER, {"type": "fact", "content": "Quokkas hop."}),
+        (WIKI, {}),
+        (RUN_WORKFLOW, {"name": "job"}),
+    ):
+        with pytest.raises(HiveError, match=why):
+            notes.call(route, **fields)
+    assert not (notes.path / "Memories").exists()
+
+
+def test_withheld_notes_set_no_duty_off(notes):
+    step = "write_note: {path: Seen.md, text: '{{ changed | join }}'}"
+    notes.write("Job.md", workflow(step, on_change='["Private/**"]', enabled="true"))
+    notes.start()
+    notes.write(".hiveignore", UTF16)
+    eventually(lambda: not notes.status()["notes"])
+    notes.write(".hiveignore", "")
+    eventually(lambda: notes.found("quokka"))
+    notes.write("Private/New.md", "news")
+    eventually((notes.path / "Seen.md").exists)
+    assert "New.md" in notes.read("Seen.md") and DIARY not in notes.read("Seen.md")
+
+
 def test_a_hook_tells_the_person_once_in_a_conversation(notes):
     notes.write(".hiveignore", UTF16)
     event = {"agent": "claude-code", "event": "prompt", "cwd": str(notes.home), "conversation": "1"}
@@ -288,6 +320,10 @@ def test_a_vault_that_cannot_be_listed_is_missing(notes, number, monkeypatch):
         hive.indexer.rebuild()
         assert hive.indexer.vault_is_missing and hive.catalog.count_notes() == 2
         assert os.strerror(number) in hive.indexer.problems()[0].reason
+    with monkeypatch.context() as patch:
+        fail(patch, notes.path, number)
+        with Hive.for_indexing(notes.place, afresh=True) as hive:
+            assert hive.catalog.count_notes() == 2
     assert (notes.status()["vault_missing"], notes.problems()) == (False, {})
 
 
@@ -302,5 +338,6 @@ def test_a_folder_that_cannot_be_listed_is_kept_unless_it_was_closed_to_us(
     fail(monkeypatch, notes.path / "Private", number)
     assert sorted(notes.found("quokka")) == found
     assert os.strerror(number) in notes.problems()["Private"]
+    assert "part of the vault cannot be read" in notes.recall("quokka")["notice"]
     notes.write(".hiveignore", "Private/")
     assert (notes.found("quokka"), notes.problems()) == ([PUBLIC], {})

@@ -35,11 +35,8 @@ def kill(vault):
     eventually(lambda: not find_daemon(vault.place))
 
 
-@pytest.mark.parametrize(
-    ("pattern", "is_cut_short"),
-    [(pattern, False) for pattern in KEYWORD_FILES]
-    + [(pattern, True) for pattern in ("whoosh/*.seg", "whoosh/*.toc", "tantivy/*.idx")],
-)
+@pytest.mark.parametrize("is_cut_short", [False, True], ids=["closed", "cut short"])
+@pytest.mark.parametrize("pattern", KEYWORD_FILES)
 def test_a_truncated_keyword_index_is_set_aside_and_rebuilt(vault, rng, pattern, is_cut_short):
     team = Team(vault, rng)
     team.work()

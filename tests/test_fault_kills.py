@@ -29,7 +29,8 @@ from hive_cli.main import main
 left = int(sys.argv.pop(1))
 def count(event, arguments):
     global left
-    if event in ("os.link", "os.rename", "os.remove") and ".hive-" in str(arguments[0]):
+    path = str(arguments[0]) if event in ("os.link", "os.rename", "os.remove") else ""
+    if ".hive-" in path and path.startswith(os.environ["HIVE_BRAIN_VAULT"]):
         if not (left := left - 1):
             os.kill(os.getpid(), signal.SIGKILL)
 sys.addaudithook(count)

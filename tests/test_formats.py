@@ -17,7 +17,7 @@ from hive_aeon.skills.skill_file import is_untouched
 from hive_brain.errors import HiveError, WriteRefusedError
 from hive_brain.hooks import presence
 from hive_brain.lessons.keys import unlock_key
-from hive_brain.lessons.routes import LESSONS
+from hive_brain.lessons.routes import LESSONS, PROPOSE
 from hive_brain.notes.splice import set_properties
 from hive_brain.routes import CONFLICTS, UNDO, WHY
 from hive_brain.semantic.cache import VectorCache
@@ -97,6 +97,16 @@ def test_signatures_hold_and_the_key_still_signs(stored, forgets):
     assert decide(stored, lessons["pending"]["id"], signer=signer)["status"] == "approved"
 
 
+def test_counts_go_on_from_those_in_the_notes_which_stay_as_they_are(stored):
+    before = stored.snapshot()
+    said = "Run the migrations before releasing the billing service."
+    assert stored.remember(said, type="instruction")["outcome"] == "duplicate"
+    assert why(stored, "Run the migrations")["confirmations"] == 2
+    lesson = stored.call(PROPOSE, text="Keep functions short.")["id"]
+    assert [each["confirmations"] for each in stored.call(LESSONS) if each["id"] == lesson] == [2]
+    assert before.items() <= stored.snapshot().items()
+
+
 def test_approvals_runs_and_skills(stored):
     with stored.open() as hive:
         assert [is_approved(hive.state, each) for each in load_workflows(hive)] == [True, True]
@@ -135,14 +145,14 @@ def test_a_newer_state_database_is_refused_and_not_written(stored):
 def test_a_newer_note_is_named_and_neither_read_nor_changed(vault):
     vault.write("One.md", memory("The walrus sleeps.", hive_format=1))
     notes = {
-        "Fact.md": memory("The walrus swims.", id="01ABC", key="k", hive_format=2),
+        "Fact.md": memory("The walrus swims.", id="01ABC", key="k", hive_format=3),
         "Rule.md": "\ufeff"
-        + memory("A walrus.", "hive-lesson", Hive_Format=2).replace("\n", "\r\n"),
-        "Duty.md": workflow("recall: walrus", every="1h", hive_format=2),
+        + memory("A walrus.", "hive-lesson", Hive_Format=3).replace("\n", "\r\n"),
+        "Duty.md": workflow("recall: walrus", every="1h", hive_format=3),
     }
     for path, text in notes.items():
         vault.write(path, text)
-        assert "format 2" in vault.problems()[path]
+        assert "format 3" in vault.problems()[path]
         with pytest.raises(WriteRefusedError, match=r"upgrade hive-brain$"):
             set_properties(text, {"status": "archived"})
     assert vault.found("walrus", scope="full-vault") == ["One.md"]

@@ -7,12 +7,12 @@ def test_the_index_version_changes_with_what_is_stored():
     """Fields are stored by position, so an index with other fields must be rebuilt, not read."""
     stored = [" ".join(kind.__struct_fields__) for kind in (Entry, Field, Note, Memory, Passage)]
     assert (INDEX_VERSION, stored) == (
-        "2",
+        "3",
         [
             "note body headings names vector_keys asks",
             "terms sizes",
             "path title aliases tags links properties passages created updated memory problems",
-            "type id status key confidence agent literals",
+            "type id status key confidence agent claim",
             "text line headings is_properties stripped",
         ],
     )

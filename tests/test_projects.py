@@ -9,6 +9,7 @@ from hive_brain.lessons.routes import PROPOSE, RULES, WHY_LESSON
 from hive_brain.lessons.scopes import overlap
 from hive_brain.lessons.team import Owner
 from hive_brain.memory.project import canonical_project, project_names, project_of
+from hive_brain.routes import CONFLICTS
 from lesson_helpers import add_rule
 
 SPELLINGS = {
@@ -179,3 +180,23 @@ def test_scopes_meet_and_are_owned_across_spellings():
     assert not overlap("repo:oak@00000000", "repo:oak@3f9a1c07")
     assert Owner("Ada", "", (old,)).owns(new) and Owner("Ada", "", ("repo:oak",)).owns(new)
     assert not Owner("Ada", "", (new,)).owns("repo:oak")
+
+
+def test_memories_under_an_earlier_name_are_restated_replaced_and_contradicted(vault, tmp_path):
+    here = {"cwd": str(repository(tmp_path / "oak"))}
+    said = ("The walrus sleeps.", "The pool size is 20.")
+    same, rival = (vault.remember(claim, **here) for claim in said)
+    keyed = vault.remember("It listens on port 80.", key="port", **here)
+    git(here["cwd"], "remote", "add", "origin", "git@github.com:acme/oak.git")
+    assert vault.remember("The walrus sleeps.", **here)["id"] == same["id"]
+    assert vault.remember("Port 90 now.", key="port", **here)["supersedes"] == [keyed["id"]]
+    newer = vault.remember("The pool size is 50.", **here)
+    shutil.rmtree(vault.state)
+    assert [c["memories"] for c in vault.call(CONFLICTS)] == [[rival["id"], newer["id"]]]
+
+
+def test_a_rule_signed_for_another_spelling_of_the_remote_holds(team, tmp_path):
+    folder = repository(tmp_path / "oak", "https://github.com/acme/oak")
+    add_rule(team, "Never call eval.", scope="repo:ssh.github.com/acme/oak")
+    assert "eval" in team.call(RULES, cwd=str(folder))["text"]
+    assert team.found("eval", cwd=str(folder))

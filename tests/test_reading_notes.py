@@ -153,7 +153,7 @@ def test_what_only_looks_like_frontmatter_is_text(text):
     ["2024-03-25", "2024/03/25", "25.03.2024", "25/03/2024", "March 25, 2024", "[[2024-03-25]]"],
 )
 def test_date_spellings(date):
-    created = parse(f"---\ncreated: {date}\n---\n").created
+    created = parse(f"---\ncreated: {date}\n---\n").created.start
     assert created == datetime.fromisoformat("2024-03-25").timestamp()
 
 

@@ -282,12 +282,9 @@ def test_a_memory_typed_by_hand_is_changed_only_where_needed(vault):
     vault.write("Mine.md", typed)
     vault.call(EVOLVE, memory_id="Mine", content="Otter")
     lines = vault.read("Mine.md").split("\r\n")
-    assert [line.partition(":")[0] for line in lines[4:7]] == [
-        "status",
-        "supersededBy",
-        "updatedAt",
-    ]
-    assert "\r\n".join(lines[:4] + lines[7:]) == typed
+    assert (lines.pop(4), "\r\n".join(lines)) == ("status: superseded", typed)
+    assert parse(vault.read(vault.found("otter")[0])).properties.keys() >= {"at", "type"}
+    assert "memoryType" not in vault.read(vault.found("otter")[0])
 
 
 @pytest.mark.parametrize("how", ["evolve", "forget", "purge", "edit", "delete"])

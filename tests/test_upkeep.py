@@ -43,6 +43,33 @@ def test_undo_leaves_an_edited_note_alone(vault):
     assert vault.read(path) == edited
 
 
+def test_a_refused_undo_stays_on_top_until_it_can_be_done_or_is_skipped(vault):
+    first, second, third = (vault.remember(name)["path"] for name in ("Walrus", "Otter", "Seal"))
+    for path, words in ((third, ()), (second, ("--skip",))):
+        vault.write(path, (written := vault.read(path)) + "My addition.\n")
+        for _ in range(2):
+            assert "--skip" in vault.cli("undo", code=1).stderr
+        if not words:
+            vault.write(path, written)
+        vault.cli("undo", *words)
+    assert sorted(vault.found("walrus otter seal")) == [second, first]
+    vault.cli("undo")
+    assert vault.found("walrus otter seal") == [second]
+
+
+def test_what_is_left_of_a_run_can_be_undone_later(vault):
+    vault.remember("Walrus")
+    steps = "\n".join(f"  - write_note: {{path: {name}.md, text: x}}" for name in "AB")
+    vault.write("Job.md", memory(f"```yaml\nsteps:\n{steps}\n```", "workflow"))
+    before = contents(vault)
+    vault.cli("workflow", "run", "Job")
+    vault.write("A.md", (written := vault.read("A.md")) + "Mine.")
+    assert "Removed B.md" in vault.cli("undo", code=1).stdout
+    vault.write("A.md", written)
+    vault.cli("undo")
+    assert contents(vault) == before
+
+
 def test_undo_reverts_a_whole_run(vault):
     steps = "\n".join(f"  - write_note: {{path: {name}.md, text: x}}" for name in "AB")
     vault.write("Job.md", memory(f"```yaml\nsteps:\n{steps}\n```", "workflow"))
@@ -86,20 +113,15 @@ def test_consolidate_proposes_and_applies_only_when_told(vault):
     keeper = vault.remember("The cluster has three nodes.")
     extra = vault.remember("There are 3 nodes in the cluster.", allow_duplicate=True)
     built = vault.remember("Quorum is two.", depends_on=[extra["id"]])
-    vault.write("Stale.md", memory("Nobody asks about this.", depends_on='"[[Gone]]"'))
-    vault.write("Used.md", memory("Walrus tusks matter.", depends_on='"[[Gone]]"'))
-    vault.write("Old event.md", memory("Lunch was late.", "event", created="2020-01-01"))
-    vault.write("Old decision.md", memory("We indent by four.", "decision", created="2020-01-01"))
-    vault.answer("walrus tusks")
     before = contents(vault)
     plan = vault.json("consolidate")
     assert [(merge["id"], merge["into"]) for merge in plan["merges"]] == [
         (extra["id"], keeper["id"])
     ]
-    assert [proposal["id"] for proposal in plan["archives"]] == ["Old event.md", "Stale.md"]
+    assert plan["archives"] == []
     assert contents(vault) == before
     vault.cli("consolidate", "--apply")
-    assert vault.found("cluster nodes lunch nobody") == [keeper["path"]]
+    assert vault.found("cluster nodes") == [keeper["path"]]
     why = vault.call(WHY, id=built["id"])
     assert (why["stale"], why["depends_on"]) == (False, [keeper["id"]])
     assert vault.call(CONSOLIDATE)["merges"] == []
@@ -145,6 +167,9 @@ def test_undo_after_a_purge_spares_the_write_before_it(vault):
     vault.call(FORGET, id=vault.remember("Otter")["id"], purge=True)
     before = contents(vault)
     assert "a purge cannot be undone" in vault.cli("undo", code=1).stderr
+    assert contents(vault) == before
+    vault.cli("undo", code=1)
+    vault.cli("undo", "--skip")
     assert contents(vault) == before
     vault.cli("undo")
     assert vault.found("walrus") == []

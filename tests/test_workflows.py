@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from helpers import COMMAND, eventually, memory
+from helpers import COMMAND, eventually
 from hive_aeon.routes import RESUME_RUN, RUN_WORKFLOW, RUNS
 from hive_brain.errors import HiveError, UsageError
 from workflow_notes import approve, hold, holders, outcomes, python, run, tally, workflow
@@ -48,8 +48,8 @@ def server():
 
 
 def test_answer_remember_and_consolidate_are_one_act(vault):
-    for name in ("One", "Two"):
-        vault.write(f"{name}.md", memory("The walrus sleeps on the northern ice."))
+    for _ in range(2):
+        vault.remember("The walrus sleeps on the northern ice.", allow_duplicate=True)
     before = {file: data for file, (data, _) in vault.snapshot().items()}
     report = run(
         vault,

@@ -47,7 +47,7 @@ def _memories(hive: Hive, since: float) -> str:
     catalog = hive.catalog
     new = (catalog.dated(since, float("inf")) & catalog.memories()) - out_of_force(hive.stores)
     dates = catalog.dates(new)
-    newest = catalog.notes(sorted(dates, key=lambda note: -dates[note])[:_MOST_LISTED])
+    newest = catalog.notes(sorted(dates, key=lambda note: -dates[note].end)[:_MOST_LISTED])
     lines = [f"{s.note.memory.type}: {link(s.note)}" for s in newest if s.note.memory]
     return bullets(sorted(lines), len(new))
 

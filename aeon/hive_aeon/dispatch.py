@@ -36,7 +36,8 @@ class Dispatcher:
 
     def can_run(self) -> bool:
         """While not, what falls due is kept for later."""
-        return not self._hive.indexer.vault_is_missing and not is_full(self._hive.place.state)
+        is_away = self._hive.indexer.vault_is_missing or self._hive.indexer.is_withholding
+        return not is_away and not is_full(self._hive.place.state)
 
     def fall_due(self, key: str) -> None:
         """A due time that finds the duty running is dropped."""

@@ -11,7 +11,7 @@ from hive_aeon.workflow import Workflow
 from hive_brain.errors import HiveError, UsageError
 from hive_brain.hive import Hive
 from hive_brain.index.entry import key_of
-from hive_brain.memory.edits import prepare_edit
+from hive_brain.memory.edits import prepare_edit, write
 from hive_brain.notes.splice import Value
 from hive_brain.status import NoFields
 from hive_brain.vault.journal import Act
@@ -101,12 +101,12 @@ def _enabling(workflow: Workflow) -> dict[str, Value]:
 def _edit(hive: Hive, workflow: Workflow, values: Mapping[str, Value], what: str) -> Duty:
     """Writes nothing if the workflow would become faulty."""
     (stored,) = hive.catalog.notes([key_of(workflow.path)])
-    old, text = prepare_edit(hive, stored.note, values)
+    edit = prepare_edit(hive, stored.note, values)
     try:
-        edited = as_if_saved(hive, workflow.path, text)
+        edited = as_if_saved(hive, workflow.path, edit.text)
     except HiveError as error:
         raise UsageError(f"nothing was changed, as it would give {error}") from error
-    hive.writer.replace(old, text, Act.new(what))
+    write(hive, [edit], Act.new(what))
     return _describe(hive, edited)
 
 

@@ -90,6 +90,8 @@ def read_workflow(path: str, data: bytes) -> Workflow:
     front = split_frontmatter(text)
     workflow = Workflow(first_value(front.properties, "name") or stem_of(path), path)
     try:
+        if front.problem:
+            raise ValueError(front.problem)
         _read_triggers(workflow, front, text)
         source, line = _yaml_block(front)
         _refuse_payloads(data, line, source.count("\n"))

@@ -12,6 +12,11 @@ from hive_brain.routes import Route
 from hive_cli.output import add_json_flag, print_json, styled, tell
 from hive_cli.piped import piped_text
 
+_VERBS = {
+    "created": "Remembered",
+    "duplicate": "A duplicate; confirmed",
+    "unchanged": "No change to",
+}
 _FIELDS = ("title", "tag", "confidence", "source", "agent", "depends_on")
 
 
@@ -43,7 +48,7 @@ def submit(route: Route, args: Namespace, **more: object) -> None:
     if args.json:
         print_json(reply)
         return
-    verb = "Remembered" if reply["outcome"] == "created" else "A duplicate; confirmed"
+    verb = _VERBS[reply["outcome"]]
     replacing = f", replacing {', '.join(reply['supersedes'])}" if reply["supersedes"] else ""
     print(styled(f"{verb} {reply['id']}{replacing}\n{reply['path']}"))
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hive_brain.text import counted, in_stored_order
+from hive_brain.text import counted, hanging, in_stored_order
 from hive_cli.output import BOLD, DIM, WARNING, styled
 
 LABELS = {
@@ -29,7 +29,7 @@ def print_summary(lesson: Any) -> None:
         facts.append(f"waits for {' or '.join(lesson['approvers'])}")
     if lesson["blocked_by"]:
         facts.append(f"contradicts {', '.join(lesson['blocked_by'])}")
-    print(styled(" ".join(lesson["text"].split()), BOLD))
+    print(styled(hanging(lesson["text"], "    "), BOLD))
     print(styled(f"  {'  '.join(facts)}", DIM))
     if lesson["problem"]:
         print(styled(f"  {lesson['problem']}", WARNING))

@@ -17,9 +17,9 @@ def add_count(parser: ArgumentParser) -> None:
     add_json_flag(parser)
 
 
-def ask(route: Route, args: Namespace) -> Any:
+def ask(route: Route, args: Namespace, **more: object) -> Any:
     """The notes concerned. Says which are left alone, and prints the JSON if that is wanted."""
-    reply = call(find_place(args.vault), route, {"count": args.count, "run": args.run})
+    reply = call(find_place(args.vault), route, {"count": args.count, "run": args.run} | more)
     if not reply["acts"]:
         tell("There is nothing to undo.")
     for note in reply["notes"]:

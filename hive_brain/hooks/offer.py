@@ -38,6 +38,6 @@ def offer(
     if not passages:
         return "", ()
     text, cited = pack(found.ranking, TOKENS, Standing(hive.stores, question), passages)
-    hive.usage.note(memory_id(stored.note) for stored, _ in cited if stored.note.memory)
+    hive.usage.note(memory_id(hive.catalog, s.note) for s, _ in cited if s.note.memory)
     sources = [(stored.note.path, line) for stored, line in cited]
     return with_sources(text, sources), tuple(path for path, _ in sources)

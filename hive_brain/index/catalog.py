@@ -8,15 +8,18 @@ from typing import NamedTuple
 
 import msgspec
 from cachetools import LRUCache
+from msgspec.structs import astuple
 
 from hive_brain.database import Database
+from hive_brain.dates import PRECISIONS, Date, bounds
+from hive_brain.index import pair_store
 from hive_brain.index.entry import Entry, Record, key_of
-from hive_brain.notes.model import Note
+from hive_brain.index.pair_store import PairStore, remove_memories
+from hive_brain.notes.model import LESSON_TYPE, Note, fold
 from hive_brain.vault.files import UNSURE, Stamp
 from hive_brain.vault.problem import Problem
 
 # `unsettled` names the files whose last update may have reached only some of the indexes.
-# `pairs` are memories that contradict or restate each other; `unreviewed` ones await that.
 _SCHEMA = """
 CREATE TABLE files (
     id INTEGER PRIMARY KEY,
@@ -25,13 +28,14 @@ CREATE TABLE files (
     digest TEXT NOT NULL,
     modified REAL NOT NULL,
     created REAL,
+    precision TEXT NOT NULL,
     is_memory INTEGER NOT NULL,
     passages INTEGER NOT NULL,
     problems TEXT,
     date REAL AS (coalesce(created, modified))
 );
 CREATE INDEX files_by_path ON files (path, stamp);
-CREATE INDEX files_by_date ON files (date);
+CREATE INDEX files_by_date ON files (precision, date);
 CREATE INDEX files_with_problems ON files (path) WHERE problems IS NOT NULL;
 CREATE INDEX files_that_are_memories ON files (id) WHERE is_memory;
 CREATE TABLE entries (note INTEGER PRIMARY KEY, entry BLOB NOT NULL);
@@ -43,17 +47,11 @@ CREATE TABLE vectors (
     note INTEGER, key INTEGER, is_memory INTEGER NOT NULL, PRIMARY KEY (note, key)
 ) WITHOUT ROWID;
 CREATE INDEX vectors_by_key ON vectors (key, is_memory);
-CREATE TABLE pairs (
-    first INTEGER, second INTEGER, is_conflict INTEGER NOT NULL, reason TEXT NOT NULL,
-    PRIMARY KEY (first, second)
-) WITHOUT ROWID;
-CREATE INDEX pairs_by_second ON pairs (second);
-CREATE TABLE unreviewed (note INTEGER PRIMARY KEY);
 CREATE TABLE unsettled (path TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID
 """
 AMONG = "IN (SELECT value FROM json_each(?))"
-PairRow = tuple[int, int, bool, str]
+_IDS = "FROM facets JOIN files ON id = note WHERE facet = '.id'"
 _CACHED_TERM_BYTES = 4_000_000
 _decode_entry = msgspec.msgpack.Decoder(Entry).decode
 
@@ -63,9 +61,14 @@ class Stored(NamedTuple):
 
     id: int
     digest: str
-    # Its `created` date or, failing that, when its file last changed.
-    date: float
+    modified: float
     entry: Entry
+
+    @property
+    def date(self) -> float:
+        """When it was created or, failing that, last changed. A bare day counts from its end."""
+        created = self.entry.note.created
+        return created.end if created else self.modified
 
     @property
     def note(self) -> Note:
@@ -81,7 +84,8 @@ class VectorSlot(NamedTuple):
 
 class Catalog:
     def __init__(self, path: str) -> None:
-        self.db = Database(path, [_SCHEMA])
+        self.db = Database(path, [f"{_SCHEMA};{pair_store.SCHEMA}"])
+        self.pair_store = PairStore(self.db)
         self._cache: LRUCache[tuple[int, str], Entry] = LRUCache(
             _CACHED_TERM_BYTES, getsizeof=lambda entry: min(len(entry.body.terms), 10**6) + 500
         )
@@ -111,12 +115,12 @@ class Catalog:
     def notes(self, ids: Iterable[int]) -> list[Stored]:
         """These notes, in the order given. Ids that are not known are left out."""
         wanted = list(dict.fromkeys(ids))
-        sql = f"SELECT id, digest, date FROM files WHERE id {AMONG}"
+        sql = f"SELECT id, digest, modified FROM files WHERE id {AMONG}"
         rows = self.db.rows(sql, json.dumps(wanted))
         with self._caching:
             found = {
-                note: Stored(note, digest, date, entry)
-                for note, digest, date in rows
+                note: Stored(note, digest, modified, entry)
+                for note, digest, modified in rows
                 if (entry := self._cache.get((note, digest)))
             }
         if missing := [row[0] for row in rows if row[0] not in found]:
@@ -145,13 +149,33 @@ class Catalog:
     def memory_paths(self) -> list[str]:
         return self.db.column("SELECT path FROM files WHERE is_memory")
 
-    def dated(self, start: float, end: float) -> set[int]:
-        sql = "SELECT id FROM files WHERE date BETWEEN ? AND ?"
-        return set(self.db.column(sql, start, end))
+    def newest_memories(self) -> list[int]:
+        rows = self.db.rows("SELECT date, precision, id FROM files WHERE is_memory ORDER BY path")
+        return [row[2] for row in sorted(rows, key=lambda row: -Date(row[0], row[1]).end)]
 
-    def dates(self, notes: Iterable[int]) -> dict[int, float]:
-        sql = f"SELECT id, date FROM files WHERE id {AMONG}"
-        return dict(self.db.rows(sql, json.dumps(list(notes))))
+    def memories_with_id(self, identifier: str) -> list[str]:
+        """Their paths. There are several if a note was copied."""
+        return self.db.column(f"SELECT path {_IDS} AND is_memory AND value = ?", fold(identifier))
+
+    def shared_ids(self) -> dict[str, list[str]]:
+        """The ids that several memories or lessons have, each with their paths."""
+        sql = f"""SELECT value, json_group_array(path) {_IDS} AND (is_memory OR id IN (
+            SELECT note FROM facets WHERE facet = '.type' AND value = ?
+        )) GROUP BY value HAVING count(*) > 1"""
+        return {name: json.loads(paths) for name, paths in self.db.rows(sql, LESSON_TYPE)}
+
+    def dated(self, start: float, end: float, *, or_undated: bool = False) -> set[int]:
+        """The notes whose date falls in this period, wholly or in part."""
+        sql = "SELECT id FROM files WHERE precision = ? AND date BETWEEN ? AND ?"
+        found = {
+            n for kind in PRECISIONS for n in self.db.column(sql, kind, *bounds(kind, start, end))
+        }
+        undated = self.db.column("SELECT id FROM files WHERE created IS NULL") if or_undated else ()
+        return found.union(undated)
+
+    def dates(self, notes: Iterable[int]) -> dict[int, Date]:
+        sql = f"SELECT id, date, precision FROM files WHERE id {AMONG}"
+        return {note: Date(*date) for note, *date in self.db.rows(sql, json.dumps(list(notes)))}
 
     def modified(self, note: int) -> float:
         return float(self.db.value("SELECT modified FROM files WHERE id = ?", note) or 0)
@@ -202,17 +226,10 @@ class Catalog:
         groups = self.db.column(sql, is_memory, most, json.dumps(keys))
         return [int(note) for group in groups if group for note in group.split(",")]
 
-    def pairs(self, *, conflicts: bool) -> list[tuple[int, int, str]]:
-        sql = "SELECT first, second, reason FROM pairs WHERE is_conflict = ?"
-        return self.db.rows(sql, conflicts)
-
-    def unreviewed(self, limit: int) -> list[int]:
-        return self.db.column("SELECT note FROM unreviewed LIMIT ?", limit)
-
-    def record_pairs(self, reviewed: list[int], pairs: list[PairRow]) -> None:
-        with self.db.transaction() as connection:
-            connection.executemany("REPLACE INTO pairs VALUES (?, ?, ?, ?)", pairs)
-            connection.executemany("DELETE FROM unreviewed WHERE note = ?", zip(reviewed))
+    def needs_review(self) -> bool:
+        """Whether the memories' pairs may lag behind: any note can put one out of force."""
+        has_memories = self.db.value("SELECT EXISTS (SELECT * FROM files WHERE is_memory)")
+        return bool(has_memories) and self.meta("reviewed") != str(self.generation())
 
     def meta(self, name: str) -> str | None:
         value: str | None = self.db.value("SELECT value FROM meta WHERE name = ?", name)
@@ -249,24 +266,20 @@ class Catalog:
         with self.db.transaction() as connection:
             ids = json.dumps(stale)
             connection.execute(f"DELETE FROM files WHERE id {AMONG}", (ids,))
-            for gone, other in (("first", "second"), ("second", "first")):
-                # What is gone may have crowded another memory out of its partner's nearest.
-                pairs = f"FROM pairs WHERE {gone} {AMONG}"
-                connection.execute(f"REPLACE INTO unreviewed SELECT {other} {pairs}", (ids,))
-                connection.execute(f"DELETE {pairs}", (ids,))
-            for table in ("entries", "facets", "vectors", "unreviewed"):
+            remove_memories(connection, stale)
+            for table in ("entries", "facets", "vectors"):
                 connection.execute(f"DELETE FROM {table} WHERE note {AMONG}", (ids,))
             for record in records:
                 _insert(connection, record)
 
     def _load(self, ids: list[int]) -> dict[int, Stored]:
         sql = f"""
-            SELECT id, digest, date, entry
+            SELECT id, digest, modified, entry
             FROM files JOIN entries ON note = id WHERE id {AMONG}
         """
         loaded = {
-            note: Stored(note, digest, date, _decode_entry(entry))
-            for note, digest, date, entry in self.db.rows(sql, json.dumps(ids))
+            note: Stored(note, digest, modified, _decode_entry(entry))
+            for note, digest, modified, entry in self.db.rows(sql, json.dumps(ids))
         }
         with self._caching:
             self._cache.update({(s.id, s.digest): s.entry for s in loaded.values()})
@@ -281,14 +294,13 @@ def _at_or_below(column: str) -> str:
 def _insert(connection: sqlite3.Connection, record: Record) -> None:
     note = key_of(record.path)
     connection.execute(
-        "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
-            *(note, record.path, record.stamp, record.digest, record.modified, record.created),
+            *(note, record.path, record.stamp, record.digest, record.modified),
+            *(astuple(record.created) if record.created else (None, "instant")),
             *(record.is_memory, len(record.passage_terms), "; ".join(record.problems) or None),
         ),
     )
-    if record.is_memory:
-        connection.execute("INSERT INTO unreviewed VALUES (?)", (note,))
     if record.entry:
         connection.execute("INSERT INTO entries VALUES (?, ?)", (note, record.entry))
         connection.executemany(

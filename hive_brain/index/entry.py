@@ -11,9 +11,20 @@ from itertools import chain
 import msgspec
 from msgspec import Struct
 
+from hive_brain.dates import Date
 from hive_brain.index.analyzer import analyze, plain_words, term_id
+from hive_brain.memory.project import canonical_project
 from hive_brain.notes.inline import link_target, plain_text
-from hive_brain.notes.model import LINK_PROPERTIES, NO_LINE, Note, Passage, fold, stem_of
+from hive_brain.notes.model import (
+    ABOUT,
+    BOOKKEEPING_TYPE,
+    LINK_PROPERTIES,
+    NO_LINE,
+    Note,
+    Passage,
+    fold,
+    stem_of,
+)
 from hive_brain.vault.files import UNSURE, FileContent, Stamp, UnreadableError, digest_of, read_file
 
 NO_VECTOR = 0
@@ -52,8 +63,7 @@ class Record(Struct):
     # The rest is empty for a file that cannot be read.
     entry: bytes | None = None
     is_memory: bool = False
-    scope: str | None = None
-    created: float | None = None
+    created: Date | None = None
     facets: list[tuple[str, str]] = []
     vector_keys: list[int] = []
     passage_terms: list[str] = []
@@ -104,7 +114,6 @@ def _fill(record: Record, content: FileContent) -> None:
     keys = [NO_VECTOR if p.line == NO_LINE else key_of(text_to_embed(p)) for p in note.passages]
     record.problems = note.problems
     record.is_memory = note.memory is not None
-    record.scope = scope_of(note) if note.memory else None
     record.created = note.created
     record.facets = list(_facets(note))
     record.vector_keys = list(set(keys) - {NO_VECTOR})
@@ -139,19 +148,20 @@ def _facets(note: Note) -> set[tuple[str, str]]:
             facets.add(("name", reference_key(memory.id)))
         if memory.key:
             facets.add(("key", key_facet(note.first("project"), memory.key)))
-        for kind in LINK_PROPERTIES:
+    if memory or note.first("type") == BOOKKEEPING_TYPE:
+        for kind in LINK_PROPERTIES if memory else (*LINK_PROPERTIES, ABOUT):
             targets = filter(None, map(link_target, note.properties.get(kind, ())))
             facets |= {(kind, reference_key(target)) for target in targets}
     return facets
 
 
-def scope_of(memory: Note) -> str:
+def scope_of(project: str | None) -> str:
     """Memories are compared within one project; those with none form a scope too."""
-    return f"project {facet_value(memory.first('project') or '')}"
+    return canonical_project(facet_value(project or ""))
 
 
 def key_facet(project: str | None, key: str) -> str:
-    return f"{facet_value(project or '')}\n{fold(key.strip())}"
+    return f"{scope_of(project)}\n{fold(key.strip())}"
 
 
 def facet_value(text: str) -> str:

@@ -40,6 +40,8 @@ class Indexer:
         # Files still to read. Above zero until the first comparison with the disk has ended.
         self.pending = 1
         self.vault_is_missing = False
+        # From when notes are withheld until all of them are back in the index.
+        self.is_withholding = False
         self.scanned = threading.Event()
         self._stopping = threading.Event()
         # Called after each commit, with the paths that changed and their former vectors.
@@ -65,13 +67,15 @@ class Indexer:
             changes = self._compare(hints, presence)
             if has_gaps := bool(self.vault_is_missing or self._exclusions.doubts or self._unseen):
                 self.stores.catalog.set_meta(_HAS_GAPS, "yes")
+            self.is_withholding |= bool(self.why_withheld)
             self._apply(changes)
+            self.is_withholding &= bool(self.why_withheld)
             if not has_gaps and self.has_gaps() and not self._stopping.is_set():
                 self.stores.catalog.set_meta(_HAS_GAPS, "")
             if not self.vault_is_missing and not self._exclusions.doubts:
                 presence.remember(has_notes=self.stores.catalog.has_files())
             self.scanned.set()
-            if self.stores.catalog.unreviewed(1):
+            if self.stores.catalog.needs_review():
                 from hive_brain.memory.pairs import review  # Not loaded while nothing changes.
 
                 review(self.stores, self._stopping.is_set)
@@ -104,7 +108,7 @@ class Indexer:
             return []
         if self._unseen:
             return ["part of the vault cannot be read, so notes may be missing or out of date"]
-        if self.pending and self.has_gaps():
+        if self.is_withholding:
             return ["the vault is being read again, so notes may be missing"]
         return []
 
@@ -130,7 +134,7 @@ class Indexer:
         """Compare with the disk without writing, as a process that is not the owner must."""
         changes = self._compare(None, Presence(self._place))
         catalog = self.stores.catalog
-        if any(changes) or catalog.unreviewed(1) or catalog.generation() != self.stores.generation:
+        if any(changes) or catalog.needs_review() or catalog.generation() != self.stores.generation:
             return False
         self.accept()
         return True

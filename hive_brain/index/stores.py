@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from hive_brain.index.catalog import Catalog, PairRow, VectorSlot
+from hive_brain.index.catalog import Catalog, VectorSlot
 from hive_brain.index.engine import KeywordEngine
 from hive_brain.index.entry import Record, key_of
 from hive_brain.index.tantivy_engine import TantivyEngine
@@ -18,7 +18,7 @@ from hive_brain.vault.disks import DiskFullError, is_full
 T = TypeVar("T")
 
 # Raise this whenever parsing, analysis or a schema changes: an index of another version is rebuilt.
-INDEX_VERSION = "2"
+INDEX_VERSION = "3"
 
 log = logging.getLogger(__name__)
 
@@ -107,8 +107,9 @@ class Stores:
         self.catalog.restamp(records)
         self._memos = {}
 
-    def record_pairs(self, reviewed: list[int], pairs: list[PairRow]) -> None:
-        self.catalog.record_pairs(reviewed, pairs)
+    def mark_reviewed(self) -> None:
+        """Note that the memories' pairs are those of the notes as they are now."""
+        self.catalog.set_meta("reviewed", str(self.catalog.generation()))
         self._memos = {}
 
     def scrub(self) -> None:

@@ -23,7 +23,6 @@ _SCHEMA = (
     .add_integer_field("note", indexed=True, fast=True)
     .add_text_field("terms", tokenizer_name="whitespace", index_option="freq")
     .add_text_field("words", tokenizer_name="whitespace", index_option="basic")
-    .add_text_field("scope", tokenizer_name="raw", index_option="basic")
     .build()
 )
 
@@ -67,8 +66,6 @@ class TantivyEngine:
             document = Document()
             document.add_integer("note", note)
             document.add_text("terms", terms)
-            if record.scope:
-                document.add_text("scope", record.scope)
             if position == 0:
                 document.add_text("words", record.words)
             writer.add_document(document)
@@ -82,24 +79,21 @@ class TantivyEngine:
         self,
         terms: Mapping[str, float],
         limit: int,
-        scope: str | None = None,
         among: Collection[int] = (),
     ) -> list[int]:
-        """With a `scope`, only among the memories of one project; with `among`, those notes."""
+        """With `among`, only those notes."""
         view = self._view
         searcher = view.searcher
         query = Query.boolean_query(
             [(Occur.Should, view.boosted(t, weight)) for t, weight in terms.items()]
         )
-        if scope:
-            query = _within(query, Query.term_query(_SCHEMA, "scope", scope, index_option="basic"))
         if among:
             query = _within(query, Query.term_set_query(_SCHEMA, "note", list(among)))
         # Tantivy puts equals in the order of their indexing. So that this does not decide which
-        # are recalled, fetch all that tie for the last place. Pairing cannot afford to.
-        fetched = limit if scope else 2 * limit
+        # are recalled, fetch all that tie for the last place.
+        fetched = 2 * limit
         hits = searcher.search(query, fetched, count=False).hits
-        if not scope and len(hits) == fetched and _rank(hits[-1][0]) == _rank(hits[limit - 1][0]):
+        if len(hits) == fetched and _rank(hits[-1][0]) == _rank(hits[limit - 1][0]):
             hits = searcher.search(query, fetched + _MOST_TIED, count=False).hits
         notes = cast(list[int], searcher.fast_field_values("note", [place for _, place in hits]))
         ranked = sorted(zip((_rank(score) for score, _ in hits), notes, strict=True))

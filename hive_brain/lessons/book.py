@@ -8,14 +8,22 @@ from hive_brain.errors import NotFoundError, UsageError
 from hive_brain.hive import Hive
 from hive_brain.index.entry import key_of
 from hive_brain.lessons.model import IN_FORCE, Lesson, Rule
-from hive_brain.lessons.note import claimed_verdict
+from hive_brain.lessons.note import read_versions
 from hive_brain.lessons.patterns import may_share_a_file
-from hive_brain.lessons.scopes import ORG, TEAM, normal_scope, overlap, person_scope, repo_scopes
+from hive_brain.lessons.scopes import (
+    ORG,
+    TEAM,
+    canonical_scope,
+    normal_scope,
+    overlap,
+    person_scope,
+    repo_scopes,
+)
 from hive_brain.lessons.stance import contradicts
 from hive_brain.lessons.standing import Record, judge_notes
 from hive_brain.lessons.team import BrokenPinsError, Owner, Team, load_team
-from hive_brain.lessons.visibility import lesson_notes
-from hive_brain.notes.model import fold
+from hive_brain.lessons.visibility import lesson_notes, notes_of_type
+from hive_brain.notes.model import BOOKKEEPING_TYPE, LESSON_TYPE, READINGS, fold
 from hive_brain.vault.problem import Problem
 
 _SHORTEST_ID = 4
@@ -32,14 +40,19 @@ class Book:
         self._teams = [normal_scope(f"{TEAM}:{name}") for name in hive.settings.teams]
         self.record = Record(None if team else hive.state, self.team)
         notes = [stored.note for stored in hive.catalog.notes(lesson_notes(hive.stores))]
-        judged = judge_notes(notes, self.team, self.record)
+        versions = [version for note in notes for version in read_versions(hive.catalog, note)]
+        judged = judge_notes(versions, self.team, self.record)
+        # What the index holds of these is not to the letter the reading that was signed.
+        ambiguous = {note.path for note in notes if READINGS in note.properties}
         self._locked = [lesson for lesson in judged if lesson.status == "locked"]
         self.lessons = sorted(map(self._unless_blocked, judged), key=_in_order)
         self._sound: dict[str, list[int]] = {}
         for lesson in self.lessons:
-            if lesson.status in IN_FORCE and not lesson.problem:
-                self._sound.setdefault(lesson.scope, []).append(key_of(lesson.path))
-        claim_a_lock = {note.path for note in notes if claimed_verdict(note) == "locked"}
+            if lesson.status in IN_FORCE and not lesson.problem and lesson.path not in ambiguous:
+                self._sound.setdefault(canonical_scope(lesson.scope), []).append(
+                    key_of(lesson.path)
+                )
+        claim_a_lock = {version.note.path for version in versions if version.verdict == "locked"}
         # Until then a note that is missing may just not have been read.
         for lesson in self.lessons if hive.indexer.scanned.is_set() else ():
             if lesson.problem:
@@ -53,7 +66,8 @@ class Book:
         """Made anew only when a lesson or the pins have changed."""
         hive.wait_for_edits()
         pins = hive.state.rows("SELECT owners, signature FROM team")
-        version = (lesson_notes(hive.stores), pins, hive.indexer.scanned.is_set())
+        notes = [notes_of_type(hive.stores, kind) for kind in (LESSON_TYPE, BOOKKEEPING_TYPE)]
+        version = (notes, pins, hive.indexer.scanned.is_set())
         known = _books.get(hive)
         if not known or known[0] != version:
             known = _books[hive] = (version, cls(hive))
@@ -65,7 +79,8 @@ class Book:
     def in_force(self, cwd: str | None) -> list[Lesson]:
         """The rules for an agent in this folder: locked ones first, then by rank."""
         scopes = self.scopes_at(cwd)
-        return [each for each in self.lessons if each.status in IN_FORCE and each.scope in scopes]
+        signed = (each for each in self.lessons if each.status in IN_FORCE)
+        return [each for each in signed if canonical_scope(each.scope) in scopes]
 
     def sound_notes(self, cwd: str | None) -> set[int]:
         """The notes that are to the letter rules in force in this folder, or with None anywhere."""

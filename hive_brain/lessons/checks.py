@@ -80,7 +80,7 @@ def record_blocked(hive: Hive, found: list[Violation], by: str) -> None:
 
 def check_files(hive: Hive, request: CheckRequest) -> Checked:
     """The lines of a project's files that break the rules in force there."""
-    hive.wait_until_current()
+    hive.wait_until_current(for_lessons=True)
     book = Book.of(hive) if request.owners is None else Book(hive, Team(request.owners))
     if book.problems and not book.team.owners:
         raise HiveError(

@@ -1,5 +1,6 @@
 """Writes signed decisions into the lessons' notes."""
 
+from contextlib import suppress
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -11,16 +12,20 @@ from hive_brain.index.entry import key_of
 from hive_brain.lessons.book import Book
 from hive_brain.lessons.describe import LessonReference
 from hive_brain.lessons.model import Decision, Lesson
-from hive_brain.lessons.note import read_lesson
+from hive_brain.lessons.note import read_versions
 from hive_brain.lessons.patterns import refuse_unusable
 from hive_brain.lessons.signing import refuse_contradiction
 from hive_brain.lessons.team import Owner
-from hive_brain.lessons.writing import decision_properties, render_lesson
-from hive_brain.memory.edits import changing_memories, edit
+from hive_brain.lessons.writing import render_lesson, signature_properties, verdict_properties
+from hive_brain.memory.bookkeeping import total
+from hive_brain.memory.edits import Change, Edit, changing_memories, write
+from hive_brain.notes.model import MACHINE_ID
+from hive_brain.notes.splice import UnmergedError, Value
 from hive_brain.vault.journal import Act
 
 # What a rewritten note keeps besides the signed rule.
-_KEPT = ("file", "agent", "source", "created", "confirmations", "contradictions")
+_KEPT = ("file", "agent", "source", "created", "machine", MACHINE_ID)
+_COUNTS = ("confirmations", "contradictions")
 
 
 class DecideRequest(Struct, forbid_unknown_fields=True):
@@ -29,7 +34,7 @@ class DecideRequest(Struct, forbid_unknown_fields=True):
 
 def decide(hive: Hive, request: DecideRequest) -> list[Lesson]:
     """Record decisions that an owner has signed. Without that signature nothing is approved."""
-    with changing_memories(hive), hive.writer.indexing_once():
+    with changing_memories(hive, for_lessons=True), hive.writer.indexing_once():
         book = Book.of(hive)
         checked = [(book.find(d.rule.id), d, _signer(book, d)) for d in request.decisions]
         for lesson, decision, _ in checked:
@@ -44,7 +49,7 @@ def decide(hive: Hive, request: DecideRequest) -> list[Lesson]:
 
 def restore(hive: Hive, request: LessonReference) -> Lesson:
     """Return a lesson's note to what was last signed. `undo` takes that back."""
-    with changing_memories(hive):
+    with changing_memories(hive, for_lessons=True):
         book = Book.of(hive)
         lesson = book.find(request.id)
         last = book.record.last.get(lesson.id)
@@ -70,19 +75,28 @@ def _signer(book: Book, decision: Decision) -> Owner:
 
 def _write(hive: Hive, lesson: Lesson, decision: Decision, signer: Owner) -> None:
     notes = [stored.note for stored in hive.catalog.notes([key_of(lesson.path)])]
-    if notes and read_lesson(notes[0]).as_rule() == lesson.as_rule():
-        # Not for `undo`: taking a decision back is a decision.
-        edit(hive, notes[0], decision_properties(decision, signer.name), None)
+    versions = [version for note in notes for version in read_versions(hive.catalog, note)]
+    edits = None
+    if lesson.as_rule() in (version.lesson.as_rule() for version in versions):
+        change, signed = (
+            Change(hive, notes[0], lesson.id),
+            signature_properties(decision, signer.name),
+        )
+        with suppress(UnmergedError):
+            edits = change.edits(verdict_properties(decision), signed)
+    if edits:
+        write(hive, edits, None)  # Not for `undo`: taking a decision back is a decision.
     else:
         _rewrite(hive, lesson, decision, signer, Act.new("lesson restore"))
 
 
 def _rewrite(hive: Hive, lesson: Lesson, decision: Decision, signer: Owner, act: Act) -> None:
-    more = {name: getattr(lesson, name) for name in _KEPT}
-    text = render_lesson(decision.rule, more | decision_properties(decision, signer.name))
     if hive.indexer.excludes(lesson.path):
         raise HiveError(f"an exclusion hides {lesson.path}: lift that first")
-    if old := hive.writer.read(lesson.path):
-        hive.writer.replace(old, text, act)
-    else:
-        hive.writer.create(lesson.path, text, act)
+    more: dict[str, Value] = {}
+    for stored in hive.catalog.notes([key_of(lesson.path)]):
+        more = {name: stored.note.first(name) for name in _KEPT}
+        more |= {name: total([stored.note], name) or None for name in _COUNTS}
+    more |= verdict_properties(decision) | signature_properties(decision, signer.name)
+    text = render_lesson(decision.rule, more)
+    write(hive, [Edit(lesson.path, hive.writer.read(lesson.path), text)], act)

@@ -38,14 +38,14 @@ class WhyLesson(Lesson, frozen=True, kw_only=True):
 
 def list_lessons(hive: Hive, request: LessonsRequest) -> list[Lesson]:
     """The lessons, for a person to review: locked ones first, then by rank."""
-    hive.wait_until_current()
+    hive.wait_until_current(for_lessons=True)
     lessons = Book.of(hive).lessons
     return [lesson for lesson in lessons if not request.status or lesson.status in request.status]
 
 
 def why_lesson(hive: Hive, request: LessonReference) -> WhyLesson:
     """Who set a rule, their words, and what it has blocked."""
-    hive.wait_until_current()
+    hive.wait_until_current(for_lessons=True)
     book = Book.of(hive)
     lesson = book.find(request.id)
     sql = (

@@ -1,9 +1,10 @@
 """Reads a lesson from its note, and what the note claims was decided."""
 
 import re
-from typing import cast, get_args
+from typing import NamedTuple, cast, get_args
 
 from hive_brain.dates import local_day
+from hive_brain.index.catalog import Catalog
 from hive_brain.index.entry import key_of
 from hive_brain.lessons.model import (
     Decision,
@@ -13,20 +14,64 @@ from hive_brain.lessons.model import (
     wilson_lower_bound,
 )
 from hive_brain.lessons.scopes import TEAM, normal_scope
-from hive_brain.notes.model import RULE_TEXT, Note, fold
+from hive_brain.memory.bookkeeping import bookkeeping_on_lesson, total
+from hive_brain.notes.model import READINGS, RULE_TEXT, Note, fold
 
 _ID = re.compile(r"[0-9A-Za-z]{1,32}")
-_COUNT = re.compile(r"[0-9]{1,9}")
 _SIGNATURE = re.compile(r"([0-9]{1,15}) (\S+)")
 
 
-def read_lesson(note: Note) -> Lesson:
-    """As pending, whatever the note claims."""
+class Version(NamedTuple):
+    """A lesson as one note has it, or one reading of that, such as a side of a merge."""
+
+    note: Note
+    # As pending, whatever the note claims.
+    lesson: Lesson
+    # The serial and the signature of each decision that it or any machine has recorded.
+    signatures: list[tuple[int, str]]
+
+    @property
+    def verdict(self) -> Verdict | None:
+        status = fold(self.note.first("status") or "")
+        return cast(Verdict, status) if status in get_args(Verdict) else None
+
+    def decisions(self, verdict: Verdict | None) -> list[Decision]:
+        """What its signatures would mean if they gave this verdict. They are not verified."""
+        rule = self.lesson.as_rule()
+        return [Decision(rule, verdict, *each) for each in self.signatures] if verdict else []
+
+
+def read_versions(catalog: Catalog, note: Note) -> list[Version]:
+    versions = []
+    for side in _readings(note):
+        holders = [side, *bookkeeping_on_lesson(catalog, _lesson_id(side))]
+        signed = (_SIGNATURE.fullmatch(holder.first("signature") or "") for holder in holders)
+        signatures = sorted((int(match[1]), match[2]) for match in signed if match)
+        versions.append(Version(side, _read_lesson(side, holders[1:]), signatures))
+    return versions
+
+
+def _readings(note: Note) -> list[Note]:
+    if READINGS not in note.properties:
+        return [note]
+    from hive_brain.notes.lesson import lesson_note  # Recall does not wait for the parser.
+    from hive_brain.notes.properties import split_frontmatter
+
+    fronts = map(split_frontmatter, note.properties[READINGS])
+    return [lesson_note(note.path, front, note.created, []) for front in fronts]
+
+
+def _lesson_id(note: Note) -> str:
+    """One that was typed in Obsidian is given this id for good when it is decided."""
     identifier = note.first("id") or ""
-    ayes, noes = max(_count(note, "confirmations"), 1), _count(note, "contradictions")
+    return identifier if _ID.fullmatch(identifier) else f"{key_of(note.path):016X}"
+
+
+def _read_lesson(note: Note, bookkeeping: list[Note]) -> Lesson:
+    ayes = max(total([note], "confirmations"), 1) + total(bookkeeping, "confirmations")
+    noes = total([note, *bookkeeping], "contradictions")
     return Lesson(
-        # One that was typed in Obsidian is given this id for good when it is decided.
-        id=identifier if _ID.fullmatch(identifier) else f"{key_of(note.path):016X}",
+        id=_lesson_id(note),
         text=note.first(RULE_TEXT) or "",
         scope=normal_scope(note.first("scope") or TEAM),
         files=tuple(note.properties.get("files", ())),
@@ -40,27 +85,9 @@ def read_lesson(note: Note) -> Lesson:
         file=note.first("file"),
         agent=note.first("agent"),
         source=note.first("source"),
-        created=local_day(note.created) if note.created else None,
+        created=local_day(note.created.start) if note.created else None,
         confirmations=ayes,
         contradictions=noes,
         score=round(beta_mean(ayes, noes), 4),
         rank=round(wilson_lower_bound(ayes, noes), 4),
     )
-
-
-def claimed_verdict(note: Note) -> Verdict | None:
-    status = fold(note.first("status") or "")
-    return cast(Verdict, status) if status in get_args(Verdict) else None
-
-
-def claimed_decision(note: Note, lesson: Lesson) -> Decision | None:
-    """What the note says was signed. It has not been verified."""
-    verdict, signed = claimed_verdict(note), _SIGNATURE.fullmatch(note.first("signature") or "")
-    if not verdict or not signed:
-        return None
-    return Decision(lesson.as_rule(), verdict, int(signed[1]), signed[2])
-
-
-def _count(note: Note, name: str) -> int:
-    text = note.first(name) or ""
-    return int(text) if _COUNT.fullmatch(text) else 0

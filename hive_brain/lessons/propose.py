@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 from ulid import ULID
 
-from hive_brain.errors import HiveError, UsageError
+from hive_brain.errors import UsageError
 from hive_brain.fields import FilePath
 from hive_brain.hive import Hive
 from hive_brain.index.entry import key_of
@@ -18,10 +18,19 @@ from hive_brain.lessons.model import (
     Status,
 )
 from hive_brain.lessons.patterns import project_path, refuse_unusable
-from hive_brain.lessons.scopes import ORG, read_scope
+from hive_brain.lessons.scopes import ORG, canonical_scope, read_scope
 from hive_brain.lessons.stance import repeats
-from hive_brain.lessons.writing import path_for, render_lesson
-from hive_brain.memory.edits import changing_memories, edit, timestamp
+from hive_brain.lessons.writing import FOLDER, render_lesson
+from hive_brain.memory.bookkeeping import total
+from hive_brain.memory.document import title_for
+from hive_brain.memory.edits import (
+    Change,
+    changing_memories,
+    machine_properties,
+    path_for,
+    timestamp,
+    write,
+)
 from hive_brain.memory.links import link_to
 from hive_brain.memory.requests import Line, Lines
 from hive_brain.notes.splice import Value
@@ -68,12 +77,14 @@ def propose(hive: Hive, request: ProposeRequest) -> Proposed:
     if request.pattern != pattern:
         raise UsageError("pattern: it holds what looks like a credential; match its form instead")
     act = Act.new("lesson propose")
-    with changing_memories(hive), hive.writer.indexing_once():
+    with changing_memories(hive, for_lessons=True), hive.writer.indexing_once():
         book = Book.of(hive)
         rule = _rule(request, book.team.me)
         refuse_unusable(rule)
         # Unless a scope was asked for, any that holds here will do.
-        scopes = {rule.scope, ORG} if request.scope else book.scopes_at(request.cwd)
+        scopes = (
+            {canonical_scope(rule.scope), ORG} if request.scope else book.scopes_at(request.cwd)
+        )
         same = next((each for each in book.lessons if _repeats(rule, each, scopes)), None)
         for other in book.lessons:
             if other.status in ("pending", "approved") and other != same and clash(rule, other):
@@ -108,14 +119,20 @@ def _rule(request: ProposeRequest, me: str) -> Rule:
 
 def _repeats(rule: Rule, lesson: Lesson, scopes: set[str]) -> bool:
     adds_nothing = rule.files in ((), lesson.files) and rule.pattern in (None, lesson.pattern)
-    return lesson.scope in scopes and adds_nothing and repeats(rule.text, lesson.text)
+    return (
+        canonical_scope(lesson.scope) in scopes and adds_nothing and repeats(rule.text, lesson.text)
+    )
 
 
 def _count(hive: Hive, lesson: Lesson, counter: str, names: str, rule: Rule, act: Act) -> None:
     for stored in hive.catalog.notes([key_of(lesson.path)]):  # A lock may have lost its note.
-        people = dict.fromkeys([*stored.note.properties.get(names, ()), rule.said_by or ""])
-        values = {counter: getattr(lesson, counter) + 1, names: list(people)[:_MOST_NAMES]}
-        edit(hive, stored.note, values, act)
+        change = Change(hive, stored.note, lesson.id)
+        people = change.added(names, [rule.said_by or ""])[:_MOST_NAMES]
+        write(
+            hive,
+            change.edits({}, {counter: total(change.own_lines, counter) + 1, names: people}),
+            act,
+        )
 
 
 def _create(hive: Hive, book: Book, rule: Rule, request: ProposeRequest, act: Act) -> None:
@@ -128,9 +145,8 @@ def _create(hive: Hive, book: Book, rule: Rule, request: ProposeRequest, act: Ac
         "agent": request.agent or None,
         "source": request.source or None,
         "created": timestamp(),
+        **machine_properties(hive),
         "confirmations": 1,
     }
-    path = hive.writer.resolve(path_for(rule), is_unique=True)
-    if hive.indexer.excludes(path):
-        raise HiveError(f"an exclusion would hide {path}, so it was not written; lift that first")
+    path = path_for(hive, FOLDER, title_for(rule.text), rule.id)
     hive.writer.create(path, render_lesson(rule, more), act, is_unique=True)

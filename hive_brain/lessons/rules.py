@@ -10,6 +10,7 @@ from hive_brain.lessons.book import Book
 from hive_brain.lessons.model import Lesson
 from hive_brain.lessons.patterns import covers, project_path
 from hive_brain.recall.requests import MAX_QUERY_CHARACTERS
+from hive_brain.text import hanging
 
 MAX_PACK_CHARACTERS = 6000
 _HEADINGS = {
@@ -74,6 +75,6 @@ def render(lessons: list[Lesson]) -> str:
 
 
 def _line(lesson: Lesson) -> str:
-    """One line, so that no rule can pass for a heading."""
+    """Further lines are indented, so that no rule can pass for a heading."""
     files = f" (in {', '.join(lesson.files)})" if lesson.files else ""
-    return f"\n- {' '.join(f'{lesson.text}{files}'.split())}"
+    return f"\n- {hanging(lesson.text + files)}"

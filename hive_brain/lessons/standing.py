@@ -1,13 +1,14 @@
 """Where a lesson stands: its note, held against the signatures seen on this machine."""
 
+from typing import get_args
+
 import msgspec
 from msgspec.structs import asdict, replace
 
 from hive_brain.database import Database
-from hive_brain.lessons.model import Decision, Lesson, wilson_lower_bound
-from hive_brain.lessons.note import claimed_decision, claimed_verdict, read_lesson
+from hive_brain.lessons.model import IN_FORCE, Decision, Lesson, Verdict, wilson_lower_bound
+from hive_brain.lessons.note import Version
 from hive_brain.lessons.team import Team
-from hive_brain.notes.model import Note
 
 _MEND_A_LOCK = "`hive-brain lesson restore {0}` puts it back, `lesson reject {0}` retires it"
 
@@ -34,10 +35,17 @@ class Record:
             return True
         return decision.serial > last.serial and signer.owns(last.rule.scope)
 
-    def see(self, decision: Decision, path: str) -> None:
-        if decision != self.last.get(decision.rule.id) and self.admits(decision):
-            self.last[decision.rule.id], self.paths[decision.rule.id] = decision, path
-            self._new.append(decision.rule.id)
+    def see(self, version: Version) -> None:
+        """Take in its genuine decisions. A merge may have left it the status of only one."""
+        identifier, others = version.lesson.id, get_args(Verdict) * (len(version.signatures) > 1)
+        decisions = [
+            d for verdict in {version.verdict, *others} for d in version.decisions(verdict)
+        ]
+        for decision in sorted(decisions, key=lambda each: (each.serial, each.signature)):
+            last = self.last.get(identifier)
+            if not (last and last.signature == decision.signature) and self.admits(decision):
+                self.last[identifier], self.paths[identifier] = decision, version.note.path
+                self._new.append(identifier)
 
     def save(self) -> None:
         if self._state and self._new:
@@ -46,19 +54,22 @@ class Record:
                 connection.executemany("REPLACE INTO decisions VALUES (?, ?, ?)", rows)
 
 
-def judge_notes(notes: list[Note], team: Team, record: Record) -> list[Lesson]:
+def judge_notes(versions: list[Version], team: Team, record: Record) -> list[Lesson]:
     """A lesson for each id, and for each lock whose note is gone. None is blocked yet."""
-    read = [(note, lesson := read_lesson(note), claimed_decision(note, lesson)) for note in notes]
-    for note, _, claim in read:
-        if claim:
-            record.see(claim, note.path)
+    for version in versions:
+        record.see(version)
     record.save()
+
+    def is_signed(version: Version) -> bool:
+        return record.last.get(version.lesson.id) in version.decisions(version.verdict)
+
     lessons: dict[str, Lesson] = {}
-    # Of copies of a note, the one that matches its signature is the lesson.
-    read.sort(key=lambda r: (r[2] != record.last.get(r[1].id), len(r[0].path), r[0].path))
-    for note, lesson, claim in read:
-        if lesson.id not in lessons:
-            lessons[lesson.id] = _judge(note, lesson, claim, record.last.get(lesson.id), team)
+    # Of a note's copies and sides, the one that matches the last signature is the lesson.
+    for version in sorted(
+        versions, key=lambda v: (not is_signed(v), len(v.note.path), v.note.path)
+    ):
+        if (identifier := version.lesson.id) not in lessons:
+            lessons[identifier] = _judge(version, record.last.get(identifier), team)
     for identifier, last in record.last.items():
         if identifier not in lessons and last.verdict == "locked":
             path, rank = record.paths[identifier], wilson_lower_bound(1, 0)
@@ -67,24 +78,26 @@ def judge_notes(notes: list[Note], team: Team, record: Record) -> list[Lesson]:
     return [replace(each, approvers=team.approvers(each.scope)) for each in lessons.values()]
 
 
-def _judge(
-    note: Note, lesson: Lesson, claim: Decision | None, last: Decision | None, team: Team
-) -> Lesson:
+def _judge(version: Version, last: Decision | None, team: Team) -> Lesson:
+    lesson, verdict = version.lesson, version.verdict
     signer = team.signer_of(last) if last else None
-    if last and last.verdict == "locked" and (claim != last or not signer):
+    claims = version.decisions(verdict)
+    if last and last.verdict == "locked" and (last not in claims or not signer):
         return _still_locked(lesson, last, team, "was edited")
     if last and signer:
         lesson = replace(lesson, decided=last.serial)
         is_unchanged = (lesson.text, lesson.scope) == (last.rule.text, last.rule.scope)
-        if claim == last or (last.verdict == "rejected" and is_unchanged):
+        # Of two verdicts on one text, a person who merged them may have kept the earlier.
+        was_signed = lesson.as_rule() == last.rule and verdict in IN_FORCE
+        stands = last in claims or (was_signed and any(map(team.signer_of, claims)))
+        if stands or (last.verdict == "rejected" and is_unchanged):
             return replace(lesson, status=last.verdict, decided_by=signer.name)
         if last.verdict == "approved":
             mend = f"`hive-brain lesson approve {lesson.id}` approves it as it is now"
             return replace(lesson, problem=f"edited since its approval, which is void; {mend}")
-    verdict = claimed_verdict(note)
     if verdict == "rejected":  # That serves nothing to anyone, so it needs no proof.
         return replace(lesson, status="rejected")
-    if claim:
+    if claims:
         problem = f"{verdict}, but edited since or not signed by a pinned owner of {lesson.scope}"
         return replace(lesson, problem=f"{problem}; see `hive-brain team list`")
     if verdict:

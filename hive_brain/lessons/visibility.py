@@ -10,9 +10,13 @@ SELECT id, digest FROM facets JOIN files ON id = note WHERE facet = '.type' AND 
 """
 
 
+def notes_of_type(stores: Stores, kind: str) -> dict[int, str]:
+    """The notes of a type, with the digest of each."""
+    return stores.memo(f"digests of {kind}", lambda: dict(stores.catalog.db.rows(_NOTES, kind)))
+
+
 def lesson_notes(stores: Stores) -> dict[int, str]:
-    """With the digest of each."""
-    return stores.memo("lessons", lambda: dict(stores.catalog.db.rows(_NOTES, LESSON_TYPE)))
+    return notes_of_type(stores, LESSON_TYPE)
 
 
 def withheld(hive: Hive, cwd: str | None) -> set[int]:

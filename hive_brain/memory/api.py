@@ -100,8 +100,8 @@ class HiveMemory:
     def export_wiki(self, folder: str | os.PathLike[str]) -> None:
         write_pages(self._place, Path(folder), call(self._place, routes.WIKI, {})["pages"])
 
-    def undo(self, count: int = 1) -> Any:
-        return call(self._place, routes.UNDO, {"count": count})
+    def undo(self, count: int = 1, *, skip: bool = False) -> Any:
+        return call(self._place, routes.UNDO, {"count": count, "skip": skip})
 
     def diff(self, count: int = 1) -> Any:
         return call(self._place, routes.DIFF, {"count": count})

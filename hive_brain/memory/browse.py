@@ -12,7 +12,6 @@ from hive_brain.memory.requests import Memory
 from hive_brain.recall.requests import MAX_LIMIT, MAX_QUERY_CHARACTERS, Filters, Question
 from hive_brain.recall.selection import select
 
-_NEWEST_FIRST = "SELECT id FROM files WHERE is_memory ORDER BY date DESC, path"
 _VALUES = """SELECT value FROM facets JOIN files ON id = note
     WHERE facet = ? AND is_memory GROUP BY value ORDER BY count(*) DESC LIMIT 100"""
 _MOST_MATCHES = 60
@@ -45,7 +44,7 @@ def browse(hive: Hive, request: BrowseRequest) -> MemoryPage:
         question = Question(q=request.q, scope="agent-memory", **filters)
         ids = [s.id for s in best_matches(hive, question, _MOST_MATCHES, with_retired=is_retired)]
     else:
-        ids = stores.memo("newest memories", lambda: rows(_NEWEST_FIRST))
+        ids = stores.memo("newest memories", hive.catalog.newest_memories)
     ids = [n for n in ids if (n in retired) == is_retired and (only is None or n in only)]
     if request.standing == "stale":
         ids = list(filter(Graph.of(stores).stale.__contains__, ids))

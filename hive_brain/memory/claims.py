@@ -8,27 +8,22 @@ import math
 from functools import lru_cache
 from typing import NamedTuple
 
-from hive_brain.index.analyzer import analyze
-from hive_brain.index.language import common_terms
 from hive_brain.memory.cue_weights import CUE_WEIGHTS
 from hive_brain.memory.cues import cues_of
 from hive_brain.memory.difference import Difference
 from hive_brain.memory.restatement import restates
 from hive_brain.memory.statement import Statement, read_statement
+from hive_brain.notes.inline import plain_text
 from hive_brain.notes.sentences import sentences
 
-_SENTENCES_COMPARED = 8
+SENTENCES_COMPARED = 8
 _SENTENCES_SEARCHED = 200
 _LONGEST_COMPARED = 60
-_TERMS_SEARCHED = 32
 # Longer claims offer more pairs of sentences, and so more chances of a false alarm.
 _DOUBT_PER_PAIR, _MOST_DOUBT = 0.25, 1.0
 
 
-class Claim(NamedTuple):
-    statements: tuple[Statement, ...]
-    # What the keyword index would find similar claims by.
-    terms: tuple[str, ...]
+Claim = tuple[Statement, ...]
 
 
 class Verdict(NamedTuple):
@@ -38,15 +33,14 @@ class Verdict(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def read_claim(text: str) -> Claim:
-    statements = (read_statement(text[start:end]) for start, end in sentences(text))
-    common = common_terms(text)
-    terms = tuple(term for term in dict.fromkeys(analyze(text)) if term not in common)
-    return Claim(tuple(s for s in statements if s.words), terms[:_TERMS_SEARCHED] or tuple(common))
+    """The statements in a piece of markdown."""
+    plain = plain_text(text)
+    statements = (read_statement(plain[start:end]) for start, end in sentences(plain))
+    return tuple(statement for statement in statements if statement.words)
 
 
-def compare(first: Claim, second: Claim) -> Verdict | None:
+def compare(ours: Claim, theirs: Claim) -> Verdict | None:
     """None when they can both be true and one is not just the other again."""
-    ours, theirs = first.statements, second.statements
     if ours and len(ours) == len(theirs) and all(map(restates, ours, theirs)):
         return Verdict(False, "says the same")
     # A sentence that both have is agreed on, even if its neighbour looks like its opposite.
@@ -70,8 +64,8 @@ def _odds(difference: Difference) -> float:
     return sum(weight * cues[cue] for cue, weight in CUE_WEIGHTS[kind].items())
 
 
-def _unagreed(ours: tuple[Statement, ...], theirs: tuple[Statement, ...]) -> tuple[Statement, ...]:
-    comparable = (s for s in ours[:_SENTENCES_COMPARED] if len(s.words) <= _LONGEST_COMPARED)
+def _unagreed(ours: Claim, theirs: Claim) -> Claim:
+    comparable = (s for s in ours[:SENTENCES_COMPARED] if len(s.words) <= _LONGEST_COMPARED)
     return tuple(
         s
         for s in comparable

@@ -2,36 +2,37 @@
 
 from hive_brain.hive import Hive
 from hive_brain.index.catalog import Stored
-from hive_brain.memory.describe import confirmations
-from hive_brain.memory.document import Body, read_body, with_evidence
-from hive_brain.memory.edits import prepare_edit, read_note, timestamp
-from hive_brain.notes.model import Note, fold, typed_tags
+from hive_brain.memory.bookkeeping import bookkeeping_on, total
+from hive_brain.memory.describe import body_of
+from hive_brain.memory.document import Body, with_evidence
+from hive_brain.memory.edits import Change, Edit, timestamp
+from hive_brain.notes.model import Note, all_values, fold, typed_tags
 from hive_brain.notes.splice import Value
-from hive_brain.vault.journal import Act
 
 
-def confirm(hive: Hive, same: Stored, restatement: Note, body: Body, act: Act) -> None:
-    """`body` is the restatement's. It need not be in the vault."""
-    note = same.note
-    own = read_body(read_note(hive, note).text.encode())
-    confidence = restatement.first("confidence")
-    who = " ".join(filter(None, [restatement.first("agent"), confidence and f"({confidence})"]))
-    sources = set(restatement.properties.get("source", [])) - {note.first("source")}
-    is_reworded = fold(body.claim).rstrip(".") != fold(own.claim).rstrip(".")
-    known = note.properties | {"tags": typed_tags(note.properties)}
+def confirm(hive: Hive, same: Stored, restatement: list[Note], body: Body) -> list[Edit]:
+    """`restatement` is its note, then any bookkeeping about that. It need not be in the vault."""
+    note, change, known = same.note, Change(hive, same.note), body_of(hive, same)
+    holders = [note, *bookkeeping_on(hive.stores, same.id)]
+    confidence = restatement[0].first("confidence")
+    who = " ".join(filter(None, [restatement[0].first("agent"), confidence and f"({confidence})"]))
+    is_reworded = fold(body.claim).rstrip(".") != fold(known.claim).rstrip(".")
+    tags = {tag for holder in holders for tag in holder.tags}
     additions = {
         "confirmed_by": [who] if who else [],
-        "confirmed_from": sorted(sources),
+        "confirmed_from": _new(restatement, "source", holders),
         "restated_as": [" ".join(body.claim.split())] if is_reworded else [],
-        "tags": [tag for tag in typed_tags(restatement.properties) if fold(tag) not in note.tags],
-        "depends_on": restatement.properties.get("depends_on", []),
+        "depends_on": _new(restatement, "depends_on", holders),
     }
-    count = confirmations(note) + confirmations(restatement) + 1
+    count = total([*change.own_lines, *restatement], "confirmations") + 1
     values: dict[str, Value] = {"confirmations": count, "confirmed": timestamp()}
-    for name, new in additions.items():
-        if set(new) - set(old := known.get(name, [])):
-            values[name] = list(dict.fromkeys(old + new))
-    evidence = [item for item in body.evidence if item not in own.evidence]
-    hive.writer.replace(
-        *prepare_edit(hive, note, values, lambda text: with_evidence(text, evidence)), act
-    )
+    values |= {name: change.added(name, new) for name, new in additions.items() if new}
+    if new := [t for n in restatement for t in typed_tags(n.properties) if fold(t) not in tags]:
+        values["tags"] = [t for own in change.own_lines for t in typed_tags(own.properties)] + new
+    evidence = [item for item in body.evidence if item not in known.evidence]
+    return change.edits({}, values, lambda text: with_evidence(text, evidence))
+
+
+def _new(notes: list[Note], name: str, holders: list[Note]) -> list[str]:
+    known = {value for holder in holders for value in all_values(holder.properties, name)}
+    return [v for note in notes for v in all_values(note.properties, name) if v not in known]

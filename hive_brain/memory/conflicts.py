@@ -6,8 +6,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from hive_brain.index.stores import Stores
-from hive_brain.memory.graph import reachable
-from hive_brain.memory.lifetimes import out_of_force, replacements, standoffs
+from hive_brain.memory.lifetimes import out_of_force, reachable, standoffs, successors
 from hive_brain.memory.links import resolved_links
 
 _SHARING_A_KEY = """
@@ -40,39 +39,37 @@ def rivals(stores: Stores, note: int) -> list[int]:
 
 
 def duplicates(stores: Stores) -> list[Pair]:
-    return list(_in_force(stores, stores.catalog.pairs(conflicts=False)))
+    return list(_in_force(stores, stores.catalog.pair_store.pairs(conflicts=False)))
 
 
 def _open_conflicts(stores: Stores) -> dict[Pair, str]:
     restated = set(duplicates(stores))
     clashes = [clash for clash in _clashes(stores) if clash[:2] not in restated]
     ruled = [(*pair, "marked as contradicting") for pair in marked(stores, "conflicts_with")]
-    found = _in_force(stores, ruled + stores.catalog.pairs(conflicts=True) + clashes)
+    found = _in_force(stores, ruled + stores.catalog.pair_store.pairs(conflicts=True) + clashes)
     cleared = marked(stores, "compatible_with")
     return {pair: reason for pair, reason in found.items() if pair not in cleared}
 
 
 def marked(stores: Stores, name: str) -> set[Pair]:
     """The pairs that a person or a model has ruled on."""
-    return {Pair(min(link), max(link)) for link in resolved_links(stores.catalog, name)}
+    return {Pair(min(link), max(link)) for link in resolved_links(stores, name)}
 
 
 def _clashes(stores: Stores) -> Iterator[tuple[int, int, str]]:
     """What two machines can do to one memory before they sync."""
-    successors: dict[int, set[int]] = defaultdict(set)
-    for old, new in replacements(stores):
-        successors[old].add(new)
-    forks = (notes for notes in successors.values() if len(notes) > 1)
+    after = successors(stores)
+    forks = (notes for notes in after.values() if len(notes) > 1)
     groups = [
         (
-            {*notes, *reachable(notes, lambda note: successors.get(note, ()))},
+            {*notes, *reachable(notes, lambda note: after.get(note, ()))},
             "both replace the same memory",
         )
         for notes in forks
     ]
     keyed = stores.catalog.db.column(_SHARING_A_KEY)
     groups += [(set(map(int, ids.split(","))), "both are active under one key") for ids in keyed]
-    groups += [(set(pair), "each was chosen over the other") for pair in standoffs(stores)]
+    groups += [(set(pair), "each was chosen over the other") for pair in sorted(standoffs(stores))]
     retired = out_of_force(stores)
     for notes, reason in groups:
         if len(notes) > 1:

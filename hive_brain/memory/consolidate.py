@@ -6,14 +6,15 @@ from msgspec import Struct
 
 from hive_brain.hive import Hive
 from hive_brain.index.catalog import Stored
+from hive_brain.memory.bookkeeping import bookkeeping_on
 from hive_brain.memory.confirm import confirm
 from hive_brain.memory.conflicts import duplicates
-from hive_brain.memory.describe import confirmations
-from hive_brain.memory.document import read_body
-from hive_brain.memory.edits import archived, changing_memories, edit, read_note, superseded_by
+from hive_brain.memory.describe import body_of, confirmations
+from hive_brain.memory.duplicates import hides_a_difference
+from hive_brain.memory.edits import changing_memories, read_note, retire, write
 from hive_brain.memory.graph import Graph
 from hive_brain.memory.lifetimes import out_of_force
-from hive_brain.memory.links import link_to, memory_id
+from hive_brain.memory.links import is_our_id, link_to, memory_id
 from hive_brain.notes.model import Note
 from hive_brain.vault.journal import Act
 
@@ -51,30 +52,34 @@ def consolidate(hive: Hive, request: ConsolidateRequest, act: Act | None = None)
             act = act or Act.new("consolidate")
             for extra, keeper in merges:
                 _merge(hive, extra, keeper, act)
-            with hive.writer.indexing_once():
-                for note, _ in archives:
-                    edit(hive, note, archived(), act)
-    return Consolidation(
-        request.apply,
-        [
-            Proposal(
-                memory_id(extra.note), extra.note.title, "says the same", memory_id(keeper.note)
-            )
-            for extra, keeper in merges
-        ],
-        [Proposal(memory_id(note), note.title, reason, None) for note, reason in archives],
-    )
+            write(hive, [e for s, _ in archives for e in retire(hive, s, "archived", {})], act)
+        return Consolidation(
+            request.apply,
+            [_proposal(hive, extra, "says the same", keeper) for extra, keeper in merges],
+            [_proposal(hive, stored, reason, None) for stored, reason in archives],
+        )
+
+
+def _proposal(hive: Hive, stored: Stored, reason: str, keeper: Stored | None) -> Proposal:
+    into = memory_id(hive.catalog, keeper.note) if keeper else None
+    return Proposal(memory_id(hive.catalog, stored.note), stored.note.title, reason, into)
+
+
+def _is_ours(hive: Hive, note: Note) -> bool:
+    """Whether `remember` wrote it, and no person has given it a status or made it from a copy."""
+    is_written = is_our_id(memory_id(hive.catalog, note)) and "machine" in note.properties
+    return is_written and note.properties.get("status") == ["active"] and not note.problems
 
 
 def _merges(hive: Hive) -> list[tuple[Stored, Stored]]:
-    """(extra, keeper). The keeper is the sound, most confirmed, oldest one."""
+    """(extra, keeper). The keeper is the sound, oldest one, so that all machines pick the same."""
     pairs, stale = set(duplicates(hive.stores)), Graph.of(hive.stores).stale
     notes = hive.catalog.notes(note for pair in pairs for note in pair)
     notes.sort(
         key=lambda s: (
             s.id in stale,
+            _is_ours(hive, s.note),
             not s.note.first("key"),
-            -confirmations(s.note),
             s.date,
             s.note.path,
         )
@@ -95,41 +100,32 @@ def _may_merge(hive: Hive, extra: Stored, keeper: Stored) -> bool:
     graph = Graph.of(hive.stores)
     is_related = extra.id in graph.under([keeper.id]) or keeper.id in graph.under([extra.id])
     # The keeper takes over the other's grounds, and must not become stale by that.
-    return not is_keyed_apart and not is_related and extra.id not in graph.stale
+    if is_keyed_apart or is_related or extra.id in graph.stale or not _is_ours(hive, extra.note):
+        return False
+    return not hides_a_difference(*(read_note(hive, s.note).text for s in (extra, keeper)))
 
 
 def _merge(hive: Hive, extra: Stored, keeper: Stored, act: Act) -> None:
-    """What rested on the extra one now rests on the keeper, and so does not become stale."""
-    graph = Graph.of(hive.stores)
     (kept,) = hive.catalog.notes([keeper.id])  # An earlier merge may have changed it.
-    body = read_body(read_note(hive, extra.note).text.encode())
-    with hive.writer.indexing_once():
-        for dependent in hive.catalog.notes(graph.dependents.get(extra.id, [])):
-            bases = [keeper.id if base == extra.id else base for base in graph.bases[dependent.id]]
-            links = [link_to(base.note.path) for base in hive.catalog.notes(bases)]
-            edit(
-                hive,
-                dependent.note,
-                {"depends_on": links + graph.missing.get(dependent.id, [])},
-                act,
-            )
-        edit(hive, extra.note, superseded_by(keeper.note), act)
-        confirm(hive, kept, extra.note, body, act)
+    restatement = [extra.note, *bookkeeping_on(hive.stores, extra.id)]
+    edits = confirm(hive, kept, restatement, body_of(hive, extra))
+    links = dict.fromkeys(("superseded_by", "merged_into"), link_to(keeper.note.path))
+    write(hive, edits + retire(hive, extra, "superseded", links), act)
 
 
-def _archives(hive: Hive, merging: set[int]) -> list[tuple[Note, str]]:
+def _archives(hive: Hive, merging: set[int]) -> list[tuple[Stored, str]]:
     now, graph, retired = time.time(), Graph.of(hive.stores), out_of_force(hive.stores)
-    lately, this_half_year = (
-        hive.usage.served_since(now - days * _DAY_SECONDS) for days in (UNUSED_DAYS, OLD_DAYS)
-    )
-    passing = set().union(*(hive.catalog.having(".type", kind) for kind in _PASSING_TYPES))
-    old = passing & hive.catalog.dated(0, now - OLD_DAYS * _DAY_SECONDS)
+    in_force = hive.catalog.notes(hive.catalog.memories() - retired - merging)
+    ours = {memory_id(hive.catalog, s.note): s for s in in_force if _is_ours(hive, s.note)}
+    last_used = hive.usage.last_served(ours)
     found = []
-    for stored in hive.catalog.notes((graph.stale | old) - retired - merging):
-        note = stored.note
-        if stored.id in graph.stale and memory_id(note) not in lately:
-            found.append((note, f"stale, and not recalled in {UNUSED_DAYS} days"))
-        elif stored.id in old and memory_id(note) not in this_half_year:
-            is_relied_on = confirmations(note) or set(graph.dependents.get(stored.id, [])) - retired
-            found += [] if is_relied_on else [(note, f"not recalled in {OLD_DAYS} days")]
-    return sorted(found, key=lambda item: item[0].path)
+    for identifier, stored in ours.items():
+        idle_days = (now - max(last_used[identifier], stored.date)) / _DAY_SECONDS
+        is_passing = stored.note.memory and stored.note.memory.type in _PASSING_TYPES
+        dependents = set(graph.dependents.get(stored.id, [])) - retired
+        if stored.id in graph.stale and idle_days > UNUSED_DAYS:
+            found.append((stored, f"stale, and not recalled in {UNUSED_DAYS} days"))
+        elif is_passing and idle_days > OLD_DAYS:
+            is_relied_on = dependents or confirmations(hive.stores, stored)
+            found += [] if is_relied_on else [(stored, f"not recalled in {OLD_DAYS} days")]
+    return sorted(found, key=lambda item: item[0].note.path)

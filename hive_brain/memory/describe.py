@@ -1,19 +1,20 @@
 """A memory as callers see it: its claim, its provenance and its standing."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime
 
 import msgspec
 
 from hive_brain.hive import Hive
 from hive_brain.index.catalog import Stored
 from hive_brain.index.entry import key_of
+from hive_brain.index.stores import Stores
+from hive_brain.memory.bookkeeping import bookkeeping_on, total
 from hive_brain.memory.conflicts import open_conflicts, rivals
 from hive_brain.memory.document import Body, read_body
-from hive_brain.memory.graph import Graph, reachable
-from hive_brain.memory.lifetimes import out_of_force, replacements
+from hive_brain.memory.duplicates import claim_text
+from hive_brain.memory.graph import Graph
+from hive_brain.memory.lifetimes import out_of_force, predecessors, reachable, successors
 from hive_brain.memory.links import find_memory, memory_id
-from hive_brain.memory.pairs import claim_text
 from hive_brain.memory.requests import Conflict, Memory, MemoryReference, Why
 from hive_brain.notes.model import Note, Status
 from hive_brain.recall.requests import Question, RecallRequest
@@ -29,7 +30,7 @@ def why(hive: Hive, request: MemoryReference) -> Why:
     hive.wait_until_current()
     stored = find_memory(hive.catalog, request.id)
     chain = Graph.of(hive.stores).under([stored.id])[:_MAX_CHAIN]
-    before = _neighbours(hive, "before")
+    before = predecessors(hive.stores)
     earlier = reachable([stored.id], lambda version: before.get(version, []))
     history = [version for version in earlier if version != stored.id][:_MAX_CHAIN]
     related = [[describe(hive, s) for s in hive.catalog.notes(ids)] for ids in (chain, history)]
@@ -40,7 +41,7 @@ def query_memories(hive: Hive, request: RecallRequest) -> list[Memory]:
     """The memories that match a query, best first, in full."""
     question = msgspec.structs.replace(request, scope="agent-memory")
     best = best_matches(hive, question, request.limit)
-    hive.usage.note(memory_id(stored.note) for stored in best)
+    hive.usage.note(memory_id(hive.catalog, stored.note) for stored in best)
     return [describe(hive, stored) for stored in best]
 
 
@@ -61,11 +62,14 @@ def list_conflicts(hive: Hive, request: NoFields) -> list[Conflict]:
 def _described_conflicts(hive: Hive) -> list[Conflict]:
     conflicts = []
     for pair, reason in open_conflicts(hive.stores).items():
-        sides = sorted(hive.catalog.notes(pair), key=lambda s: (s.note.created or 0, s.note.path))
+        sides = sorted(
+            hive.catalog.notes(pair),
+            key=lambda s: (s.note.created.end if s.note.created else 0, s.note.path),
+        )
         if len(sides) == 2:
             first, second = (stored.note for stored in sides)
             ids, claims = (
-                (memory_id(first), memory_id(second)),
+                (memory_id(hive.catalog, first), memory_id(hive.catalog, second)),
                 (claim_text(first), claim_text(second)),
             )
             conflicts.append(Conflict(_conflict_id(*ids), ids, claims, reason))
@@ -75,10 +79,9 @@ def _described_conflicts(hive: Hive) -> list[Conflict]:
 def describe(hive: Hive, stored: Stored) -> Memory:
     """A memory may rest on an ordinary note, which is described with no type and no claim."""
     note, memory, graph = stored.note, stored.note.memory, Graph.of(hive.stores)
-    body = _body(hive, note) if memory else Body("", [])
-    created = note.created and datetime.fromtimestamp(note.created, UTC)
+    body = body_of(hive, stored) if memory else Body("", [])
     return Memory(
-        id=memory_id(note),
+        id=memory_id(hive.catalog, note),
         path=note.path,
         title=note.title,
         type=memory.type if memory else None,
@@ -87,17 +90,17 @@ def describe(hive: Hive, stored: Stored) -> Memory:
         claim=body.claim or note.title,
         evidence=body.evidence,
         confidence=memory.confidence if memory else None,
-        confirmations=confirmations(note),
+        confirmations=confirmations(hive.stores, stored),
         agent_id=note.first("agent"),
         source=note.first("source"),
         project=note.first("project"),
         machine=note.first("machine"),
-        created=created.isoformat(timespec="seconds") if created else None,
+        created=note.created.isoformat() if note.created else None,
         reason=note.first("reason"),
         depends_on=ids_of(hive, graph.bases.get(stored.id, [])),
         missing=graph.missing.get(stored.id, []),
         dependents=ids_of(hive, graph.dependents.get(stored.id, [])),
-        supersedes=ids_of(hive, _neighbours(hive, "before").get(stored.id, [])),
+        supersedes=ids_of(hive, predecessors(hive.stores).get(stored.id, [])),
         superseded_by=successor_ids(hive, stored.id),
         conflicts=conflict_ids(hive, stored.id),
     )
@@ -108,11 +111,12 @@ def describe_all(hive: Hive, identifiers: Iterable[str]) -> list[Memory]:
 
 
 def ids_of(hive: Hive, notes: list[int]) -> list[str]:
-    return sorted(memory_id(stored.note) for stored in hive.catalog.notes(notes)) if notes else []
+    found = hive.catalog.notes(notes) if notes else []
+    return sorted(memory_id(hive.catalog, stored.note) for stored in found)
 
 
 def successor_ids(hive: Hive, note: int) -> list[str]:
-    return ids_of(hive, _neighbours(hive, "after").get(note, []))
+    return ids_of(hive, successors(hive.stores).get(note, []))
 
 
 def conflict_ids(hive: Hive, note: int) -> list[str]:
@@ -120,9 +124,9 @@ def conflict_ids(hive: Hive, note: int) -> list[str]:
     return [_conflict_id(*ids_of(hive, [note]), other) for other in others]
 
 
-def confirmations(note: Note) -> int:
-    count = note.first("confirmations") or ""
-    return int(count) if count.isdecimal() and len(count) < 10 else 0
+def confirmations(stores: Stores, stored: Stored) -> int:
+    """How often it was said again, on any machine."""
+    return total([stored.note, *bookkeeping_on(stores, stored.id)], "confirmations")
 
 
 def _conflict_id(*memories: str) -> str:
@@ -130,24 +134,18 @@ def _conflict_id(*memories: str) -> str:
     return f"c{key_of(chr(10).join(sorted(memories))):016x}"[:13]
 
 
-def _neighbours(hive: Hive, side: str) -> dict[int, list[int]]:
-    """For each memory, the versions just before it or just after it."""
-
-    def group() -> dict[int, list[int]]:
-        found: dict[int, list[int]] = {}
-        for pair in sorted(replacements(hive.stores)):
-            note, other = pair if side == "after" else pair[::-1]
-            found.setdefault(note, []).append(other)
-        return found
-
-    return hive.stores.memo(f"versions {side}", group)
-
-
 def _status(hive: Hive, stored: Stored) -> Status:
     if stored.id not in out_of_force(hive.stores):
         return "active"
     is_archived = stored.note.memory and stored.note.memory.status == "archived"
     return "archived" if is_archived else "superseded"
+
+
+def body_of(hive: Hive, stored: Stored) -> Body:
+    """A memory's claim, and its evidence from every machine."""
+    own, *others = (_body(hive, n) for n in [stored.note, *bookkeeping_on(hive.stores, stored.id)])
+    evidence = dict.fromkeys(item for body in others for item in body.evidence)
+    return Body(own.claim, own.evidence + [item for item in evidence if item not in own.evidence])
 
 
 def _body(hive: Hive, note: Note) -> Body:

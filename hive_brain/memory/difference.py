@@ -36,7 +36,7 @@ class Difference:
 
     def kind(self) -> Kind | None:
         """None when one statement only adds to the other, or they are about different things."""
-        if not self.shared or self._is_about_another():
+        if not self.shared or self._is_about_another() or self._is_another_matter():
             return None
         if self._refuses():
             return "refusal"
@@ -110,6 +110,17 @@ class Difference:
         is_named = any(word.is_name for side in self.subjects for word in side)
         return is_named and not all(self.subjects) and a.verb == b.verb
 
+    def _is_another_matter(self) -> bool:
+        """ "It keeps logs for 9 days" is about its logs, and "it responds in 5 ms" is not."""
+        a, b = self.sides
+        if a.verb == b.verb or self.shared - (a.subject & b.subject):
+            return False
+        return any(
+            any(map(_is_direct_object, things))
+            and any(w.role == "object" and (w.preposition or w.dimension) for w in side.words)
+            for side, things in zip(self.sides, self.things, strict=True)
+        )
+
     def _refuses(self) -> bool:
         """Whether one says "not X" of something about which the other says X."""
         a, b = self.sides
@@ -120,6 +131,10 @@ class Difference:
 
 def _tells(word: Word) -> bool:
     return word.is_name or word.term not in english.LIGHT
+
+
+def _is_direct_object(word: Word) -> bool:
+    return word.role == "object" and not word.preposition
 
 
 def _is_aside(word: Word) -> bool:

@@ -1,22 +1,113 @@
-"""Changes to the properties of an existing memory, in whichever spelling it uses."""
+"""Changes to memories and lessons, made so that two machines' changes can be merged.
 
-from collections.abc import Callable, Mapping
+What is written into a note that others may change too is the same on every machine. All else goes
+to this machine's own lines: see `bookkeeping`.
+"""
+
+import socket
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
+from typing import NamedTuple
+
+from ulid import ULID
 
 from hive_brain.errors import WriteRefusedError
 from hive_brain.hive import Hive
+from hive_brain.index.catalog import Stored
+from hive_brain.index.entry import key_of
 from hive_brain.locks import Lock
-from hive_brain.memory.links import link_to
+from hive_brain.memory.bookkeeping import bookkeeping_on, bookkeeping_on_lesson
+from hive_brain.memory.links import is_our_id, link_to, memory_id, name_ending
 from hive_brain.notes.memory import spelling_for
-from hive_brain.notes.model import Note
-from hive_brain.notes.splice import Value, set_properties
+from hive_brain.notes.merge_markers import MERGE_PROBLEM
+from hive_brain.notes.model import (
+    ABOUT,
+    BOOKKEEPING_TYPE,
+    MACHINE_ID,
+    STATUSES,
+    Note,
+    Status,
+    fold,
+)
+from hive_brain.notes.properties import FORMAT, FORMAT_PROPERTY
+from hive_brain.notes.splice import Value, render_properties, set_on_each_side, set_properties
+from hive_brain.vault.exclusions import MACHINES_FOLDER
 from hive_brain.vault.journal import Act
+from hive_brain.vault.names import portable_name
 from hive_brain.vault.writer import Snapshot
 
+Values = Mapping[str, Value]
 
-def changing_memories(hive: Hive) -> Lock:
+_EXPLANATION = (
+    "One machine's bookkeeping about a memory or a lesson. No other machine writes here.\n"
+)
+
+
+class Edit(NamedTuple):
+    """A write that is ready but not made, so that several can be refused together."""
+
+    path: str
+    # None for a new note.
+    old: Snapshot | None
+    text: str
+
+
+class Change:
+    """A change to one memory or lesson, and to this machine's bookkeeping about it."""
+
+    def __init__(self, hive: Hive, note: Note, lesson_id: str | None = None) -> None:
+        self._hive, self._note = hive, note
+        self._about = lesson_id or memory_id(hive.catalog, note)
+        if not lesson_id and not is_our_id(self._about):
+            self._about = link_to(note.path)
+        is_sound = MERGE_PROBLEM not in note.problems
+        is_original = self._about == note.first("id")
+        if is_sound and is_original and note.first(MACHINE_ID) == hive.machine_id:
+            self._own: Note | None = note
+        else:
+            kept = (
+                bookkeeping_on_lesson(hive.catalog, lesson_id)
+                if lesson_id
+                else bookkeeping_on(hive.stores, key_of(note.path))
+            )
+            self._own = next((n for n in kept if n.first(MACHINE_ID) == hive.machine_id), None)
+
+    @property
+    def is_in_note(self) -> bool:
+        """Whether this machine wrote the note, and so keeps its bookkeeping there."""
+        return self._own is self._note
+
+    @property
+    def own_lines(self) -> list[Note]:
+        """The note that holds this machine's bookkeeping so far, if there is one."""
+        return [self._own] if self._own else []
+
+    def added(self, name: str, values: Iterable[str]) -> list[str]:
+        """This machine's list of that name, with these added."""
+        known = self._own.properties.get(name, []) if self._own else []
+        return list(dict.fromkeys([*known, *values]))
+
+    def edits(self, shared: Values, own: Values, amend: Callable[[str], str] = str) -> list[Edit]:
+        """`shared` must be the same whichever machine writes it; `own` and `amend` need not."""
+        if self.is_in_note:
+            return [prepare_edit(self._hive, self._note, {**shared, **own}, amend)]
+        edits = [self._bookkeeping(own, amend)] if own else []
+        return edits + ([prepare_edit(self._hive, self._note, shared)] if shared else [])
+
+    def _bookkeeping(self, values: Values, amend: Callable[[str], str]) -> Edit:
+        if self._own:
+            return prepare_edit(self._hive, self._own, values, amend)
+        header: Values = {"type": BOOKKEEPING_TYPE, FORMAT_PROPERTY: FORMAT, ABOUT: self._about}
+        path = f"{MACHINES_FOLDER}/{self._hive.machine_id}/{ULID()}.md"
+        text = amend(
+            render_properties({**header, **machine_properties(self._hive), **values}) + _EXPLANATION
+        )
+        return Edit(self._hive.writer.resolve(path, is_unique=True), None, text)
+
+
+def changing_memories(hive: Hive, *, for_lessons: bool = False) -> Lock:
     """Held from looking at the memories to writing, so that two writers cannot cross."""
-    hive.wait_until_current()
+    hive.wait_until_current(for_lessons=for_lessons)
     hive.check_vault()
     return Lock(hive.place.file("memory.lock"))
 
@@ -26,36 +117,58 @@ def timestamp() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
+def machine_properties(hive: Hive) -> dict[str, Value]:
+    """Where a note was written: a name for people, and the id that it is known by."""
+    return {"machine": socket.gethostname(), MACHINE_ID: hive.machine_id}
+
+
+def path_for(hive: Hive, folder: str, title: str, identifier: str) -> str:
+    """Where a new memory or lesson goes. Its title is left out of a name that it would exclude."""
+    ending = name_ending(identifier)
+    for name in (portable_name(title.rstrip("…"), room=len(ending) - len(".md")), "Note"):
+        path = hive.writer.resolve(f"{folder}/{name}{ending}", is_unique=True)
+        if not hive.indexer.excludes(path):
+            return path
+    raise WriteRefusedError(
+        f"nothing was written, as an exclusion hides {folder}/; lift that first"
+    )
+
+
 def read_note(hive: Hive, note: Note) -> Snapshot:
     if not (snapshot := hive.writer.read(note.path)):
         raise WriteRefusedError(f"{note.path} has just been moved or deleted; try again")
     return snapshot
 
 
-def prepare_edit(
-    hive: Hive, note: Note, values: Mapping[str, Value], amend: Callable[[str], str] = str
-) -> tuple[Snapshot, str]:
-    """The note and its new text, for `Writer.replace`. Nothing is written yet, so a change to
-    several notes can be refused as a whole."""
+def prepare_edit(hive: Hive, note: Note, values: Values, amend: Callable[[str], str] = str) -> Edit:
+    """Set these properties, in whichever spelling the note uses."""
     hive.writer.check_writable(old := read_note(hive, note))
     spell = spelling_for(old.text)
+    change = set_on_each_side if MERGE_PROBLEM in note.problems else set_properties
     try:
-        return old, amend(set_properties(old.text, {spell(k): v for k, v in values.items()}))
+        return Edit(old.path, old, amend(change(old.text, {spell(k): values[k] for k in values})))
     except WriteRefusedError as error:
-        raise WriteRefusedError(f"{note.path}: {error}") from error
+        raise type(error)(f"{note.path}: {error}") from error
 
 
-def edit(hive: Hive, note: Note, values: Mapping[str, Value], act: Act | None) -> None:
-    hive.writer.replace(*prepare_edit(hive, note, values), act)
+def write(hive: Hive, edits: Iterable[Edit], act: Act | None) -> None:
+    """Make the edits in order, and index them together."""
+    with hive.writer.indexing_once():
+        for path, old, text in edits:
+            if old:
+                hive.writer.replace(old, text, act)
+            else:
+                hive.writer.create(path, text, act, is_unique=True)
 
 
-def superseded_by(successor: Note) -> dict[str, Value]:
-    return {
-        "status": "superseded",
-        "superseded_by": link_to(successor.path),
-        "updated": timestamp(),
-    }
+def retire(hive: Hive, stored: Stored, status: Status, why: Values) -> list[Edit]:
+    """Take a memory out of force, and note when and `why`."""
+    change = Change(hive, stored.note)
+    return change.edits(status_of(stored.note, status), {**why, "updated": timestamp()})
 
 
-def archived() -> dict[str, Value]:
-    return {"status": "archived", "updated": timestamp()}
+def status_of(note: Note, status: Status) -> dict[str, Value]:
+    """The properties that give a note this status. One that a person gave it is kept beside."""
+    theirs = note.first("status")
+    is_theirs = theirs and fold(theirs) not in STATUSES
+    return {"status": status} | ({"earlier_status": theirs} if is_theirs else {})

@@ -1,14 +1,17 @@
-"""Archives a memory, or purges every trace of it."""
+"""Archives a memory, or has it purged."""
+
+from contextlib import nullcontext
 
 from hive_brain.hive import Hive
 from hive_brain.index.catalog import Stored
-from hive_brain.index.entry import key_facet
+from hive_brain.index.entry import key_facet, key_of
 from hive_brain.memory.describe import ids_of
-from hive_brain.memory.edits import archived, changing_memories, edit
+from hive_brain.memory.duplicates import claim_text
+from hive_brain.memory.edits import changing_memories, prepare_edit, retire, status_of, write
 from hive_brain.memory.graph import Graph
 from hive_brain.memory.lifetimes import out_of_force, replacements
 from hive_brain.memory.links import find_memory, memory_id
-from hive_brain.memory.purge import purge
+from hive_brain.memory.purge import between_runs, purge, refuse_partial_purge
 from hive_brain.memory.requests import ForgetRequest, Forgotten
 from hive_brain.notes.model import Note
 from hive_brain.vault.journal import Act
@@ -16,20 +19,24 @@ from hive_brain.vault.journal import Act
 
 def forget(hive: Hive, request: ForgetRequest) -> Forgotten:
     """Archive a memory, or with `purge` erase it from the vault, the indexes and the journal."""
-    with changing_memories(hive):
+    if request.purge:
+        refuse_partial_purge(hive)
+    with between_runs(hive.place) if request.purge else nullcontext(), changing_memories(hive):
         stored = find_memory(hive.catalog, request.id)
-        note, stale = stored.note, ids_of(hive, Graph.of(hive.stores).built_on([stored.id]))
+        note, identifier = stored.note, memory_id(hive.catalog, stored.note)
+        stale = ids_of(hive, Graph.of(hive.stores).built_on([stored.id]))
         act, earlier = None if request.purge else Act.new("forget"), _earlier_versions(hive, stored)
         # Some were retired by this one's existence alone, and must not come back when it goes.
-        for version in earlier:
-            if version.memory and version.memory.status == "active":
-                edit(hive, version, {"status": "superseded"}, act)
+        unmarked = [n for n in earlier if n.memory and n.memory.status == "active"]
+        edits = [prepare_edit(hive, n, status_of(n, "superseded")) for n in unmarked]
+        for each in [stored] * (not request.purge) + _plain_copies(hive, stored, identifier):
+            if each.note.properties.get("status") != ["archived"]:
+                edits += retire(hive, each, "archived", {})
+        write(hive, edits, act)
         if request.purge:
             left = {*purge(hive, stored), *(version.path for version in earlier)}
-            return Forgotten(memory_id(note), note.path, "purged", stale, sorted(left))
-        if note.memory and note.memory.status != "archived":
-            edit(hive, note, archived(), act)
-        return Forgotten(memory_id(note), note.path, "archived", stale, [])
+            return Forgotten(identifier, note.path, "purged", stale, sorted(left))
+        return Forgotten(identifier, note.path, "archived", stale, [])
 
 
 def _earlier_versions(hive: Hive, stored: Stored) -> list[Note]:
@@ -39,3 +46,10 @@ def _earlier_versions(hive: Hive, stored: Stored) -> list[Note]:
         versions |= hive.catalog.having("key", key_facet(note.first("project"), key))
     retired = versions & out_of_force(hive.stores) - {stored.id}
     return [version.note for version in hive.catalog.notes(sorted(retired))]
+
+
+def _plain_copies(hive: Hive, stored: Stored, identifier: str) -> list[Stored]:
+    """Copies of its note that were never made into something else, and would go on being served."""
+    twins = hive.catalog.notes(map(key_of, hive.catalog.memories_with_id(identifier)))
+    claim = claim_text(stored.note)
+    return [twin for twin in twins if twin.id != stored.id and claim_text(twin.note) == claim]

@@ -13,14 +13,16 @@ from hive_brain.index.access import SPARE
 from hive_brain.index.catalog import Stored
 from hive_brain.index.entry import key_of
 from hive_brain.locks import Lock
+from hive_brain.memory.bookkeeping import bookkeeping_on
+from hive_brain.memory.duplicates import claim_text
 from hive_brain.memory.edits import read_note
 from hive_brain.memory.lifetimes import out_of_force
 from hive_brain.memory.links import memory_id
-from hive_brain.memory.pairs import claim_text
 from hive_brain.memory.purge_notes import Eraser, write_steps
 from hive_brain.memory.purge_skills import purge_installed_skills, remove_skill_folder
 from hive_brain.memory.purge_state import purge_state
 from hive_brain.memory.traces import Traces, words_of
+from hive_brain.moving.moves import refuse_while_state_is_left
 from hive_brain.place import Place
 from hive_brain.semantic.purge import purge_vectors
 from hive_brain.vault.files import UnreadableError, is_note_name, read_file
@@ -31,33 +33,43 @@ _PATIENCE_SECONDS = 30
 
 
 def purge(hive: Hive, stored: Stored) -> list[str]:
-    """Returns the paths of the notes, and of installed skills, that still quote it."""
+    """Returns the paths of the notes, and of installed skills, that still quote it.
+
+    To be called `between_runs`.
+    """
+    old, journal = read_note(hive, stored.note), hive.writer.journal
+    kept_on_it = [read_note(hive, note) for note in bookkeeping_on(hive.stores, stored.id)]
+    own = {note.path for note in (old, *kept_on_it)}
+    others = [path for path in _note_paths(hive.place.vault) if path not in own]
+    names = {old.path, *_former_paths(hive, stored, old)}
+    traces = Traces(stored.note, [old, *kept_on_it], names, others)
+    quoting = [note for note in _read(hive, others) if traces.may_be_in(note.text)]
+    erased = hive.catalog.notes(key_of(note.path) for note in quoting)
+    in_force = hive.catalog.memories() - out_of_force(hive.stores)
+    for other in (other.note for other in erased if other.id in in_force):
+        traces.spare(f"{other.title}\n{claim_text(other)}")
+    with hive.writer.indexing_once():
+        left = purge_installed_skills(hive, traces)
+        removed = _purge_notes(hive, traces, quoting)
+        hive.usage.forget(memory_id(hive.catalog, stored.note))
+        gone = journal.last_digests().keys() - others
+        titled = (path for path in gone if path[0] != "/" and traces.is_in(path))
+        journal.purge({*names, *own, *removed, *titled}, traces.is_in)
+        purge_state(hive, traces)
+        # Last, so that a purge that is cut short can be given again.
+        for note in (*kept_on_it, old):
+            hive.writer.put_back(note, None)
+    _scrub_indexes(hive, stored, erased)
+    hive.feed.clear()
+    unspared = Traces(stored.note, [old, *kept_on_it], names, others)
+    return left + _still_quoting(hive, unspared, stored, quoting)
+
+
+def refuse_partial_purge(hive: Hive) -> None:
+    """Raises HiveError if some store that may hold a memory is out of reach."""
+    refuse_while_state_is_left(hive.place)
     if hive.indexer.is_spare:
         raise HiveError("a run or a daemon that is not asked holds the index; end it, then retry")
-    with between_runs(hive.place):
-        old, journal = read_note(hive, stored.note), hive.writer.journal
-        others = [path for path in _note_paths(hive.place.vault) if path != old.path]
-        names = {old.path, *_former_paths(hive, stored, old)}
-        traces = Traces(stored.note, old.text, names, others)
-        quoting = [note for note in _read(hive, others) if traces.may_be_in(note.text)]
-        erased = hive.catalog.notes(key_of(note.path) for note in quoting)
-        in_force = hive.catalog.memories() - out_of_force(hive.stores)
-        for other in (other.note for other in erased if other.id in in_force):
-            traces.spare(f"{other.title}\n{claim_text(other)}")
-        with hive.writer.indexing_once():
-            left = purge_installed_skills(hive, traces)
-            removed = _purge_notes(hive, traces, quoting)
-            hive.usage.forget(memory_id(stored.note))
-            gone = journal.last_digests().keys() - others
-            titled = (path for path in gone if path[0] != "/" and traces.is_in(path))
-            journal.purge({*names, *removed, *titled}, traces.is_in)
-            purge_state(hive, traces)
-            # Last, so that a purge that is cut short can be given again.
-            hive.writer.put_back(old, None)
-        _scrub_indexes(hive, stored, erased)
-        hive.feed.clear()
-    unspared = Traces(stored.note, old.text, names, others)
-    return left + _still_quoting(hive, unspared, stored, quoting)
 
 
 def purge_lock(place: Place) -> Lock:
@@ -98,7 +110,7 @@ def _read(hive: Hive, paths: list[str]) -> Iterator[Snapshot]:
 
 def _former_paths(hive: Hive, stored: Stored, note: Snapshot) -> list[str]:
     """The names that the journal has for it: it tells them by their ending, or by its text."""
-    journal, traces = hive.writer.journal, Traces(stored.note, note.text, [note.path], [])
+    journal, traces = hive.writer.journal, Traces(stored.note, [note], [note.path], [])
     return [
         path
         for path, digest in journal.last_digests().items()

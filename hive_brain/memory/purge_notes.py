@@ -15,7 +15,7 @@ from hive_brain.memory.reports import is_listed_line, is_report
 from hive_brain.memory.traces import PURGED, Traces, words_of
 from hive_brain.notes.inline import link_target
 from hive_brain.notes.memory import spelling_for
-from hive_brain.notes.model import LINK_PROPERTIES, MEMORY_TYPES, Note
+from hive_brain.notes.model import BOOKKEEPING_TYPE, LINK_PROPERTIES, MEMORY_TYPES, Note
 from hive_brain.notes.parse import parse_note
 from hive_brain.notes.splice import Value, set_properties
 from hive_brain.vault.exclusions import PRESENCE_FOLDER
@@ -70,7 +70,7 @@ class Eraser:
         if note.first("metadata.fused-by"):  # Once edited, a skill is a person's.
             return text
         text = REGION.sub(self._region, text)
-        if note.memory or note.first("type") == "conflict":
+        if note.memory or note.first("type") in ("conflict", BOOKKEEPING_TYPE):
             return self._unlinked(note, text)
         if (erased := self._whole_note(text)) == text:
             return text
@@ -112,8 +112,10 @@ class Eraser:
         known = frame | traces.words | set(MEMORY_TYPES)
         kept: list[str] = []
         is_cited, is_in_pack = traces.is_in(text), False
+        item = ""  # The first line of the excerpt that a line belongs to, as `recall` lists it.
         cites = bool(steps) and all(step.cites for step in steps)
         for line in text.splitlines(keepends=True):
+            item = line if _RECALLED.search(line) else item if line.startswith("  ") else ""
             header = _PACK_HEADER.match(line)
             content = header[1] if header else line
             words = set(words_of(_LINK.sub("", content)))
@@ -121,8 +123,8 @@ class Eraser:
             # One word alone, such as "ok", could come from anywhere.
             is_short_trace = len(words - frame) > (0 if is_cited or is_in_pack else 1)
             is_trace = traces.is_in(line) or (is_short_trace and traces.is_all_of(content, frame))
-            has_our_form = not cites or is_in_pack or _RECALLED.search(line)
-            looks_ours = has_our_form and words <= known | self._words_cited(line)
+            has_our_form = not cites or is_in_pack or item
+            looks_ours = has_our_form and words <= known | self._words_cited(item or line)
             if not (is_trace and (is_ours or looks_ours)):
                 kept.append(line)
         return "".join(kept)
@@ -136,7 +138,9 @@ class Eraser:
         """A file's name holds the memory's first words, so our links to it go."""
         values: dict[str, Value] = {}
         spell = spelling_for(text)
-        for name in _LINKS_IN_OUR_NOTES if note.first("id") else _LINKS_THAT_WE_ADD:
+        for name in (
+            _LINKS_IN_OUR_NOTES if note.first("id") or not note.memory else _LINKS_THAT_WE_ADD
+        ):
             links = note.properties.get(name, [])
             kept = [PURGED if self._leads_to_it(link) else link for link in links]
             if kept != links:

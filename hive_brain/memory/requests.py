@@ -11,6 +11,7 @@ from hive_brain.notes.model import MemoryType, Status
 MAX_CONTENT_CHARACTERS = 100_000
 
 Line = Annotated[str, Meta(max_length=500)]
+Outcome = Literal["created", "duplicate", "unchanged"]
 Lines = Annotated[tuple[Line, ...], Meta(max_length=100)]
 
 
@@ -42,7 +43,7 @@ class EvolveRequest(Draft, kw_only=True):
 class Remembered(Struct):
     id: str
     path: str
-    outcome: Literal["created", "duplicate"]
+    outcome: Outcome
     conflicts: list[str]
     supersedes: list[str]
     # The kinds of credential that were masked.

@@ -1,4 +1,4 @@
-"""Whether one sentence is just another again. Strict, since only the first stays in recall."""
+"""Whether two sentences agree: the same terms in the same roles. `duplicates` asks for more."""
 
 from collections import Counter
 

@@ -13,10 +13,10 @@ from hive_brain.llm.ask import ask
 from hive_brain.llm.chat import ModelError
 from hive_brain.memory.conflicts import marked, open_conflicts, rivals
 from hive_brain.memory.describe import list_conflicts
-from hive_brain.memory.edits import changing_memories, edit
-from hive_brain.memory.lifetimes import out_of_force
+from hive_brain.memory.duplicates import claim_text
+from hive_brain.memory.edits import Change, changing_memories, write
 from hive_brain.memory.links import link_to
-from hive_brain.memory.pairs import claim_text, nearest_memories
+from hive_brain.memory.pairs import nearest_memories
 from hive_brain.memory.requests import Conflict
 from hive_brain.status import NoFields
 from hive_brain.vault.journal import Act
@@ -47,17 +47,18 @@ def check_conflicts(hive: Hive, request: NoFields) -> list[Conflict]:
 def check_again(hive: Hive, memory: int, act: Act) -> None:
     """Ask about a memory's rivals and its nearest neighbours, and record the verdicts in it."""
     for stored in hive.catalog.notes([memory]):
-        suspects, retired = rivals(hive.stores, memory)[:_MOST_ASKED], out_of_force(hive.stores)
-        near = [s.id for s in nearest_memories(hive.stores, stored.note) if s.id not in retired]
+        suspects = rivals(hive.stores, memory)[:_MOST_ASKED]
+        near = [other.id for other in nearest_memories(hive.catalog, stored.note)]
         others = hive.catalog.notes(n for n in suspects + near[:_MOST_ASKED] if n != memory)
         values: dict[str, list[str]] = {}
         for other, name in zip(others, _verdicts(hive, stored, others), strict=True):
             if name == "conflicts_with" or (name and other.id in suspects):
-                links = values.setdefault(name, list(stored.note.properties.get(name, [])))
-                links += {link_to(other.note.path)} - set(links)
+                values.setdefault(name, []).append(link_to(other.note.path))
         if values:
             with changing_memories(hive):
-                edit(hive, stored.note, values, act)
+                change = Change(hive, stored.note)
+                links = {name: change.added(name, new) for name, new in values.items()}
+                write(hive, change.edits({}, links), act)
 
 
 def _verdicts(hive: Hive, memory: Stored, others: list[Stored]) -> list[str | None]:

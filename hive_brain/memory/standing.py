@@ -29,7 +29,7 @@ class Standing:
         if not stored.note.memory or not (others := rivals(self._stores, stored.id)):
             return []
         found = self._stores.catalog.notes(others[:_MOST_RIVALS])
-        return [rival for rival in found if (rival.note.created or 0) <= self._moment]
+        return [r for r in found if not r.note.created or r.note.created.start <= self._moment]
 
     def marks(self, stored: Stored) -> list[str]:
         is_retired = self._is_present and stored.id in out_of_force(self._stores)

@@ -14,7 +14,9 @@ from hive_brain.memory.document import read_body
 from hive_brain.memory.links import name_ending
 from hive_brain.notes.memory import EVIDENCE_HEADING
 from hive_brain.notes.model import Note, all_values, fold, stem_of
+from hive_brain.notes.properties import read_frontmatter
 from hive_brain.notes.sentences import sentences
+from hive_brain.vault.writer import Snapshot
 
 PURGED = "purged memory"
 
@@ -36,8 +38,12 @@ def words_of(text: str) -> Words:
 
 
 class Traces:
-    def __init__(self, note: Note, text: str, paths: Collection[str], others: list[str]) -> None:
-        """`paths` are all that the memory has had, and `others` those of the other notes."""
+    def __init__(
+        self, note: Note, files: list[Snapshot], paths: Collection[str], others: list[str]
+    ) -> None:
+        """`files` are its note and any bookkeeping about it. `paths` are all that it has had, and
+        `others` those of the other notes."""
+        text = files[0].text
         identifier = note.memory.id if note.memory else None
         self._id = identifier if identifier and _ULID.fullmatch(identifier) else None
         ending = name_ending(self._id) if self._id else ".md"
@@ -47,7 +53,7 @@ class Traces:
         self._lookalikes = [name for path in others if (name := fold(path)).endswith(names)]
         # A file's name holds the title that the memory had at the time.
         titles = (stem_of(path.removesuffix(ending)) for path in paths)
-        texts = [*_texts(note, text), *(title for title in titles if _is_telling(words_of(title)))]
+        texts = [*_texts(note, files), *(title for title in titles if _is_telling(words_of(title)))]
         self.text = "\n".join(texts)
         self.words = set(words_of(f"{self.text} {text}"))
         whole = {words_of(part) for text in texts for part in (text, *_sentences(text))}
@@ -94,16 +100,17 @@ class Traces:
             yield from ((word, p) for p in self._by_longest_word[word] if p in joined)
 
 
-def _texts(note: Note, text: str) -> list[str]:
+def _texts(note: Note, files: list[Snapshot]) -> list[str]:
     """As it was typed and as it is served, which may differ in markup."""
-    body = read_body(text.encode())
+    bodies = [read_body(file.text.encode()) for file in files]
+    headers = [note.properties, *(read_frontmatter(file.text).properties for file in files[1:])]
     return [
         note.title,
-        body.claim,
-        *(part for item in body.evidence for part in (item.source, item.content)),
+        bodies[0].claim,
+        *(part for b in bodies for item in b.evidence for part in (item.source, item.content)),
         *(p.text for p in note.passages if p.heading != EVIDENCE_HEADING),
         *note.aliases,
-        *all_values(note.properties, "restated_as", "reason"),
+        *(text for header in headers for text in all_values(header, "restated_as", "reason")),
     ]
 
 

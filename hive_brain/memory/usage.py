@@ -31,9 +31,14 @@ class Usage:
         except (sqlite3.OperationalError, DiskFullError):  # No query fails over this.
             self._unsaved = unsaved | self._unsaved
 
-    def served_since(self, moment: float) -> set[str]:
+    def last_served(self, memories: Iterable[str]) -> dict[str, float]:
+        """When each was last used here. One that is asked about for the first time counts as now,
+        since nothing is known of its use before it came to this machine."""
         self.save()
-        return set(self._state().column("SELECT memory FROM recalls WHERE served >= ?", moment))
+        known = dict(self._state().rows("SELECT memory, served FROM recalls"))
+        first_seen = {memory: time.time() for memory in memories if memory not in known}
+        self.note(first_seen)
+        return known | first_seen
 
     def forget(self, memory: str) -> None:
         self.save()

@@ -4,41 +4,78 @@ import re
 import unicodedata
 from functools import partial
 
-from hive_brain.notes.model import LESSON_TYPE, NO_LINE, RULE_TEXT, Note, Passage, first_value, fold
+from hive_brain.dates import Date
+from hive_brain.notes.merge_markers import MERGE_PROBLEM, merge_sides
+from hive_brain.notes.model import (
+    LESSON_TYPE,
+    MEMORY_TYPES,
+    NO_LINE,
+    READINGS,
+    RULE_TEXT,
+    Note,
+    Passage,
+    Properties,
+    fold,
+)
 from hive_brain.notes.passages import MAX_HEADING_CHARACTERS, cut_lines
-from hive_brain.notes.properties import Frontmatter, split_frontmatter
+from hive_brain.notes.properties import Frontmatter, loose_head, read_frontmatter
+from hive_brain.notes.sentences import as_title
 
-_DECLARED = re.compile(rf"\s*---.*?^\s*type\W+{LESSON_TYPE}", re.IGNORECASE | re.DOTALL | re.M)
-_SEARCHED_CHARACTERS = 2000
+_DECLARED = re.compile(rf"^[^\w`\n]*type\W+{LESSON_TYPE}\W*$", re.IGNORECASE | re.MULTILINE)
+# Together these tell a lesson that has lost its type.
+_OURS = [re.compile(rf"^[ \t]*{name}:", re.I | re.M) for name in ("said_by", "scope", "status")]
 
 
 def is_lesson(front: Frontmatter, text: str) -> bool:
-    """Breaking its frontmatter does not turn a lesson into a note that anyone may be served."""
-    if front.properties:
-        return LESSON_TYPE in map(fold, front.properties.get("type", ()))
-    is_broken = front.problem and not front.is_newer
-    return bool(is_broken and _DECLARED.match(text, 0, _SEARCHED_CHARACTERS))
+    """Damage to its frontmatter does not turn a lesson into a note that anyone may be served."""
+    kinds = set(map(fold, front.properties.get("type", ())))
+    if LESSON_TYPE in kinds or front.is_newer or not kinds.isdisjoint(MEMORY_TYPES):
+        return LESSON_TYPE in kinds
+    head = loose_head(text) if _may_be_lesson(text) else ""
+    return bool(_DECLARED.search(head)) or all(name.search(head) for name in _OURS)
 
 
 def is_lesson_file(text: str) -> bool:
     """For a file's text as it is on disk."""
-    if LESSON_TYPE not in text.lower():
-        return False
-    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
-    return is_lesson(split_frontmatter(text), text)
+    return _may_be_lesson(text) and is_lesson(read_frontmatter(text), text.replace("\r", "\n"))
 
 
-def lesson_note(path: str, front: Frontmatter, created: float | None, problems: list[str]) -> Note:
+def _may_be_lesson(text: str) -> bool:
+    lower = text.lower()
+    return LESSON_TYPE in lower or "said_by" in lower
+
+
+def with_readings(note: Note, masked: str, written: str) -> Note:
+    """A lesson's note, with each text that a signature may cover if there is more than one."""
+    readings = merge_sides(masked)
+    if readings and MERGE_PROBLEM not in note.problems:
+        note.problems.append(MERGE_PROBLEM)
+    # It may have been signed before masking knew one of its values for a credential.
+    if written != masked and _claims_force(note.properties):
+        readings = (readings or [masked]) + (merge_sides(written) or [written])
+    if readings:
+        note.properties[READINGS] = readings
+    return note
+
+
+def _claims_force(properties: Properties) -> bool:
+    return not {"approved", "locked"}.isdisjoint(map(fold, properties.get("status", ())))
+
+
+def lesson_note(path: str, front: Frontmatter, created: Date | None, problems: list[str]) -> Note:
+    """One whose frontmatter is damaged has no text, and so can be neither served nor signed."""
+    if LESSON_TYPE not in map(fold, front.properties.get("type", ())):
+        problems = problems or ["a lesson whose frontmatter is damaged; it must open with its type"]
+        front = Frontmatter({}, "")
     # An editor may spell an accent either way, and that must not void a signature.
     composed = partial(unicodedata.normalize, "NFC")
-    body = composed(front.body) if front.properties else ""
+    body = composed(front.body)
     text = "\n".join(map(str.rstrip, body.strip().split("\n")))
     properties = {name: list(map(composed, values)) for name, values in front.properties.items()}
     properties |= {"type": [LESSON_TYPE], RULE_TEXT: [text]}
     title, passages = "Lesson", []
-    is_rejected = fold(first_value(properties, "status") or "") == "rejected"
-    if text and first_value(properties, "signature") and not is_rejected:
-        title = " ".join(text.split())[:MAX_HEADING_CHARACTERS]
+    if text and _claims_force(properties):
+        title = as_title(text, MAX_HEADING_CHARACTERS)
         line = front.body_line + body[: body.index(text[0])].count("\n")
         passages = [Passage(piece.text, piece.line) for piece in cut_lines(text, line)]
     passages = passages or [Passage(title, NO_LINE)]

@@ -2,10 +2,20 @@
 
 import re
 from collections.abc import Callable
-from typing import cast
-from zlib import crc32
 
-from hive_brain.notes.model import MEMORY_TYPES, Memory, Properties, Status, first_value, fold
+from hive_brain.notes.model import (
+    EARLIER_PROJECTS,
+    LINK_PROPERTIES,
+    MACHINE_ID,
+    MEMORY_TYPES,
+    STATUSES,
+    Memory,
+    Properties,
+    first_value,
+    fold,
+)
+from hive_brain.notes.properties import Frontmatter, loose_head
+from hive_brain.notes.splice import other_properties
 
 _HIVEMIND_TYPE = "agent-memory"
 _HIVEMIND_NAMES = {
@@ -25,12 +35,18 @@ EVIDENCE_ITEM = (
     r"(?P<quote>(?:\r?\n  >.*)*)"
 )
 _EVIDENCE = re.compile(rf"\n## {EVIDENCE_HEADING}(?:[\r\n]+{EVIDENCE_ITEM})+")
+_CODE_FIRST = re.compile(r"(?:[ \t]*\n)*+((?: {4}|\t)[ \t]*\S)")
 _TITLE = re.compile(r"\A\s*# .*\n?")
-# What matters to the letter although it is no word: code, flags, links, headings and symbols.
-_LITERAL = re.compile(
-    r"(?<!`)`++[^`]++`+|~~.*?~~|</?\w+>|\[\[[^\]|]+|^#.*|(?<!\S)-+\w*|(?<=\d) ?[kKMGT]b\b"
-    r"|[^\w\s.,;:!'’\"()*%$€£-]",
-    re.MULTILINE,
+_RETIRED = re.compile(r"^[ \t]*status: *[\"']?(superseded|archived)\W*$", re.MULTILINE)
+_TYPE = re.compile(
+    rf"^[ \t]*(?:type|memoryType): *[\"']?({'|'.join(MEMORY_TYPES)})\W*$", re.MULTILINE
+)
+# What `evolve` writes anew, or leaves with the old version.
+OUR_PROPERTIES = (
+    *("type", "id", "status", "earlier_status", "key", "project", "title", "confidence", "tags"),
+    *("tag", "created", "updated", "agent", "source", "machine", MACHINE_ID, "reason", "lost"),
+    *("confirmations", "confirmed", "confirmed_by", "confirmed_from", "restated_as"),
+    *("modified", EARLIER_PROJECTS, *LINK_PROPERTIES),
 )
 _TRAILING_METADATA = re.compile(
     r"^## Metadata[ \t]*$(?:\n(?!##? ).*+)*+\Z", re.MULTILINE | re.IGNORECASE
@@ -55,7 +71,12 @@ def split_claim(body: str) -> tuple[str, str]:
     """A memory's claim without its title, and its evidence section."""
     section = find_evidence(body)
     claim = body[: section.start()] + body[section.end() :] if section else body
-    return _TITLE.sub("", claim).strip(), section[0] if section else ""
+    return trimmed(_TITLE.sub("", claim)), section[0] if section else ""
+
+
+def trimmed(claim: str) -> str:
+    """Without the white space around it, but for the indentation that makes its first line code."""
+    return claim.rstrip()[code.start(1) :] if (code := _CODE_FIRST.match(claim)) else claim.strip()
 
 
 def spelling_for(text: str) -> Callable[[str], str]:
@@ -66,6 +87,21 @@ def spelling_for(text: str) -> Callable[[str], str]:
     return lambda name: theirs.get(name, name)
 
 
+def persons_properties(text: str) -> str:
+    """The lines of a memory's frontmatter that are not ours, as they were typed."""
+    theirs = _HIVEMIND_NAMES if _IS_HIVEMIND.search(text) else ()
+    return other_properties(text, (*OUR_PROPERTIES, *theirs))
+
+
+def retired_despite_damage(front: Frontmatter) -> Properties:
+    """For a note whose frontmatter was not read: enough to keep a retired memory retired."""
+    text = front.unparsed + front.body
+    head = loose_head(text) if "archived" in text or "superseded" in text else ""
+    if (status := _RETIRED.search(head)) and (kind := _TYPE.search(head)):
+        return {"type": [kind[1]], "status": [status[1]]}
+    return {}
+
+
 def read_memory(properties: Properties, body: str, problems: list[str]) -> Memory | None:
     """The memory that these properties describe, if any. Faults are added to `problems`."""
     kind = fold(first_value(properties, "type") or "")
@@ -73,16 +109,17 @@ def read_memory(properties: Properties, body: str, problems: list[str]) -> Memor
         problems.append("an agent-memory needs a memoryType; it is indexed as an ordinary note")
     if kind not in MEMORY_TYPES:
         return None
-    status = fold(first_value(properties, "status") or "")
+    # People use `status` for their own purposes too (accepted, done); those stay in recall. A
+    # merge can leave several, of which the safest holds.
+    statuses = set(map(fold, properties.get("status", ())))
     return Memory(
         type=kind,
         id=first_value(properties, "id"),
-        # People use `status` for their own purposes too (accepted, done); those stay in recall.
-        status=cast(Status, status) if status in ("superseded", "archived") else "active",
+        status=next((status for status in reversed(STATUSES) if status in statuses), "active"),
         key=first_value(properties, "key"),
         confidence=_confidence(first_value(properties, "confidence"), problems),
         agent=first_value(properties, "agent"),
-        literals=crc32(" ".join(_LITERAL.findall(split_claim(body)[0])).encode()),
+        claim=split_claim(body)[0],
     )
 
 

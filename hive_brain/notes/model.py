@@ -5,12 +5,16 @@ from typing import Literal, Self, get_args
 
 from msgspec import Struct
 
+from hive_brain.dates import Date
+
 MemoryType = Literal[
     "instruction", "fact", "decision", "goal", "commitment", "preference", "relationship",
     "context", "event", "learning", "observation", "artifact", "error", "action",
 ]  # fmt: skip
 MEMORY_TYPES: tuple[MemoryType, ...] = get_args(MemoryType)
 Status = Literal["active", "superseded", "archived"]
+# Where a merge leaves several, the last of these holds.
+STATUSES: tuple[Status, ...] = get_args(Status)
 
 # The type of a note that a duty writes about other notes. It would soon mislead recall.
 REPORT_TYPE = "hive-report"
@@ -19,9 +23,26 @@ REPORT_TYPE = "hive-report"
 LESSON_TYPE = "hive-lesson"
 # The property under which the index keeps the note's body. No YAML key folds to it.
 RULE_TEXT = "Rule"
+# Likewise for the texts that it can be read as, such as the sides of a merge.
+READINGS = "Readings"
+
+# The type of a note in which one machine keeps its counts and verdicts on another note.
+BOOKKEEPING_TYPE = "hive-bookkeeping"
+ABOUT = "about"
+# The property that says which machine wrote a note.
+MACHINE_ID = "machine_id"
+# The property in which a memory lists other names that its project has had.
+EARLIER_PROJECTS = "earlier_projects"
 
 # The properties in which a memory names others, by a link or an id.
-LINK_PROPERTIES = ("supersedes", "superseded_by", "depends_on", "conflicts_with", "compatible_with")
+LINK_PROPERTIES = (
+    "supersedes",
+    "superseded_by",
+    "depends_on",
+    "conflicts_with",
+    "compatible_with",
+    "merged_into",
+)
 
 # Keys are folded; values are the text that was typed. A nested key reads `outer.inner`.
 Properties = dict[str, list[str]]
@@ -76,8 +97,8 @@ class Memory(Struct, frozen=True, array_like=True):
     key: str | None
     confidence: float | None
     agent: str | None
-    # A checksum of the claim's code and symbols. Claims that differ in it are not the same.
-    literals: int
+    # Its body as it was written, without the title and the evidence.
+    claim: str
 
 
 class Note(Struct, array_like=True):
@@ -88,8 +109,8 @@ class Note(Struct, array_like=True):
     links: list[str]
     properties: Properties
     passages: list[Passage]
-    created: float | None
-    updated: float | None
+    created: Date | None
+    updated: Date | None
     memory: Memory | None
     problems: list[str]
 

@@ -5,13 +5,12 @@ from contextlib import suppress
 
 from ulid import ULID
 
-from hive_brain.dates import parse_date
+from hive_brain.dates import Date
 from hive_brain.notes.hidden import drop_hidden, drop_payloads, visible_body
 from hive_brain.notes.inline import InlineReader, plain_text
-from hive_brain.notes.lesson import is_lesson, lesson_note
-from hive_brain.notes.memory import read_memory, respell
+from hive_brain.notes.lesson import is_lesson, lesson_note, with_readings
+from hive_brain.notes.memory import OUR_PROPERTIES, read_memory, respell, retired_despite_damage
 from hive_brain.notes.model import (
-    LINK_PROPERTIES,
     NO_LINE,
     Note,
     Passage,
@@ -25,7 +24,7 @@ from hive_brain.notes.model import (
 from hive_brain.notes.passages import MAX_HEADING_CHARACTERS, cut_lines, read_outline
 from hive_brain.notes.properties import FORMAT_PROPERTY, split_frontmatter
 from hive_brain.notes.sentences import as_title
-from hive_brain.secrets import find_secrets, mask
+from hive_brain.secrets import HOW_TO_KEEP, find_secrets, mask
 
 MAX_NOTE_CHARACTERS = 2_000_000
 MAX_PASSAGES = 50_000
@@ -35,10 +34,7 @@ _UPDATED_KEYS = ("updated", "updated_at")
 # These name or file the note. All other properties are content, and are searched as such.
 _BOOKKEEPING = frozenset(
     (
-        *("type", "id", "status", "key", "confidence", "project", "agent", "source", "machine"),
-        *(*LINK_PROPERTIES, "reason", "metadata", FORMAT_PROPERTY),
-        *("confirmations", "confirmed", "confirmed_by", "confirmed_from", "restated_as", "lost"),
-        *("title", "alias", "aliases", "tag", "tags", "modified", "permalink", "publish"),
+        *(*OUR_PROPERTIES, "metadata", FORMAT_PROPERTY, "alias", "aliases", "permalink", "publish"),
         *("cssclass", "cssclasses", "excalidraw-plugin", *_CREATED_KEYS, *_UPDATED_KEYS),
     )
 )
@@ -50,13 +46,17 @@ _DAY_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_.]?)([01]\d)\2([0-3]\d)")
 
 def parse_note(path: str, data: bytes) -> Note:
     problems: list[str] = []
-    text = _without_secrets(readable_text(data, problems), problems)
+    written = readable_text(data, problems)
+    text = _without_secrets(written, problems)
     front = split_frontmatter(text)
     if front.problem:
         problems.append(front.problem)
     if is_lesson(front, text):
-        return lesson_note(path, front, _date(front.properties, _CREATED_KEYS, problems), problems)
+        created = _date(front.properties, _CREATED_KEYS, problems)
+        return with_readings(lesson_note(path, front, created, problems), text, written)
     properties, body = respell(front.properties, front.body)
+    if "type" not in properties:
+        properties = properties | retired_despite_damage(front)
     inline = InlineReader()
     body = visible_body(body, properties, path)
     outline = read_outline(body, front.body_line, inline)
@@ -101,7 +101,9 @@ def _without_secrets(text: str, problems: list[str]) -> str:
     secrets = find_secrets(text)
     for secret in secrets[:3]:
         line = text.count("\n", 0, secret.start) + 1
-        problems.append(f"line {line} holds a credential ({secret.kind}), masked in recall")
+        problems.append(
+            f"line {line} holds a credential ({secret.kind}), masked in recall. {HOW_TO_KEEP}"
+        )
     return mask(text, secrets)
 
 
@@ -124,23 +126,23 @@ def _unique(items: list[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, items)))
 
 
-def _date(properties: Properties, keys: tuple[str, ...], problems: list[str]) -> float | None:
+def _date(properties: Properties, keys: tuple[str, ...], problems: list[str]) -> Date | None:
     for key in keys:
         if text := first_value(properties, key):
             try:
-                return parse_date(text).timestamp()
+                return Date.parse(text)
             except ValueError as error:
                 problems.append(f"{key}: {error}")
     return None
 
 
-def _created(properties: Properties, problems: list[str]) -> float | None:
+def _created(properties: Properties, problems: list[str]) -> Date | None:
     """An id that we gave holds the milliseconds, which order what is written within a second."""
     created = _date(properties, _CREATED_KEYS, problems)
     with suppress(ValueError):
         exact = ULID.from_str(first_value(properties, "id") or "").timestamp
-        if created and abs(exact - created) < 1:
-            return exact
+        if created and abs(exact - created.start) < 1:
+            return Date(exact)
     return created
 
 
@@ -150,8 +152,8 @@ def _check_dates(properties: Properties, problems: list[str]) -> None:
         _date(properties, (key,), problems)
 
 
-def _date_in_name(path: str) -> float | None:
+def _date_in_name(path: str) -> Date | None:
     if match := _DAY_IN_NAME.search(stem_of(path)):
         with suppress(ValueError):
-            return parse_date("-".join(match.group(1, 3, 4))).timestamp()
+            return Date.parse("-".join(match.group(1, 3, 4)))
     return None

@@ -7,11 +7,13 @@ from typing import NamedTuple
 import yaml
 from frontmatter.default_handlers import YAMLHandler
 
+from hive_brain.notes.merge_markers import MERGE_PROBLEM, merge_sides
 from hive_brain.notes.model import Properties, first_value, fold
 from hive_brain.notes.yaml_limits import MAX_DEPTH, TOO_DEEP, check_yaml
 
 # A note without this property is in format 1.
-FORMAT_PROPERTY, FORMAT = "hive_format", "1"
+FORMAT_PROPERTY, FORMAT = "hive_format", 2
+_KNOWN_FORMATS = [str(number) for number in range(1, FORMAT + 1)]
 MAX_FRONTMATTER_CHARACTERS = 256_000
 MAX_VALUES = 20_000
 # With the names of the properties that it stands under.
@@ -20,6 +22,8 @@ MAX_NAME_CHARACTERS = 2000
 # The library's own boundary swallows blank lines, which would shift line numbers.
 _HANDLER = YAMLHandler(fm_boundary=re.compile(r"^---[ \t]*$", re.MULTILINE))
 _LOOKS_LIKE_PROPERTIES = re.compile(r"^[^\s:#][^:\n]*:", re.MULTILINE)
+_FENCE = re.compile(r"^[ \t>]*(?:```|~~~)", re.MULTILINE)
+_HEAD_CHARACTERS = 10_000
 _EMPTY = {"", "null", "~"}
 
 
@@ -34,7 +38,29 @@ class Frontmatter(NamedTuple):
     is_newer: bool = False
 
 
+def read_frontmatter(text: str) -> Frontmatter:
+    """For a file's text as it is on disk, with any line ends."""
+    return split_frontmatter(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")))
+
+
 def split_frontmatter(text: str) -> Frontmatter:
+    """Where a merge left markers in the frontmatter, it has the values of every side."""
+    front = _split(text)
+    sides = list(map(_split, merge_sides(text))) if front.problem or not front.properties else []
+    if not any(side.properties or side.is_newer for side in sides):
+        return front
+    if newer := [side for side in sides if side.is_newer]:
+        return newer[0]
+    properties: Properties = {}
+    for side in sides:
+        for name, values in side.properties.items():
+            properties[name] = list(dict.fromkeys(properties.get(name, []) + values))
+    body = "\n".join(dict.fromkeys(side.body for side in sides))
+    line = text.count("\n", 0, max(text.find(sides[0].body), 0)) + 1
+    return Frontmatter(properties, body, max(line, sides[0].body_line), problem=MERGE_PROBLEM)
+
+
+def _split(text: str) -> Frontmatter:
     try:
         block, body = _HANDLER.split(text) if _HANDLER.detect(text) else ("", text)
     except ValueError:
@@ -51,13 +77,18 @@ def split_frontmatter(text: str) -> Frontmatter:
             return Frontmatter({}, text)  # Prose between two rules.
         problem = f"frontmatter does not parse: {describe_yaml_error(error)}"
         return Frontmatter({}, body, body_line, block, problem)
-    if (declared := first_value(properties, FORMAT_PROPERTY) or FORMAT) != FORMAT:
+    if (declared := first_value(properties, FORMAT_PROPERTY) or "1") not in _KNOWN_FORMATS:
         problem = (
             f"it is in format {declared[:20]}, and this hive-brain knows format {FORMAT}, "
             "so it is neither read nor changed: upgrade hive-brain"
         )
         return Frontmatter({}, "", body_line, problem=problem, is_newer=True)
     return Frontmatter(properties, body, body_line)
+
+
+def loose_head(text: str) -> str:
+    """The start of a note, where damaged frontmatter would be. An example in code is none."""
+    return _FENCE.split(text[:_HEAD_CHARACTERS], 1)[0]
 
 
 def load_yaml(text: str) -> object:

@@ -2,13 +2,15 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from textwrap import dedent
 
 import yaml
 
 from hive_brain.errors import WriteRefusedError
+from hive_brain.notes.merge_markers import MERGE_PROBLEM, merge_sides
 from hive_brain.notes.model import fold
-from hive_brain.notes.properties import FORMAT_PROPERTY, Frontmatter, split_frontmatter
+from hive_brain.notes.properties import FORMAT_PROPERTY, Frontmatter, read_frontmatter
 
 # None removes the property.
 Value = str | int | float | list[str] | None
@@ -17,11 +19,17 @@ _BLOCK = re.compile(
     r"\A\ufeff?---[ \t]*(\r\n|\n|\r)(.*?)(?<=[\r\n])---[ \t]*(?=[\r\n]|\Z)", re.DOTALL
 )
 _UNSAFE = "its frontmatter cannot be changed safely; edit it by hand"
+# Any machine may add these, so they keep clear of the end, where the note's own machine adds lines.
+_BY_STATUS = ("earlier_status", "despite")
 _LINE_END = re.compile(r"\r\n|\n|\r|\Z")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z?")
 _PLAIN = re.compile(r"\w[\w./@ -]*(?<! )")
 # YAML takes these for line breaks or refuses them; JSON leaves them as they are.
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+
+
+class UnmergedError(WriteRefusedError):
+    """The sides of a merge differ in more than the change would settle."""
 
 
 def render_properties(values: Mapping[str, Value]) -> str:
@@ -51,20 +59,38 @@ def set_properties(text: str, values: Mapping[str, Value]) -> str:
     return text
 
 
+def set_on_each_side(text: str, values: Mapping[str, Value]) -> str:
+    """For a note with merge markers. They go if its sides then agree; if not they stay, and only
+    a line that every side has can be changed."""
+    sides = merge_sides(text)
+    if len(merged := {set_properties(side, values) for side in sides}) == 1:
+        return merged.pop()
+    for key, value in values.items():
+        line = re.compile(rf"^{key}:[^\r\n]*", re.MULTILINE | re.IGNORECASE)
+        if not isinstance(value, str) or any(len(line.findall(side)) != 1 for side in sides):
+            raise UnmergedError("it holds merge markers; keep one side first")
+        text = line.sub(_render(key, value, "").replace("\\", "\\\\"), text)
+    return text
+
+
+def other_properties(text: str, names: Collection[str]) -> str:
+    """The lines of a note's frontmatter, as they were typed, without those of these properties."""
+    if read_frontmatter(text).problem == MERGE_PROBLEM:
+        return other_properties(merge_sides(text)[0], names)
+    block = _BLOCK.match(set_properties(text, dict.fromkeys(names)))
+    return dedent(re.sub(r"\r\n?", "\n", block[2])) if block else ""
+
+
 def refuse_newer_format(text: str) -> None:
-    if FORMAT_PROPERTY in text.lower() and (front := _split(text)).is_newer:
+    if FORMAT_PROPERTY in text.lower() and (front := read_frontmatter(text)).is_newer:
         raise WriteRefusedError(front.problem)
-
-
-def _split(text: str) -> Frontmatter:
-    return split_frontmatter(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")))
 
 
 def _read(text: str) -> Frontmatter:
     refuse_newer_format(text)
-    front = _split(text)
+    front = read_frontmatter(text)
     if front.problem:
-        raise WriteRefusedError(f"{front.problem}; mend it first")
+        raise WriteRefusedError(f"{front.problem}; fix it first")
     return front
 
 
@@ -82,7 +108,12 @@ def _splice(text: str, key: str, value: Value) -> str:
     indent = " " * (pairs[0][0].start_mark.column if pairs else 0)
     found = [pair for pair in pairs if fold(pair[0].value) == fold(key)]
     if not found and value not in (None, []):
-        block += indent + _render(key, value, newline + indent) + newline
+        status = [name for name, _ in pairs if fold(name.value) == "status"]
+        at = (
+            status[0].start_mark.index - len(indent) if status and key in _BY_STATUS else len(block)
+        )
+        line = indent + _render(key, value, newline + indent) + newline
+        block = block[:at] + line + block[at:]
     for name, node in reversed(found):
         start, end = name.start_mark.index, _end_of(node, block)
         if value in (None, []) or name is not found[0][0]:

@@ -9,10 +9,10 @@ import numpy as np
 from hive_brain.dates import local_day
 from hive_brain.index.catalog import Stored
 from hive_brain.memory.standing import Standing
-from hive_brain.notes.hidden import LEFT_OUT
 from hive_brain.notes.sentences import Span, sentences, split_to_fit, with_indentation
 from hive_brain.recall.excerpt import highlights
 from hive_brain.recall.ranker import Ranking
+from hive_brain.text import LEFT_OUT
 from hive_brain.tokens import CHARACTERS_PER_TOKEN, count_pieces
 
 # Evidence this far below the best is left out even when there is room for it.

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from hive_brain.errors import NotFoundError, UsageError
+from hive_brain.errors import HiveError, NotFoundError, UsageError
 from hive_brain.fields import FilePath
 from hive_brain.hive import Hive
 from hive_brain.lessons.visibility import readable_text
@@ -52,10 +52,18 @@ def shown_to_agents(hive: Hive, path: str, text: str) -> str:
     return readable
 
 
+def readable_exclusions(hive: Hive) -> Exclusions:
+    """The rules as they are on disk now. Raises HiveError if they cannot be read."""
+    exclusions = Exclusions(hive.place.vault, hive.settings.exclude)
+    if exclusions.doubts:
+        raise HiveError(hive.indexer.why_withheld or "the exclusions cannot be read; see `status`")
+    return exclusions
+
+
 def _text(hive: Hive, path: str) -> str:
     vault = hive.place.vault
     # A listing refuses links, hidden and excluded files, and every way out of the vault.
-    listed = Listing(vault, Exclusions(vault, hive.settings.exclude), [path]).stamps
+    listed = Listing(vault, readable_exclusions(hive), [path]).stamps
     if path not in listed or "" in path.split("/"):
         raise NotFoundError(f"the vault has no note {path}: use a path that a search gave")
     try:

@@ -7,7 +7,7 @@ from hive_brain.errors import ModelUnavailableError
 from hive_brain.hive import VAULT_IS_MISSING, Hive
 from hive_brain.index.entry import key_of
 from hive_brain.index.language import is_foreign
-from hive_brain.lessons.visibility import withheld
+from hive_brain.lessons.visibility import lesson_notes, withheld
 from hive_brain.memory.project import find_project
 from hive_brain.recall.candidates import propose
 from hive_brain.recall.judge import Judge
@@ -48,6 +48,8 @@ def search(
     """Rank enough notes to fill `count` hits, leaving out the paths in `without`."""
     hive.indexer.scanned.wait(_FIRST_SCAN_SECONDS)
     hive.wait_for_edits()
+    if hive.indexer.why_withheld:  # The notes may not have left the index yet.
+        without = [*without, *_all_but_lessons(hive)]
     left_out = {*map(key_of, without), *withheld(hive, question.cwd)}
     selection = select(hive.stores, question, left_out, with_retired=with_retired)
     if question.scope == "agent-memory":
@@ -94,6 +96,11 @@ def _usable_vectors(hive: Hive, text: str) -> tuple["VectorStores | None", str |
     return vectors, None
 
 
+def _all_but_lessons(hive: Hive) -> list[str]:
+    lessons = lesson_notes(hive.stores)
+    return [path for path in hive.catalog.stamps() if key_of(path) not in lessons]
+
+
 def _memories_in(hive: Hive, selection: Selection) -> Selection:
     memories = hive.stores.memo("memories", hive.catalog.memories)
     only = memories if selection.only is None else memories & selection.only
@@ -101,7 +108,7 @@ def _memories_in(hive: Hive, selection: Selection) -> Selection:
 
 
 def _notice(hive: Hive, why_no_vectors: str | None = None) -> str | None:
-    notices = []
+    notices = hive.indexer.notices()
     if hive.indexer.vault_is_missing:
         notices.append(f"{VAULT_IS_MISSING}, so this is from its last index")
     if not hive.indexer.scanned.is_set():

@@ -11,8 +11,9 @@ from hive_brain.index.catalog import AMONG, Catalog
 from hive_brain.index.entry import facet_value
 from hive_brain.index.stores import Stores
 from hive_brain.memory.lifetimes import out_of_force
+from hive_brain.memory.links import subjects_of_bookkeeping
 from hive_brain.memory.project import canonical_project, folder_in, project_names
-from hive_brain.notes.model import REPORT_TYPE, fold
+from hive_brain.notes.model import BOOKKEEPING_TYPE, REPORT_TYPE, fold
 from hive_brain.recall.requests import Filters, Question
 
 
@@ -36,7 +37,7 @@ def select(
     else:
         without = out_of_force(stores, as_of)
     # The record of a settled conflict names the losing claim.
-    for kind in {"conflict", REPORT_TYPE}.difference(map(fold, filters.type)):
+    for kind in {"conflict", REPORT_TYPE, BOOKKEEPING_TYPE}.difference(map(fold, filters.type)):
         left_out = left_out | stores.memo(kind, partial(stores.catalog.having, ".type", kind))
     if left_out:
         without = without | left_out
@@ -51,7 +52,8 @@ def _passing(stores: Stores, filters: Filters, as_of: float | None) -> Iterator[
         cwd = filters.cwd if isinstance(filters, Question) else None
         yield _with_any(catalog, ".project", _stored_names(stores, filters.project, cwd))
     for tag in filters.tag:
-        yield catalog.having_tag(fold(tag.strip("#/ ")))
+        subjects = subjects_of_bookkeeping(stores)  # Another machine may have added the tag.
+        yield {subjects.get(note) or note for note in catalog.having_tag(fold(tag.strip("#/ ")))}
     for key, value in map(_split, filters.where):
         yield _with_any(catalog, f".{key}", (value,))
     if filters.folder:
@@ -66,8 +68,7 @@ def _passing(stores: Stores, filters: Filters, as_of: float | None) -> Iterator[
         yield catalog.dated(start, end)
     if as_of is not None:
         # A file's modification time does not say when its note began, so undated notes pass.
-        sql = "SELECT id FROM files WHERE created IS NULL OR created <= ?"
-        yield set(catalog.db.column(sql, as_of))
+        yield catalog.dated(float("-inf"), as_of, or_undated=True)
 
 
 def _stored_names(stores: Stores, project: str, cwd: str | None) -> tuple[str, ...]:

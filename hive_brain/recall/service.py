@@ -43,10 +43,12 @@ def answer(hive: Hive, request: AnswerRequest) -> AnswerReply:
     """The best evidence for a question, with citations, within a token budget."""
     tier, found, semantic, notice = search(hive, request, _NOTES_IN_A_PACK)
     text, marks, sources = NOTHING_FOUND, [], []
+    if withheld := hive.indexer.why_withheld:
+        text = f"The vault cannot answer: {withheld}."
     if found and found.judge.is_covered():
         standing = Standing(hive.stores, request)
         text, cited = pack(found.ranking, request.budget, standing)
-        hive.usage.note(memory_id(stored.note) for stored, _ in cited if stored.note.memory)
+        hive.usage.note(memory_id(hive.catalog, s.note) for s, _ in cited if s.note.memory)
         marks = highlights(text, found.ranking.query.forms())
         sources = [_source(hive, stored, line, standing) for stored, line in cited]
     tokens = estimate_tokens(text)
@@ -82,7 +84,7 @@ def _hit(hive: Hive, ranking: Ranking, index: int, request: RecallRequest) -> Hi
         score=round(ranking.note_score(index), 2),
         date=local_day(stored.date),
         type=note.memory.type if note.memory else None,
-        id=note.memory.id if note.memory else None,
+        id=memory_id(hive.catalog, note) if note.memory and note.memory.id else None,
         stale=standing.is_stale(stored),
         disputed=bool(standing.rivals(stored)),
         uri=obsidian_uri(hive.place.vault, note.path),

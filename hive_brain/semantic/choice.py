@@ -26,7 +26,7 @@ def models_to_try(
         yield settings
         return
     sample = catalog.sample(_NOTES_SAMPLED)
-    texts = (p.text for stored in sample for p in stored.note.passages[:10])
+    texts = (p.plain for stored in sample for p in stored.note.passages[:10])
     prose = [is_foreign(text) for text in texts if len(text.encode()) >= _PROSE_AT_LEAST]
     share = _SHARE_TO_STAY if in_use == MULTILINGUAL_MODEL else _SHARE_TO_SWITCH
     if sum(prose) >= max(_PASSAGES_AT_LEAST, share * len(prose)):

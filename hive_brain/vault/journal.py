@@ -1,5 +1,6 @@
 """What the product wrote, and how to take each write back."""
 
+import json
 import time
 import uuid
 from collections.abc import Callable, Collection
@@ -120,8 +121,10 @@ class Journal:
         sql = "SELECT act, what FROM writes WHERE act = ? LIMIT 1"
         return [Act(*row) for row in self._state.rows(sql, act)]
 
-    def drop(self, act: Act) -> None:
-        self._state.execute("DELETE FROM writes WHERE act = ?", act.id)
+    def drop(self, act: Act, *, keeping: list[str]) -> None:
+        """Forget an act's writes, but for those to these paths."""
+        sql = "DELETE FROM writes WHERE act = ? AND path NOT IN (SELECT value FROM json_each(?))"
+        self._state.execute(sql, act.id, json.dumps(keeping))
 
     def was_created_by_a_run(self, path: str) -> bool:
         sql = "SELECT is_ours AND what LIKE '%.md' FROM writes WHERE path = ? ORDER BY id LIMIT 1"

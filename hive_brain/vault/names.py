@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from hive_brain.errors import WriteRefusedError
 from hive_brain.notes.model import fold
+from hive_brain.vault.exclusions import is_conflict_copy
 from hive_brain.vault.files import is_note_name
 
 MAX_NAME_BYTES = 120
@@ -19,6 +20,8 @@ _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(?= *(\.|$))", re.IGNORECASE
 def portable_name(title: str, *, room: int = 0) -> str:
     """One file or folder name for any text, with no extension and `room` bytes to spare."""
     name = " ".join(_UNSAFE.sub(" ", unicodedata.normalize("NFC", title)).split())
+    if is_conflict_copy(name):  # Or the note would be left out of recall.
+        name = " ".join(re.sub("[()_.]", " ", name).split())
     name = name.encode()[: MAX_NAME_BYTES - room].decode(errors="ignore").strip(". ")
     if device := _DEVICE.match(name):
         name = f"{device[0]}_{name[device.end() :]}"

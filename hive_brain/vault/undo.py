@@ -8,12 +8,9 @@ from hive_brain.errors import WriteRefusedError
 from hive_brain.hive import Hive
 from hive_brain.memory.edits import changing_memories
 from hive_brain.vault.changes import diff_of
-from hive_brain.vault.journal import PURGE, Act, Write
+from hive_brain.vault.journal import ALL_OR_NOTHING, PURGE, Act, Write
 from hive_brain.vault.project_writer import writer_for
 from hive_brain.vault.writer import Snapshot
-
-# Undoing part of one of these could leave two versions of a memory in force, or none.
-_ALL_OR_NOTHING = ("remember", "evolve", "forget", "resolve")
 
 
 class UndoRequest(Struct, forbid_unknown_fields=True):
@@ -22,6 +19,8 @@ class UndoRequest(Struct, forbid_unknown_fields=True):
     count: Annotated[int, Meta(ge=1, le=1000)] = 1
     # In place of those: this run of a workflow.
     run: str | None = None
+    # Give up what cannot be undone of them, so that the next `undo` reaches further back.
+    skip: bool = False
 
 
 class Reversal(Struct):
@@ -44,6 +43,8 @@ class _Plan:
         self.now: dict[str, Snapshot | None] = {}
         self.after: dict[str, Snapshot | None] = {}
         self.kept: dict[str, str] = {}
+        # For each act, the paths at which it is not taken back.
+        self.refused: dict[Act, list[str]] = {}
         self._hive = hive
         for act in acts:
             self._take_back(act)
@@ -67,10 +68,11 @@ class _Plan:
             self.kept["."] = "a purge cannot be undone"
         for write in writes:
             self._step_back(write)
-        if act.what in _ALL_OR_NOTHING and (blocking := paths & self.kept.keys()):
+        if act.what in ALL_OR_NOTHING and (blocking := paths & self.kept.keys()):
             for path in paths:
                 self.after[path] = before.get(path, self.now[path])
                 self.kept.setdefault(path, f"it was changed together with {min(blocking)}")
+        self.refused[act] = sorted(paths & self.kept.keys())
 
     def _step_back(self, write: Write) -> None:
         path = write.path
@@ -87,7 +89,7 @@ class _Plan:
         elif write.is_new:
             self.after[path] = None
         elif write.patch is None:
-            self.kept[path] = "the lines that were replaced held a credential, and were not kept"
+            self.kept[path] = "the lines that were replaced held a credential or a purged memory"
         else:
             self.after[path] = Snapshot(path, write.reverted(note.text))
 
@@ -106,9 +108,9 @@ def undo(hive: Hive, request: UndoRequest) -> UndoReply:
         for path, now in plan.now.items():
             if now and (after := plan.after[path]) != now:
                 writer_for(hive, path).put_back(now, after.text if after else None)
-        # A run that was named may be tried again, once the later ones are undone.
-        for act in () if request.run and plan.kept else acts:
-            hive.writer.journal.drop(act)
+        # What was refused stays on top, or trying again would take back the act before it.
+        for act in acts:
+            hive.writer.journal.drop(act, keeping=[] if request.skip else plan.refused[act])
     return UndoReply([act.what for act in acts], plan.reversals())
 
 

@@ -17,6 +17,7 @@ from hive_brain.place import Place
 from hive_brain.secrets import mask_new_lines
 from hive_brain.vault.atomic import create_file, sync_folder, temporary_beside
 from hive_brain.vault.disks import DiskFullError
+from hive_brain.vault.exclusions import is_exclusions_note
 from hive_brain.vault.files import UnreadableError, digest_of, read_file
 from hive_brain.vault.intent import Intent
 from hive_brain.vault.journal import Act, Journal
@@ -165,6 +166,8 @@ class Writer:
             self._intent.clear_up()
             try:
                 path = self.resolve(path, is_unique=is_unique)
+                if is_exclusions_note(path):
+                    raise WriteRefusedError(f"{path} is for a person to edit, so it is left alone")
                 yield path
             except FileExistsError as error:
                 raise WriteRefusedError(f"{path} exists already, and is left alone") from error

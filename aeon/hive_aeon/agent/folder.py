@@ -1,7 +1,7 @@
 """The files that an agent may reach, and what it has seen of them."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,7 +15,7 @@ from hive_brain.errors import HiveError
 from hive_brain.lessons.book import Book
 from hive_brain.lessons.model import IN_FORCE, Lesson
 from hive_brain.notes.model import stem_of
-from hive_brain.recall.reading import shown_to_agents
+from hive_brain.recall.reading import readable_exclusions, shown_to_agents
 from hive_brain.secrets import mask_new_lines
 from hive_brain.vault.files import UnreadableError
 from hive_brain.vault.project_writer import read_text, writer_for
@@ -65,7 +65,9 @@ class Folder:
         return shown_to_agents(self._context.hive, str(file.relative_to(self._vault)), text)
 
     def read(self, path: str) -> str:
-        text = self._seen[self.locate(path)] = self.peek(path)
+        if self._exclusion_test()(file := self.locate(path)):
+            raise ToolError(f"{path} is excluded from what agents may read")
+        text = self._seen[file] = self.peek(path)
         return text
 
     def as_read(self, path: str) -> str:
@@ -95,8 +97,8 @@ class Folder:
 
     def files(self, path: str) -> Iterator[str]:
         """The files at or below a path, but for hidden ones and those that git ignores."""
-        start = self.locate(path)
-        if not start.exists():
+        start, is_excluded = self.locate(path), self._exclusion_test()
+        if not start.exists() or (start.is_file() and is_excluded(start)):
             raise ToolError(f"{path} does not exist")
         if start.is_file():
             yield self.name_of(start)
@@ -109,7 +111,10 @@ class Folder:
         for parent, folders, files in os.walk(start):
             prefix = Path(parent).relative_to(self.root)
             folders[:] = sorted(n for n in folders if not spec.match_file(f"{prefix / n}/"))
-            listed = (prefix / n for n in sorted(files) if Path(parent, n) not in unlisted)
+            shown = (
+                n for n in sorted(files) if not is_excluded(Path(os.path.realpath(f"{parent}/{n}")))
+            )
+            listed = (prefix / n for n in shown if Path(parent, n) not in unlisted)
             yield from (str(name) for name in listed if not spec.match_file(name))
 
     def without_lessons(self, output: str) -> str:
@@ -118,6 +123,14 @@ class Folder:
             for text in filter(None, (lesson.words, lesson.text, stem_of(lesson.path))):
                 output = output.replace(text, "[a lesson that is not in force]")
         return output
+
+    def _exclusion_test(self) -> Callable[[Path], bool]:
+        """Tells the files that the vault's rules exclude, as those stand now."""
+        vault = self._vault
+        if not (self.root.is_relative_to(vault) or vault.is_relative_to(self.root)):
+            return lambda _: False
+        excludes = readable_exclusions(self._context.hive).excludes
+        return lambda file: file.is_relative_to(vault) and excludes(str(file.relative_to(vault)))
 
     def _withheld(self) -> list[Lesson]:
         return [each for each in Book.of(self._context.hive).lessons if each.status not in IN_FORCE]

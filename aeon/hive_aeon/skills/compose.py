@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hive_aeon.skills.sources import Excerpt, Sources
 from hive_brain.index.analyzer import words
-from hive_brain.notes.inline import wikilink
+from hive_brain.notes.inline import plain_text, wikilink
 from hive_brain.notes.model import Note
 from hive_brain.notes.sentences import sentences
 
@@ -81,7 +81,7 @@ def _instructs(excerpt: Excerpt) -> bool:
 
 def _place_in_procedure(excerpt: Excerpt) -> tuple[int, int]:
     """By what it says of itself: "before…", "finally…", "step 2"."""
-    text = excerpt.passages[0].text
+    text = excerpt.passages[0].plain
     opening = next(iter(_sentences(text)), "")
     phase = -1 if _COMES_EARLY.search(opening) else 1 if _COMES_LATE.search(opening) else 0
     number = _STEP_NUMBER.search(f"{excerpt.note.title} {opening}")
@@ -93,7 +93,7 @@ def _items(excerpt: Excerpt) -> Iterator[tuple[str, list[str]]]:
     for headings, passages in groupby(excerpt.passages, lambda passage: passage.headings):
         text = "\n".join(passage.text for passage in passages)
         heading = headings[-1] if headings else note.title
-        section = _section(note, "" if heading == note.title else heading, text)
+        section = _section(note, "" if heading == note.title else heading, plain_text(text))
         if section in (STEPS, CHECKS) and not excerpt.is_sure:
             section = BACKGROUND
         items = _fitting(_split(text), _CHARACTERS_PER_SOURCE[section], note)

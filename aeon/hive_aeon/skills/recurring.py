@@ -95,7 +95,7 @@ def _procedures(hive: Hive) -> Iterator[tuple[str, list[str]]]:
 
 def _subject(note: Note) -> dict[str, str]:
     """The telling words of a memory's title and, if that is short, of how it begins."""
-    opening = next((p.text for p in note.passages if not p.is_properties), "")
+    opening = next((p.plain for p in note.passages if not p.is_properties), "")
     named = telling_words(f"{note.title} {opening}").items()
     plain = [(term, word) for term, word in named if word.isalpha() and term not in _ORDERING]
     return dict(plain[:_WORDS_OF_A_TITLE])

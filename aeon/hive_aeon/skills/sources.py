@@ -43,7 +43,12 @@ def gather(hive: Hive, topic: str, skill_path: str) -> Sources:
     cited = _still_cited(hive, skill_path)
     excerpts = [e for scope in _MOST for e in _excerpts(hive, topic, scope, derived, cited)]
     # In the order they were learned, which does not shift with the ranking.
-    excerpts.sort(key=lambda excerpt: (excerpt.note.created or 0, excerpt.note.path))
+    excerpts.sort(
+        key=lambda excerpt: (
+            excerpt.note.created.end if excerpt.note.created else 0,
+            excerpt.note.path,
+        )
+    )
     about = [p for p in workflow_parts(hive) if _is_about(topic, f"{p.name} {p.summary}")]
     return Sources(excerpts, proven_workflows(hive, about, runs=1)[:_MOST_WORKFLOWS])
 
@@ -79,7 +84,7 @@ def _on_topic(topic: str, note: Note) -> list[Passage]:
 
 
 def _words(passage: Passage) -> str:
-    return " ".join([*passage.headings, passage.text])
+    return " ".join([*passage.headings, passage.plain])
 
 
 def _is_about(topic: str, text: str) -> bool:

@@ -9,6 +9,7 @@ from hive_brain.hive import Hive
 from hive_brain.notes.inline import wikilink
 from hive_brain.recall.requests import RecallRequest
 from hive_brain.recall.service import recall
+from hive_brain.text import hanging
 
 
 class Arguments(RecallRequest, frozen=True, kw_only=True):
@@ -18,7 +19,7 @@ class Arguments(RecallRequest, frozen=True, kw_only=True):
 def run(context: Context, arguments: Arguments) -> Result:
     # A report that quoted its own last edition would change on every run.
     hits = recall(context.hive, arguments, without=context.own_notes()).hits
-    lines = [f"- {wikilink(hit.path, hit.title)}: {' '.join(hit.excerpt.split())}" for hit in hits]
+    lines = [f"- {wikilink(hit.path, hit.title)}: {hanging(hit.excerpt)}" for hit in hits]
     values = {"hits": msgspec.to_builtins(hits), "text": "\n".join(lines)}
     return Result(f"{len(hits)} found", values)
 

@@ -9,6 +9,7 @@ from argparse import ArgumentParser, Namespace
 from hive_brain.client import call
 from hive_brain.place import find_place
 from hive_brain.routes import CHECK, CONFLICTS
+from hive_brain.text import hanging, shortened
 from hive_cli.output import BOLD, DIM, add_json_flag, print_json, styled, tell
 
 
@@ -25,5 +26,5 @@ def run(args: Namespace) -> None:
     for conflict in conflicts:
         print(f"{styled(conflict['id'], BOLD)}  {styled(conflict['reason'])}")
         for memory, claim in zip(conflict["memories"], conflict["claims"], strict=True):
-            print(f"  {styled(memory, DIM)}  {styled(' '.join(claim.split())[:300])}")
+            print(f"  {styled(memory, DIM)}  {styled(hanging(shortened(claim, 300), '    '))}")
     tell("`hive-brain resolve CONFLICT --winner ID` settles one." if conflicts else "No conflicts.")

@@ -1,6 +1,7 @@
 """Replace a memory with a new version. The old one stays as history.
 
-The new one keeps the type, key, project and tags, and the dependencies that still hold.
+It keeps all that it is not told to change: the title, tags, evidence and your own properties. Its
+dependencies move to their newest versions. If that changes nothing, nothing is written.
 
 example:
   hive-brain evolve --memory-id 01JB… --content "Billing runs on Postgres 17." --reason upgrade

@@ -21,6 +21,7 @@ from hive_brain.place import find_place
 from hive_brain.text import counted
 from hive_cli import corrections
 from hive_cli.confirm import ask_passphrase, confirm, require_terminal
+from hive_cli.draft import tell_masked
 from hive_cli.lesson_report import print_lesson, print_summary
 from hive_cli.output import add_json_flag, print_json, tell
 from hive_cli.piped import piped_text
@@ -78,8 +79,7 @@ def _propose(args: Namespace) -> None:
         print_json(reply)
     else:
         print(f"{reply['id']}  {reply['outcome']}, {reply['status']}")
-    if reply["masked"]:
-        tell(f"Masked: {', '.join(reply['masked'])}.")
+    tell_masked(reply["masked"])
     if reply["blocked_by"]:
         tell(f"It contradicts a locked rule: `hive-brain why {reply['blocked_by'][0]}`.")
     elif reply["status"] == "pending":

@@ -1,6 +1,7 @@
 """Revert the last command or run that wrote to the vault, or the last N.
 
-A note that someone has edited since is kept as it is, and the exit code is then 1.
+A note that someone has edited since is kept as it is, and the exit code is then 1. The refused
+command stays the next to undo, until --skip gives it up.
 
 example:
   hive-brain undo
@@ -9,17 +10,21 @@ example:
 from argparse import ArgumentParser, Namespace
 
 from hive_brain.routes import UNDO
-from hive_cli.output import styled
+from hive_cli.output import styled, tell
 from hive_cli.reversal import add_count, ask
 
 
 def configure(parser: ArgumentParser) -> None:
     add_count(parser)
+    parser.add_argument("--skip", action="store_true", help="give up what cannot be undone")
 
 
 def run(args: Namespace) -> int:
-    notes = ask(UNDO, args)
+    notes = ask(UNDO, args, skip=args.skip)
     for note in notes:
         if note["outcome"] != "kept" and not args.json:
             print(styled(f"{note['outcome'].capitalize()} {note['path']}"))
-    return int(any(note["outcome"] == "kept" for note in notes))
+    is_refused = not args.skip and any(note["outcome"] == "kept" for note in notes)
+    if is_refused:
+        tell("It stays the next to undo; `hive-brain undo --skip` gives it up.")
+    return int(is_refused)

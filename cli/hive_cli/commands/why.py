@@ -15,6 +15,7 @@ from hive_brain.errors import NotFoundError
 from hive_brain.lessons.routes import WHY_LESSON
 from hive_brain.place import find_place
 from hive_brain.routes import WHY
+from hive_brain.text import shortened
 from hive_cli.lesson_report import print_why
 from hive_cli.output import BOLD, DIM, WARNING, add_json_flag, print_json, styled
 
@@ -109,5 +110,5 @@ def _facts(memory: Any) -> str:
 
 
 def _evidence(item: Any) -> str:
-    quoted = " ".join(item["content"].split())[:200]
+    quoted = shortened(" ⏎ ".join(item["content"].splitlines()), 200)
     return f"evidence: {item['source']} (reliability {item['reliability']:g}) {quoted}".rstrip()

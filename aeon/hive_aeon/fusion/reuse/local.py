@@ -82,7 +82,7 @@ def _held(text: str, wanted: Mapping[str, str]) -> frozenset[str]:
 def search_vault(hive: Hive, task: str, wanted: Mapping[str, str]) -> Harvest:
     hits = recall(hive, RecallRequest(q=task, scope="full-vault", limit=_NOTES_CONSIDERED)).hits
     notes = [stored.note for stored in hive.catalog.notes(key_of(hit.path) for hit in hits)]
-    texts = (" ".join(passage.text for passage in note.passages) for note in notes)
+    texts = (" ".join(passage.plain for passage in note.passages) for note in notes)
     things = [
         Terms(term_set(n.title), _held(text, wanted)) for n, text in zip(notes, texts, strict=True)
     ]
