@@ -83,7 +83,7 @@ def _versions(stores: Stores) -> set[Replacement]:
 
 
 def _undecided(stores: Stores, links: set[Replacement]) -> set[Replacement]:
-    """The links at which circles are opened: at verdicts, since a new version is no mere opinion."""
+    """Where circles are opened: at verdicts on conflicts, since a new version is no opinion."""
     circular = _circular(links)
     return circular and circular - _versions(stores) | _circular(circular & _versions(stores))
 
