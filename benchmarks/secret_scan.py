@@ -1,6 +1,7 @@
 """Scores the masking of credentials on labelled lines, or lists its alarms on real text.
 
-    python benchmarks/secret_scan.py benchmarks/data/secrets-held-out.txt
+    python benchmarks/secret_scan.py benchmarks/data/secrets-fit.txt
+    python benchmarks/secret_scan.py CASES.jsonl
     python benchmarks/secret_scan.py FOLDER
 
 A labelled line starts with `+` if it holds secrets, each between ⟦ and ⟧, or with `-` if it is
@@ -8,6 +9,8 @@ harmless. ⏎ is a line break. Values are made up from a seed, so the files hold
 password as people choose them, ⟪words⟫ a passphrase, ⟪pem⟫ a private key, and ⟪hex:32⟫ so many
 characters of an alphabet. A secret counts as masked when nothing of it is left. A harmless line
 counts as an alarm when anything in it changes.
+
+A line of a `.jsonl` file is {"text": …, "secret": a part of the text, or null if it is harmless}.
 
 A folder's `.md` files are read whole, and of its `.jsonl` transcripts each distinct string.
 """
@@ -97,6 +100,18 @@ def read_cases(file: Path, seed: int) -> Iterator[Case]:
             yield Case(text, secrets)
 
 
+def read_json_cases(file: Path) -> Iterator[Case]:
+    for number, line in enumerate(file.read_bytes().splitlines(), 1):
+        if line.strip():
+            case = json.loads(line)
+            text, secret = case["text"], case["secret"]
+            copies = re.finditer(re.escape(secret), text) if secret else ()
+            spans = [copy.span() for copy in copies]
+            if secret is not None and not spans:
+                raise SystemExit(f"{file}:{number}: the secret must be a part of the text, or null")
+            yield Case(text, spans)
+
+
 def is_right(case: Case) -> bool:
     found = find_secrets(case.text)
     if not case.secrets:
@@ -105,14 +120,19 @@ def is_right(case: Case) -> bool:
 
 
 def score(file: Path, seeds: int) -> None:
-    cases = [case for seed in range(seeds) for case in read_cases(file, seed)]
+    if file.suffix == ".jsonl":
+        cases = list(read_json_cases(file))
+    else:
+        cases = [case for seed in range(seeds) for case in read_cases(file, seed)]
     wrong = [case for case in cases if not is_right(case)]
     for case in wrong:
         print("missed" if case.secrets else "alarm ", repr(case.text))
     secret, missed = (sum(bool(case.secrets) for case in group) for group in (cases, wrong))
     harmless, alarms = len(cases) - secret, len(wrong) - missed
-    print(f"recall {1 - missed / secret:.1%} of {secret // seeds} lines, {seeds} fillings of each")
-    print(f"false alarms {alarms / harmless:.1%} of {harmless // seeds} lines")
+    if secret:
+        print(f"recall {1 - missed / secret:.1%}: {secret - missed} of {secret}")
+    if harmless:
+        print(f"false alarms {alarms / harmless:.1%}: {alarms} of {harmless}")
 
 
 def strings_in(value: object) -> Iterator[str]:

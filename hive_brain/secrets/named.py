@@ -4,15 +4,8 @@ import re
 from collections.abc import Iterator
 
 from hive_brain.secrets import words
-from hive_brain.secrets.names import (
-    LOGIN,
-    MEMORY_KEY,
-    PASSWORD,
-    PIN,
-    UNSURE_PASSWORD,
-    Name,
-    read_name,
-)
+from hive_brain.secrets.names import LOGIN, MEMORY_KEY, PASSWORD, PIN, Name, read_name
+from hive_brain.secrets.nearby import Topic, values_near
 from hive_brain.secrets.values import Found, Looks, looks, read_value
 
 Spans = Iterator[tuple[int, int]]
@@ -70,7 +63,7 @@ _CHANGES = re.compile(r"(?i)\b(?:(?:re)?set|chang|updat|rotat|switch|default|has
 _OF_THE = re.compile(r"(?i)\b(?:with|of|about|for|in) (?:the|a|our) (?:\w+ )?$")
 # "X is the password", "use X as the admin password"
 _SAID_BEFORE = re.compile(
-    r"(?<!\S)(\S+) +\(?(?:is|was|as|for) (?:the|my|our|your|its) (?:[\w-]+ ){0,3}$"
+    r"(?<!\S)(\S+) +\(?(?:is|was|as) (?:the|my|our|your|its) (?:[\w-]+ ){0,3}$"
 )
 _USER = re.compile(r"`?[\w.@\\-]{2,60}`?(?: ?/ ?|:|(?<=`) and )|[\w.]+@[\w.]+ and ")
 
@@ -92,11 +85,24 @@ def named_values(text: str, cues: list[tuple[int, int]]) -> Iterator[Found]:
         start -= _end_of(_NAME_START, text[max(start - _REACH, 0) : start][::-1], 0)
         last_end = end = _end_of(_NAME_END, text, end)
         before = text[max(start - _REACH, 0) : start].rpartition("\n")[2]
-        if name := _name_at(text, start, end, before):
+        name = _name_at(text, start, end, before)
+        yield from values_near(text, start, end, _topic(text, name, end))
+        if name:
             spans = [*_after(text, name, start, end, before), *_in_table(text, name, start, end)]
             if name is not LOGIN and (said := _SAID_BEFORE.search(before)):
                 spans += _value(text, start - len(before) + said.start(), name, name.beside)
             yield from ((*span, name.kind) for span in spans)
+
+
+def _topic(text: str, name: Name | None, end: int) -> Topic:
+    following = _TOKEN.match(text, end)
+    if not name or name is MEMORY_KEY:
+        return Topic.ACCOUNT
+    if following and following[1].isalpha() and _is_about_it(following[1]):
+        return Topic.ACCESS if name is PASSWORD else Topic.ACCOUNT
+    if name is LOGIN:
+        return Topic.ACCESS
+    return Topic.PASSWORD if name.kind == "Password" else Topic.KEY
 
 
 def _name_at(text: str, start: int, end: int, before: str) -> Name | None:
@@ -125,8 +131,6 @@ def _after(text: str, name: Name, start: int, end: int, before: str) -> Spans:
         elif not sign["call"] or _SETS.search(spelled):
             is_whole = sign[0] == "=" and not before.endswith(("(", ", "))
             yield from _assigned(text, sign.end(), name, is_whole=is_whole)
-            if name is PASSWORD and ":" in sign[0]:  # Password: for now it is X
-                yield from _in_sentence(text, UNSURE_PASSWORD, sign.end(), "", None)
     elif re.match(r"--?\w", spelled) or re.fullmatch(r"ENV |\s*setx? ", before):
         if spaces := _SPACES.match(text, end):
             yield from _assigned(text, spaces.end(), name, is_whole=False)
@@ -137,7 +141,7 @@ def _after(text: str, name: Name, start: int, end: int, before: str) -> Spans:
     elif before.endswith(("-e ", "--env ", "$")):
         return  # A variable that is passed on.
     elif (gap := _GAP.match(text, end)) and not before.endswith("/") and spelled[-6:] != "passwd":
-        yield from _in_sentence(text, name, gap.end(), before, name.beside)
+        yield from _in_sentence(text, name, gap.end(), before)
 
 
 def _assigned(text: str, position: int, name: Name, *, is_whole: bool) -> Spans:
@@ -150,12 +154,10 @@ def _assigned(text: str, position: int, name: Name, *, is_whole: bool) -> Spans:
         yield from _value(text, fallback.end(), name, name.stated)
 
 
-def _in_sentence(text: str, name: Name, position: int, before: str, least: Looks | None) -> Spans:
-    """The password for prod is now X; log in with the password X.
-
-    `least` is what the next word must look like, or None if it cannot be the value.
-    """
+def _in_sentence(text: str, name: Name, position: int, before: str) -> Spans:
+    """The password for prod is now X; log in with the password X."""
     first = position
+    least: Looks | None = name.beside  # What the next word must look like, if it can be the value.
     for count in range(_MOST_WORDS):
         if not (token := _TOKEN.match(text, position)) or "\\n" in token[1]:
             return

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from hive_brain.secrets.words import NAME_CUES, SYNTAX_CUES
+from hive_brain.secrets.words import ACCESS_CUES, ACCOUNT_CUES, NAME_CUES, SYNTAX_CUES
 
 # Plain in YAML and in markdown, so masking changes no structure.
 MASK = "REDACTED"
@@ -23,7 +23,9 @@ _MIXED_RUN = (
     r"[\w+-]*"
 )
 _SHORTEST_RUN = 16
-_ANY_CUE = f"{NAME_CUES}|{SYNTAX_CUES}"
+# A word with a digit and a sign in it, as passwords have.
+_SIGNED_WORD = r"(?:^|[\s\"'`(,:])[\w!#$%&*@^+-]*(?:\d\w*[!#$%&*@^]|\w[!#$%&*@^]\w*\d)"
+_ANY_CUE = f"{NAME_CUES}|{SYNTAX_CUES}|{ACCESS_CUES}|{_SIGNED_WORD}"
 
 _MARKS = r"(?im)\(not a secret\)|(?P<comment>#|//|--|%%) ?not a secret *(?:%%|-->|\r?$)"
 _BEFORE_MARK = r"\S*[ \t|]*"
@@ -115,6 +117,14 @@ def _found(text: str) -> Iterator[Secret]:
         from hive_brain.secrets.syntax import values_by_syntax
 
         yield from map(Secret._make, values_by_syntax(text, cues))
+    access = _spans(ACCESS_CUES, data)
+    accounts = _spans(ACCOUNT_CUES, data) if _compiled(_SIGNED_WORD).search(data) else []
+    if access or accounts:
+        from hive_brain.secrets.nearby import Topic, values_near
+
+        for cues, topic in ((access, Topic.ACCESS), (accounts, Topic.ACCOUNT)):
+            for start, end in cues:
+                yield from map(Secret._make, values_near(text, start, end, topic))
 
 
 def _spans(pattern: str, data: bytes) -> list[tuple[int, int]]:

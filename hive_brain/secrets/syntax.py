@@ -60,7 +60,7 @@ _RULES = [
             _COMMAND,
             Looks.PLAIN,
             r"\b(?:echo|printf) +(?:-n +)?(?:[\"']?\w+:)?"
-            r"(?=\S+ *\|[^|\n]{0,200}(?:passwd|-stdin|--with-token))",
+            r"(?=\S+ *\|[^|\n]{0,200}(?:passwd|-stdin|--with-token|sudo -S))",
         ),
     )
 ]

@@ -68,6 +68,7 @@ _OTHER_THINGS = {
     "algorithm": rf"(?i:(?:{_ALGORITHM}(?:\d{{1,5}}(?:id|url|[a-z]\d?)?)?(?![a-z\d])[-_/+:]?"
     r"|with)++(?:[-_/+:]?(?:\d{1,4}(?!\d)|[a-z]+(?![a-z]))){0,3}+)|[23]FA\S*",
     "ticket or colour": r"[A-Z]{2,8}-\d{1,5}|\(?#[0-9a-fA-F]{1,8}\)?",
+    "pod": r"[a-z][a-z-]+-[0-9a-f]{8,10}-[a-z0-9]{5}",
     "shortcut": r"(?i:(?:ctrl|cmd|alt|shift|mod|meta)[+-].*)",
     "public key, its id or a wallet": r"AAAA[BCE]\S{30,}|0x(?:[0-9a-fA-F]{1,16}|\w{40})",
     "attribute": r"(?![^_]*\d\d$)[&*@]?[A-Za-z_]+(?:\d{1,5}[A-Za-z_]*)?"

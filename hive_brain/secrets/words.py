@@ -12,8 +12,8 @@ def _words(text: str) -> frozenset[str]:
 PASSWORD = (
     r"pass(?:word|wd|wort|[ _-]?phrase|code)|kennwort|mot[ _-]de[ _-]passe|contrase[nñ]a|senha"
     r"|palavra-passe|parola d.ordine|wachtwoord|l[oö]senord|passord|adgangskode|salasana(?: on)?"
-    r"|has[lł]o|jelsz[oó]|heslo|lozinka|şifre|kata sandi|mật khẩu|парол[ьяеи]|κωδικός|סיסמה"
-    r"|كلمة (?:المرور|السر)|पासवर्ड|รหัสผ่าน|密码|密碼|口令|パスワード|暗証番号|비밀번호|암호"
+    r"|has[lł]o|jelsz[oó]|heslo|lozinka|şifre(?:yi|m)?|kata sandi|mật khẩu|парол[ьяеи]|κωδικός"
+    r"|סיסמה|كلمة (?:المرور|السر)|पासवर्ड|รหัสผ่าน|密码|密碼|口令|パスワード|暗証番号|비밀번호|암호"
     r"|(?:seed|recovery)[ _-]phrase|mnemonic|(?:access|recovery|backup|unlock|door|alarm)[ _-]code"
 )
 SHORT_PASSWORD = r"pass|pwd?|psk|pin|mdp|clave|parola|sifre"
@@ -29,8 +29,19 @@ SYNTAX_CUES = (
     r"(?i)://[^/\s@:]*:\S*@|@tcp\(|bearer |authorization|cookie|identified |private key|pragma key"
     r"|-u ?[\"']?[\w.@\\-]*[:%]|--(?:proxy-)?user[ =]| -p|redis-cli|sqlplus|:thin:|ldap|passwd"
     r"|securestring|-stdin|--with-token|(?:auth|login|credentials?)=?\(|add_user|net user"
-    r"|enable secret|[?&]code=| /p:"
+    r"|sudo -S|enable secret|[?&]code=| /p:"
 )
+# These name no credential, but one is often near: see nearby.py.
+ACCESS_CUES = (
+    r"(?i)\b(?:log(?:ged|ging|s)? ?(?:in|on)(?:to)?\b|sign(?:ed|ing|s)? in\b|authenticat|p/w\b"
+    r"|(?:en|de)crypted\b|unlock|unseal|pas+w[ord]{2,4}\b|sudo -S|ssh-keygen|hashpw|jwt\.sign"
+    r"|pass (?:\w+ )?(?:to|be)\b"
+    r"|(?:basic)?auth\b|snmp|openssl enc|cryptsetup|net use|(?-i:A[KS]IA[A-Z0-9]{16}))"
+    r"|\w@[\w-]+\.[a-z]{2,6}(?::\w| [/|] )|\s-u \w+[, ]|\bu: ?\w+ p:"
+    r"|connect(?:ion)?\([^,()]+,|(?:auth|credentials?)\(|\b(?:admin|root)[\"']?(?: ?[/:,] ?| )"
+)
+# A password with a sign in it is the only kind that these are enough for.
+ACCOUNT_CUES = r"(?i)\b(?:user|account|admin|root|ssh|l?s?ftp|rdp|vpn|sudo)|\w@[\w-]+\.[a-z]"
 # Short words stand within many others, so only the usual neighbours make them a cue.
 NAME_CUES = "(?i)" + "|".join(
     (
@@ -41,6 +52,24 @@ NAME_CUES = "(?i)" + "|".join(
     )
 )
 
+# Near a random value, these say that it is no credential.
+DATA_LABELS = (
+    r"id|sid|uuid|sha\d*|md5|hash|digest|checksum|fingerprint|thumbprint|commit|git|revert|etag"
+    r"|nonce|serial|trace|public|cache|cursor|address|wallet"
+)
+# Right before any value, these do.
+OTHER_LABELS = (
+    rf"{DATA_LABELS}|request|session|run|job|build|version|release|tag|branch|ticket|issue|order"
+    r"|model|host|hostname|pod|node|cluster|bucket|table|ssid|network|name|named|called|user"
+    r"|username|ask|see|class|func|def|import|return|error|example|like|e\.g"
+)
+# Names that are written with a number, as passwords are.
+PRODUCTS = (
+    r"(?:windows|win|office|microsoft|dynamics|ubuntu|debian|fedora|centos|android|i(?:phone|pad|os)"
+    r"|macos|pixel|galaxy|chrome|firefox|safari|python|java|node|react|next|angular|postgres(?:ql)?"
+    r"|mysql|oracle|route|\w*server|worker|sprint|varchar)\d+"
+    r"|\w*(?:int|float|sha|base|utf|aes|rsa)(?:16|32|64|128|256|384|512|2048|4096)"
+)
 # Before "key", these make it a credential.
 SECRET_KEYS = _words(
     """api access secret private priv encryption encrypt enc decryption signing sign master license
@@ -68,12 +97,12 @@ ABOUT_A_SECRET = _words(
     fingerprint checksum length len size bits count limit limits max min minimum maximum budget
     usage cost price rounds iterations expiry expires expiration ttl timeout lifetime age days
     seconds minutes hours at date time interval rotation version policy rule rules regex pattern
-    strength complexity reset manager management store storage provider backend source command cmd
-    stdin prompt hint input enabled required disabled changed updated created error issuer audience
-    scope scopes location owner user username email address host port class style template page form
-    link authentication validator generator service handler helper binding bindings code ring vault
-    pair chain rate mint contract symbol list bucket sha md score column table description title
-    text message status"""
+    strength complexity reset manager managers management store storage provider backend source
+    command cmd stdin prompt hint input enabled required disabled changed updated created error
+    issuer audience scope scopes location owner user username email address host port class style
+    template page form link authentication validator generator service handler helper binding
+    bindings code ring vault pair chain rate mint contract symbol list bucket sha md score column
+    table description title text message status"""
 )
 # Values that stand in for a credential, or say something about one.
 ORDINARY = _words(
