@@ -49,6 +49,7 @@ _HANDED_OVER = re.compile(
     r"""|["'`]|[a-z][,:]|[/—] |\s-\w (?:\w+ )?|@\S+ and |\b(?:p|p/w|pas+w\w+):? (?:is )?|^\W*)$"""
 )
 _ENDS_CLAUSE = re.compile(r"[ \t]*(?:$|[^\w\s]|\r?\n)| (?:is|was|as|and|but|then|if|so|because) ")
+_GIVES = re.compile(r"is|was|now|still|value|one|me|us|paste|key|token|secret|auth")
 _NUMBER_OR_COMMIT = re.compile(r"\d+|[0-9a-f]{40}")
 _PRODUCT = re.compile(rf"(?i)(?:{words.PRODUCTS})(?:[a-z]{{0,5}}|[._-][\w.-]*)")
 
@@ -77,7 +78,7 @@ _CHANGE_OF_CASE = re.compile(r"(?=[a-z][A-Z\d]|\d[A-Za-z]|[A-Z]\d)")
 
 def values_near(text: str, start: int, end: int, topic: Topic) -> Iterator[Found]:
     """The telling values around the word that sets the topic."""
-    head = text[max(start - _BEFORE, 0) : start].rpartition("\n")[2]
+    head = text[max(start - _BEFORE - _LONGEST_KEY, 0) : start].rpartition("\n")[2]
     tail = text[end : end + _AFTER].partition("\n")[0]
     last = end + len(tail)
     is_lead_in = len(tail) < _BEFORE and _LEADS_IN.fullmatch(head + text[start:last])
@@ -87,8 +88,8 @@ def values_near(text: str, start: int, end: int, topic: Topic) -> Iterator[Found
     while (word := _START.search(text, position, last + _AFTER)) and word.start() < last:
         span = read_value(text[word.start() : word.start() + 2 * _LONGEST_KEY], 0)
         first, position = word.start() + span[0], word.start() + span[1]
-        is_the_cue = first <= start < position
-        if not is_the_cue and _is_credential(text, first, position, topic):
+        is_near = position > start - _BEFORE and not first <= start < position
+        if is_near and _is_credential(text, first, position, topic):
             yield first, position, "Assigned Secret" if topic is Topic.KEY else "Password"
         else:
             position = word.start() + 1
@@ -147,6 +148,12 @@ def _is_explained(text: str, start: int, end: int, topic: Topic) -> bool:
         return is_placed or not is_offered
     if _DIGITS_FOR_LETTERS.fullmatch(value) and not IDENTIFIER.fullmatch(value):
         return False
-    if _NUMBER_OR_COMMIT.fullmatch(value) and not is_last:
+    previous = re.search(r"([a-z]+) [\"'`]?$", before[-24:])
+    if previous and previous[1] in words.ABOUT_A_SECRET:
         return True
+    if IDENTIFIER.fullmatch(value):  # Most are no secret, so any word before one may label it.
+        if previous and not (_HANDED_OVER.search(before) or _GIVES.fullmatch(previous[1])):
+            return True
+        if _NUMBER_OR_COMMIT.fullmatch(value) and not is_last:
+            return True
     return is_placed or bool(_SPEAKS_OF_DATA.search(before[-_BEFORE:] + text[end : end + 20]))
