@@ -175,6 +175,23 @@ def test_what_a_person_wrote_is_named_and_stays(starter):
     assert "someone's text" in run(vault, "Job")[0]["steps"][-1]["detail"]
 
 
+def test_a_persons_note_stays_though_a_workflow_could_have_written_at_its_path(vault):
+    text = "Billing is run by Quixzor alone."
+    lines = "{% for hit in steps.found.hits %}Seen: {{ hit.excerpt }}\n{% endfor %}"
+    vault.write("Job.md", workflow(FIND, write("People/{{ today }}.md", lines)))
+    secret = vault.remember(text)
+    link = f'"[[{secret["path"][:-3]}]]"'
+    typed = {
+        "People/Quixzor.md": f"{text}\n",
+        "Zettel.md": memory("Mine.", id="202401011200", depends_on=link),
+    }
+    for path, content in typed.items():
+        vault.write(path, content)
+    vault.write("People/2025-01-05.md", f"Seen: {text}\n")  # By another machine's run.
+    assert set(purge(vault, secret)) == set(typed)
+    assert {path: vault.read(path) for path in typed} == typed
+
+
 @pytest.mark.parametrize("text", ["a", "None", "succeeded", "billing", "the canary", "Release"])
 def test_a_very_short_memory_takes_nothing_else_with_it(starter, text):
     def everything():

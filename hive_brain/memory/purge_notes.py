@@ -12,7 +12,7 @@ from hive_brain.errors import WriteRefusedError
 from hive_brain.hive import Hive
 from hive_brain.memory.purge_skills import skill_without
 from hive_brain.memory.reports import is_listed_line, is_report
-from hive_brain.memory.traces import PURGED, Traces, words_of
+from hive_brain.memory.traces import OUR_ID, PURGED, Traces, words_of
 from hive_brain.notes.inline import link_target
 from hive_brain.notes.memory import spelling_for
 from hive_brain.notes.model import BOOKKEEPING_TYPE, LINK_PROPERTIES, MEMORY_TYPES, Note
@@ -114,6 +114,8 @@ class Eraser:
         is_cited, is_in_pack = traces.is_in(text), False
         item = ""  # The first line of the excerpt that a line belongs to, as `recall` lists it.
         cites = bool(steps) and all(step.cites for step in steps)
+        # A path is no proof: `People/{{ inputs.name }}.md` fits the notes that a person typed too.
+        is_generated = self._was_created_by_a_run or is_report(text)
         for line in text.splitlines(keepends=True):
             item = line if _RECALLED.search(line) else item if line.startswith("  ") else ""
             header = _PACK_HEADER.match(line)
@@ -123,7 +125,8 @@ class Eraser:
             # One word alone, such as "ok", could come from anywhere.
             is_short_trace = len(words - frame) > (0 if is_cited or is_in_pack else 1)
             is_trace = traces.is_in(line) or (is_short_trace and traces.is_all_of(content, frame))
-            has_our_form = not cites or is_in_pack or item
+            is_framed = bool(words & frame - traces.words)
+            has_our_form = is_in_pack or item or (not cites and (is_generated or is_framed))
             looks_ours = has_our_form and words <= known | self._words_cited(item or line)
             if not (is_trace and (is_ours or looks_ours)):
                 kept.append(line)
@@ -138,9 +141,8 @@ class Eraser:
         """A file's name holds the memory's first words, so our links to it go."""
         values: dict[str, Value] = {}
         spell = spelling_for(text)
-        for name in (
-            _LINKS_IN_OUR_NOTES if note.first("id") or not note.memory else _LINKS_THAT_WE_ADD
-        ):
+        is_ours = not note.memory or OUR_ID.fullmatch(note.first("id") or "")
+        for name in _LINKS_IN_OUR_NOTES if is_ours else _LINKS_THAT_WE_ADD:
             links = note.properties.get(name, [])
             kept = [PURGED if self._leads_to_it(link) else link for link in links]
             if kept != links:

@@ -19,6 +19,7 @@ from hive_brain.notes.sentences import sentences
 from hive_brain.vault.writer import Snapshot
 
 PURGED = "purged memory"
+OUR_ID = re.compile(r"[0-9A-HJKMNP-TV-Z]{26}")
 
 # Excerpts and titles are cut in mid-sentence, so this many words in a row count too.
 _WORDS_IN_A_ROW = 8
@@ -28,7 +29,6 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+")
 _WIDE = re.compile("[\u3040-\u9fff\uac00-\ud7af]")
 _ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|[nrt])")
-_ULID = re.compile(r"[0-9A-HJKMNP-TV-Z]{26}")
 
 Words = tuple[str, ...]
 
@@ -45,7 +45,7 @@ class Traces:
         `others` those of the other notes."""
         text = files[0].text
         identifier = note.memory.id if note.memory else None
-        self._id = identifier if identifier and _ULID.fullmatch(identifier) else None
+        self._id = identifier if identifier and OUR_ID.fullmatch(identifier) else None
         ending = name_ending(self._id) if self._id else ".md"
         self.paths = set(paths)
         self._name = _name_pattern(paths, others, self._id)
