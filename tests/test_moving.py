@@ -166,6 +166,18 @@ def test_a_copy_that_takes_the_old_path_of_a_renamed_vault_gains_nothing(ruled, 
     shutil.copytree(renamed, ruled.path)
     verdict(renamed if first == "vault" else ruled.path)
     assert (verdict(renamed), verdict(ruled.path)) == ("trusted", "asked")
+    assert default_vault() == str(ruled.path)  # Where agents read.
+
+
+@pytest.mark.parametrize(("source", "expected"), [("original", "untrusted"), ("first", "asked")])
+def test_a_deleted_copy_is_asked_about_only_if_its_writes_are_here(
+    ruled, tmp_path, source, expected
+):
+    first = shutil.copytree(ruled.path, tmp_path / "First")
+    ruled.cli("remember", "--vault", first, "--type", "fact", "--content", "Otters float.")
+    second = shutil.copytree(first if source == "first" else ruled.path, tmp_path / "Second")
+    shutil.rmtree(first)
+    assert verdict(second) == expected
 
 
 def test_a_vault_that_is_restored_in_its_place_keeps_its_state(ruled, tmp_path):

@@ -77,6 +77,11 @@ class StateFolder:
         """Whether it holds what a person did, which cannot be rebuilt."""
         return self._has_trust() or bool(self._writes)
 
+    def has_stake_in(self, vault: str) -> bool:
+        """Whether that vault would gain by this state: trust, or the undo of a note it holds."""
+        notes = ((_read(vault, path), digest) for path, digest, _ in self._writes)
+        return self._has_trust() or any(n and digest_of(n.data) == digest for n, digest in notes)
+
     def machine_id(self) -> str | None:
         return next((row[0] for row in self._rows(_STATE, "SELECT id FROM machine")), None)
 

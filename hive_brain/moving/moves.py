@@ -51,7 +51,18 @@ def settle(place: Place, *, create: bool) -> None:
 
 def open_questions(place: Place) -> list[StateFolder]:
     """The states whose vault this may be, or may be a copy of. Only a person knows."""
-    return [state for state, always in _look_alikes(place) if always or not state.has_vault()]
+    return [
+        state
+        for state, always in _look_alikes(place)
+        if always or not (state.has_vault() or _was_only_a_copy(state, place))
+    ]
+
+
+def _was_only_a_copy(state: StateFolder, place: Place) -> bool:
+    """Such as an earlier clone, since deleted, of a vault that is still there."""
+    originals = {other.name for other, _ in _look_alikes(state.place) if other.has_vault()}
+    shares_original = any(other.name in originals for other, _ in _look_alikes(place))
+    return shares_original and not state.has_stake_in(place.vault)
 
 
 def look_alikes(place: Place) -> list[StateFolder]:
@@ -84,6 +95,7 @@ def refuse_while_state_is_left(place: Place) -> None:
 def adopt(place: Place, state: StateFolder) -> None:
     """On a person's word, give the vault this state in the place of its present one."""
     _move(state, place, keep_present=False)
+    _take_default(state, place)
 
 
 def decline(place: Place, state: StateFolder, *, erase: bool) -> None:
@@ -155,13 +167,19 @@ def _move(state: StateFolder, place: Place, *, keep_present: bool) -> None:
             _forward(Place(place.vault, path), place.vault)
         os.rename(state.path, place.state)
         _write_location(place, Location.of(place.vault), Location())
-        if (default := default_vault()) and Place(default).state == state.path:
-            place.make_default()
+        # Where other notes have taken the old path, agents read those, and writes must go there.
+        if not state.has_vault():
+            _take_default(state, place)
         if not keep_present and os.path.isdir(aside):
             _note_former_id(place, StateFolder(aside))
             shutil.rmtree(aside)
     if comes_back:
         wait_for(lambda: find_daemon(place), _RESTART_SECONDS)
+
+
+def _take_default(state: StateFolder, place: Place) -> None:
+    if (default := default_vault()) and Place(default).state == state.path:
+        place.make_default()
 
 
 def _forward(old: Place, vault: str) -> None:
