@@ -171,6 +171,27 @@ def test_the_rules_in_a_sync_conflict_copy_hold_too(notes, copy, content):
     assert may_change_rules(copy, is_folder=False)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Hidden\n=======\n- Private/",
+        "- Private/\n\n***\n",
+        '- "Private/"',
+        "- Private/ (see [[Why]])",
+    ],
+)
+def test_the_layout_of_the_note_hides_no_more_and_no_less(notes, text):
+    notes.write(EXCLUSIONS_NOTE, text)
+    assert (listed(notes), doubts(notes)) == ([PUBLIC], {})
+
+
+@pytest.mark.parametrize("file", [".hiveignore", EXCLUSIONS_NOTE, APP])
+def test_rules_that_icloud_has_taken_off_the_disk_exclude_everything(notes, file):
+    folder, name = os.path.split(file)
+    notes.write(os.path.join(folder, f".{name}.icloud"), "bplist00")
+    assert (listed(notes), list(doubts(notes))) == ([], [file])
+
+
 def test_every_config_folder_counts(notes):
     notes.write(APP, "{}")
     notes.write(".phone/app.json", FILTERS)

@@ -40,7 +40,7 @@ _CONFLICT_COPY = re.compile(
 )
 # iCloud and Google Drive only number their copies.
 _COPY_NUMBER = re.compile(r" \(?\d+\)?(?=\.\w+$|$)")
-_MERGE_MARKER = re.compile(r"^(<{7}|={7}$|>{7})", re.MULTILINE)
+_MERGE_MARKER = re.compile(r"^(<{7}|>{7})", re.MULTILINE)
 # What is left of UTF-16, of a stray byte that an editor replaced, or of files that were joined.
 _GARBLED = re.compile("[\0-\x08\ufeff\ufffd]")
 _WINDOWS_SEPARATOR = re.compile(r"\\[^\W_]")
@@ -208,7 +208,10 @@ class Exclusions:
 
     def _texts(self, file: str) -> Iterator[tuple[str, str]]:
         """The path and text of each version of a file that can be read."""
-        for version in self._versions(file):
+        folder, name = os.path.split(file)
+        if not (versions := self._versions(file)) and f".{name}.icloud" in self._names(folder):
+            self._doubt(file, "only in iCloud", "download it")
+        for version in versions:
             if not os.path.isfile(path := f"{self._vault}/{version}"):
                 self._doubt(version, "not a file, or a link that leads nowhere", "restore it")
                 continue
