@@ -151,6 +151,7 @@ def test_the_wiki_keeps_the_lines_of_evidence(vault):
         "$$\n%% first form\na = b\n%% second form\n$$\n\nIt is tight.",
         "Both $a %% b$ and $c %% d$ hold.",
         "From 50%% to 70%% of them.",
+        "Strip with ${file%%.*} and ${parts[0]%%/*} in turn.",
         'for /f "tokens=1,2" %%a in (x) do (\necho %%a %%~nb\n)',
         r"Type \<!-- and --> by hand, or 5%\%.",
         "Run:\n\n```\n:(){ :|:& };:\n```",

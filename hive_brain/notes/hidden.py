@@ -35,6 +35,8 @@ _MATH = re.compile(
 )
 _ONE_LINE_COMMENT = re.compile(r"%%.*%%")
 _AFTER_CONVERSION = re.compile(r"(?<!%)%[-+0#]?\d*(?:\.\d+)?l{0,2}[dfgisu] ?\Z")
+# As in `${file%%.*}`.
+_SHELL_EXPANSION = re.compile(r"\$\{\w+(?:\[[\w@*]+\])?%%[^\n}%]{1,200}\}")
 _AFTER_NUMBER = re.compile(r"(?<=[\d}])%%(?![^\W\d])")
 _BATCH_LOOP = re.compile(r"(?i)\bfor (?:/\w .{0,100}?)?%%[a-z] in \(")
 _BATCH_VARIABLE = re.compile(r"(?i)%%(?:~[a-z]*)?[a-z]\b")
@@ -121,7 +123,8 @@ def _hidden_spans(body: str, drawings: tuple[str, ...]) -> Iterator[Span]:
             if is_fence and (info.strip() in drawings or _TLDRAW_MARK in code):
                 yield start, position
         elif opener[0][0] == "$":
-            position = _end_of_math(body, start) or position
+            expansion = _SHELL_EXPANSION.match(body, start)
+            position = expansion.end() if expansion else _end_of_math(body, start) or position
         elif is_indented(start):
             continue
         elif opener[0] == "%%":

@@ -17,6 +17,8 @@ _HTML_TAGS = (
 )
 _INLINE = re.compile(
     rf"""
+    (?=[`!\[<\#*=^&])  # Spares trying each kind of markup at every letter.
+    (?:
       (?P<code>{CODE_SPAN}|`++)
     | (?P<wikilink>!?\[\[(?![ ](?:![ ])?(?:-[a-zA-Z][ ]|"?\$))(?P<target>[^\[\]\n]++)\]\])
     | (?P<link>!?\[(?P<label>(?:\\.|[^\[\]\n]|\[[^\[\]\n]*+\])*+)\]
@@ -27,6 +29,7 @@ _INLINE = re.compile(
         | ==(?<!\w==)(?=[^\s=])(?P<marked>[^=\n]++)==(?![A-Za-z0-9]))
     | (?P<block_id>\^(?<![^\s]\^)(?=[a-z]*\d)[a-z0-9]{{6}}[ \t]*$)
     | (?P<entity>&(?:[a-z]{{2,8}}|\#\d{{1,6}});)
+    )
     """,
     re.MULTILINE | re.VERBOSE,
 )
@@ -75,7 +78,8 @@ class InlineReader:
         """`[!warning] Hot **[[Stove|stove]]**` reads `Warning: Hot stove`."""
         if not _HAS_MARKUP.search(markdown):
             return markdown
-        markdown = _CALLOUT.sub(lambda match: f"{match[1].capitalize()}: ", markdown)
+        if "[!" in markdown:
+            markdown = _CALLOUT.sub(lambda match: f"{match[1].capitalize()}: ", markdown)
         return _INLINE.sub(self._replace, markdown)
 
     def _replace(self, match: re.Match[str]) -> str:
