@@ -25,9 +25,12 @@ _ZONES = {
     "ACDT": 10.5, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13, "BRT": -3, "EDT": -4, "EST": -5,
     "CDT": -5, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8, "AKDT": -8, "AKST": -9, "HST": -10,
 }  # fmt: skip
+_ZONE = rf"(?<![a-z])(?:{'|'.join(_ZONES)}|[a-z]{{1,3}}[sd]t)"
 # dateutil reads GMT+9 as POSIX does, nine hours behind. People and JavaScript mean ahead.
-_NAMED_OFFSET = re.compile(rf"(?<![a-z])(?:{'|'.join(_ZONES)}) ?([-+−]) ?(?=\d)", re.IGNORECASE)
-_ZONE_IN_WORDS = re.compile(r"(?<=\d) ?\([^()]*\)$")
+_NAMED_OFFSET = re.compile(rf"{_ZONE} ?([-+]) ?(?=\d)", re.IGNORECASE)
+_ZONE_IN_BRACKETS = re.compile(rf"(\d:\d\d[^()]*)\(({_ZONE}[-+:\d ]*)\)$", re.IGNORECASE)
+_NAME_AFTER_OFFSET = re.compile(rf"((?::\d\d| )[-+]\d[\d:]*) +{_ZONE}$", re.IGNORECASE)
+_ZONE_IN_WORDS = re.compile(r"(?<=\d) ?(?:\([^()]*\)|\[[\w/]+\])$")
 
 # A moment, a time of day with no zone, or a day with no time.
 Precision = Literal["instant", "clock", "day"]
@@ -154,7 +157,8 @@ def _parse_spelled(text: str) -> datetime:
         orders = [False]
     else:
         orders = [True] if _DOTTED.match(text) else [True, False]
-    spelled = _ZONE_IN_WORDS.sub("", _NAMED_OFFSET.sub(r" \1", text)).replace("−", "-")
+    spelled = _NAMED_OFFSET.sub(r" \1", _ZONE_IN_BRACKETS.sub(r"\1 \2", text.replace("−", "-")))
+    spelled = _ZONE_IN_WORDS.sub("", _NAME_AFTER_OFFSET.sub(r"\1", spelled))
     try:
         # Two defaults show when the text leaves out its year and the parser would invent one.
         readings = {

@@ -7,7 +7,7 @@ import pytest
 from helpers import memory
 from hive_brain.errors import HiveError
 from hive_brain.lessons.routes import PROPOSE
-from hive_brain.routes import CONFLICTS, FORGET, READ_NOTE, RESOLVE, WHY, WIKI
+from hive_brain.routes import CONFLICTS, EVOLVE, FORGET, READ_NOTE, RESOLVE, WHY, WIKI
 
 DAMAGE = {
     "blank line first": lambda text: f"\n{text}",
@@ -25,6 +25,12 @@ OF_A_LESSON = {
     "no type": lambda text: text.replace("type: hive-lesson\n", ""),
     "misspelled type": lambda text: text.replace("hive-lesson", "hive-leson"),
     "whole-file conflict": lambda text: f"<<<<<<< a\n{text}=======\n{text}>>>>>>> b\n",
+    "in a code fence": lambda text: f"```yaml\n{text}",
+    "fences for rules": lambda text: text.replace("---", "```"),
+    "first lines lost": lambda text: text.split("\n", 5)[5],
+    "lines joined": lambda text: text.replace("\n", " "),
+    "a second type": lambda text: text.replace("\nid:", "\ntype: fact\nid:"),
+    "under a memory's template": lambda text: f"---\ntype: fact\n---\n{text}",
     "half a conflict": lambda text: f"<<<<<<< a\n{text}",
 }
 
@@ -74,8 +80,22 @@ def test_forgetting_reaches_a_plain_copy_and_spares_one_that_says_something_else
     first = vault.remember("The walrus sleeps.")
     vault.write("Plain.md", vault.read(first["path"]))
     vault.write("Other.md", vault.read(first["path"]).replace("walrus sleeps", "otter swims"))
+    vault.write("Titled.md", vault.read(first["path"]).replace("# The walrus sleeps", "# In Oslo"))
     vault.call(FORGET, id=first["id"])
-    assert vault.found("walrus otter") == ["Other.md"]
+    assert sorted(vault.found("walrus otter")) == ["Other.md", "Titled.md"]
+
+
+@pytest.mark.parametrize("act", ["evolve", "resolve"])
+def test_a_plain_copy_is_replaced_with_its_original(vault, act):
+    old = vault.remember("The pool size is 20.")
+    vault.write("Copy.md", vault.read(old["path"]))
+    if act == "evolve":
+        new = vault.call(EVOLVE, memory_id=old["id"], content="The pool size is 50.")
+    else:
+        new = vault.remember("The pool size is 50.")
+        (conflict,) = (c for c in vault.call(CONFLICTS) if old["id"] in c["memories"])
+        vault.call(RESOLVE, conflict=conflict["id"], winner=new["id"])
+    assert (vault.found("pool size"), vault.call(CONFLICTS)) == ([new["path"]], [])
 
 
 def test_typed_notes_may_share_an_id_of_their_own(vault):

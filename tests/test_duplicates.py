@@ -31,6 +31,11 @@ def is_duplicate(first, second):
         ("We manage keys with Vault.", "Vault is managed with keys."),
         ("Ship on 2026-03-04.", "Ship on 2026-04-03."),
         ("Delete this branch.", "Delete every branch."),
+        ("Restart the worker.", "Restart a worker."),
+        ("Few tests fail.", "A few tests fail."),
+        ("The branch is prod.", "The branch is production."),
+        ("The folder is docs.", "The folder is documentation."),
+        ("pool:\n  size: 1\n  wait: 2", "pool:\n  size: 1\nwait: 2"),
         ("Restart all workers.", "Restart these workers."),
         ("Use my account.", "Use your account."),
         ("The variable is PATH.", "The variable is path."),
@@ -137,6 +142,15 @@ def test_evolve_keeps_a_typed_notes_name_and_status_but_no_title_that_states_the
     notes = [parse(vault.read(path)) for path in paths]
     assert [note.title for note in notes] == ["Alice Wong", "Billing runs on Redis", "It is gone"]
     assert (notes[0].first("phone"), notes[0].first("status")) == ("555-0101", "close")
+
+
+def test_evolve_keeps_the_source_confidence_and_evidence_that_a_person_typed(vault):
+    proof = "## Evidence\n- seen in Grafana"
+    vault.write("Staging.md", memory(f"It holds 50.\n\n{proof}", source="wiki", confidence=0.9))
+    assert vault.call(EVOLVE, memory_id="Staging", content="It holds 50.")["outcome"] == "unchanged"
+    why = vault.call(WHY, id=vault.call(EVOLVE, memory_id="Staging", content="It holds 80.")["id"])
+    assert (why["source"], why["confidence"]) == ("wiki", 0.9)
+    assert why["claim"] == f"It holds 80.\n\n{proof}"
 
 
 def test_evolve_follows_a_dependency_and_writes_nothing_for_no_change(vault):

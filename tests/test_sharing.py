@@ -14,7 +14,7 @@ from helpers import Vault, git, memory
 from hive_aeon.routes import RUN_WORKFLOW
 from hive_brain.errors import HiveError
 from hive_brain.lessons.keys import Signer
-from hive_brain.lessons.routes import LESSONS, PROPOSE, RULES
+from hive_brain.lessons.routes import LESSONS, PROPOSE, RESTORE, RULES
 from hive_brain.lessons.team import Owner, Team, pin_team
 from hive_brain.operations import run_on
 from hive_brain.routes import (
@@ -252,6 +252,35 @@ def test_the_same_act_on_two_machines_merges(machines):
     assert "earlier_status: accepted\nstatus: archived" in ada.read("Typed.md")
     assert len(cy.remember("The ledger is gone.", key="ledger")["supersedes"]) == 3
     assert cy.problems() == {}
+
+
+def test_bookkeeping_merges_with_a_property_that_a_person_adds_elsewhere(machines):
+    ada, bo, _ = machines
+    notes = [ada.remember(f"The {name} is up.") for name in SERVICES[:3]]
+    notes.append(ada.call(PROPOSE, text="Use pnpm, not npm."))
+    sync(ada, bo)
+    for note in notes:
+        bo.write(note["path"], bo.read(note["path"]).replace("\n---\n", "\nowner: Bo\n---\n"))
+    ada.remember("The ledger is up.", agent="Ada")
+    ada.call(FORGET, id=notes[1]["id"])
+    ada.call(EVOLVE, memory_id=notes[2]["id"], content="The mailer is down.")
+    ada.call(PROPOSE, text="Use pnpm, not npm.")
+    decide(ada, notes[3]["id"])
+    assert (sync(ada, bo), bo.rules()) == ({}, ["Use pnpm, not npm."])
+
+
+def test_a_signature_that_was_deleted_is_named_and_can_be_restored(machines):
+    ada, bo, _ = machines
+    lesson = ada.call(PROPOSE, text="Use pnpm, not npm.")
+    sync(ada, bo)
+    decide(bo, lesson["id"])
+    (signature,) = bo.path.glob("Hive/Machines/*/*.md")
+    signature.unlink()
+    bo.hive.indexer.update()
+    assert "signature is gone" in bo.problems()[lesson["path"]]
+    bo.call(RESTORE, id=lesson["id"])
+    sync(bo, ada)
+    assert ada.rules() == ["Use pnpm, not npm."]
 
 
 def test_a_memory_counts_as_forgotten_from_when_another_machine_forgot_it(machines):

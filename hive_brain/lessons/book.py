@@ -139,4 +139,4 @@ def _alarm(lesson: Lesson) -> str:
         fate = "was tampered with or deleted in the vault; its signed text still holds"
     else:
         fate = "was tampered with, or no pinned owner signed it, so it is not in force"
-    return f"locked rule {lesson.id} {fate} (`hive-brain status` has the mend)"
+    return f"locked rule {lesson.id} {fate} (`hive-brain status` has the fix)"

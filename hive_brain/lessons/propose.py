@@ -145,8 +145,8 @@ def _create(hive: Hive, book: Book, rule: Rule, request: ProposeRequest, act: Ac
         "agent": request.agent or None,
         "source": request.source or None,
         "created": timestamp(),
-        **machine_properties(hive),
         "confirmations": 1,
+        **machine_properties(hive),
     }
     path = path_for(hive, FOLDER, title_for(rule.text), rule.id)
     hive.writer.create(path, render_lesson(rule, more), act, is_unique=True)

@@ -10,7 +10,7 @@ from hive_brain.lessons.model import IN_FORCE, Decision, Lesson, Verdict, wilson
 from hive_brain.lessons.note import Version
 from hive_brain.lessons.team import Team
 
-_MEND_A_LOCK = "`hive-brain lesson restore {0}` puts it back, `lesson reject {0}` retires it"
+_FIX_A_LOCK = "`hive-brain lesson restore {0}` puts it back, `lesson reject {0}` retires it"
 
 
 class Record:
@@ -92,17 +92,20 @@ def _judge(version: Version, last: Decision | None, team: Team) -> Lesson:
         stands = last in claims or (was_signed and any(map(team.signer_of, claims)))
         if stands or (last.verdict == "rejected" and is_unchanged):
             return replace(lesson, status=last.verdict, decided_by=signer.name)
+        if last.verdict == verdict == "approved" and was_signed:
+            fix = f"`hive-brain lesson restore {lesson.id}` puts it back"
+            return replace(lesson, problem=f"its signature is gone from the vault; {fix}")
         if last.verdict == "approved":
-            mend = f"`hive-brain lesson approve {lesson.id}` approves it as it is now"
-            return replace(lesson, problem=f"edited since its approval, which is void; {mend}")
+            fix = f"`hive-brain lesson approve {lesson.id}` approves it as it is now"
+            return replace(lesson, problem=f"edited since its approval, which is void; {fix}")
     if verdict == "rejected":  # That serves nothing to anyone, so it needs no proof.
         return replace(lesson, status="rejected")
     if claims:
         problem = f"{verdict}, but edited since or not signed by a pinned owner of {lesson.scope}"
         return replace(lesson, problem=f"{problem}; see `hive-brain team list`")
     if verdict:
-        mend = f"`hive-brain lesson approve {lesson.id}` does"
-        return replace(lesson, problem=f"editing `status` approves nothing; {mend}")
+        fix = f"`hive-brain lesson approve {lesson.id}` does"
+        return replace(lesson, problem=f"editing `status` approves nothing; {fix}")
     return lesson
 
 
@@ -110,14 +113,14 @@ def _still_locked(lesson: Lesson, lock: Decision, team: Team, fate: str) -> Less
     if not (signer := team.signer_of(lock)):
         problem = "locked by someone who is no longer a pinned owner; lock it again or reject it"
         return replace(lesson, decided=lock.serial, problem=problem)
-    mend = _MEND_A_LOCK.format(lesson.id)
+    fix = _FIX_A_LOCK.format(lesson.id)
     return replace(
         lesson,
         **asdict(lock.rule),
         status="locked",
         decided_by=signer.name,
         decided=lock.serial,
-        problem=f"this locked rule's note {fate}, and the signed text still holds; {mend}",
+        problem=f"this locked rule's note {fate}, and the signed text still holds; {fix}",
     )
 
 

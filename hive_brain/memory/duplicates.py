@@ -6,9 +6,11 @@ from collections import Counter
 from itertools import zip_longest
 
 from hive_brain.index.analyzer import exact_term, words
+from hive_brain.index.catalog import Catalog, Stored
+from hive_brain.index.entry import key_of
 from hive_brain.memory import vocabulary as english
 from hive_brain.memory.document import title_for
-from hive_brain.memory.links import is_named_by_us
+from hive_brain.memory.links import is_named_by_us, memory_id
 from hive_brain.notes.hidden import drop_hidden, drop_payloads
 from hive_brain.notes.memory import OUR_PROPERTIES, split_claim
 from hive_brain.notes.model import STATUSES, Note, fold, stem_of
@@ -18,22 +20,17 @@ from hive_brain.recall.periods import calendar_name
 from hive_brain.secrets import MASK
 from hive_brain.vault.names import portable_name
 
-# What matters to the letter: code, struck-out text, headings, and bits against bytes.
-_LITERAL = re.compile(r"(?<!`)`++[^`]++`+|~~.*?~~|^#.*|^(?: {4}|\t).*|(?<=\d) ?[kKMGT]b\b", re.M)
+# What matters to the letter: code, struck-out text, headings, indentation, and bits against bytes.
+_LITERAL = re.compile(r"(?<!`)`++[^`]++`+|~~.*?~~|^#.*|^[ \t]+\S.*|(?<=\d) ?[kKMGT]b\b", re.M)
 _NUMBER = re.compile(r"[$€£]?\d[\d,.:]*%?|\d{4}-\d\d-\d\d")
-_ARTICLES = {"a", "an", "the"}
 # These come and go as "X has Y" becomes "there is Y in X", or the active the passive.
 _BEING, _RECASTING = {"is", "are"}, {"there", "we", "by"}
 _RECAST = _BEING | _RECASTING | {"has", "have", "in", "with", "of"}
+# No short forms: "prod" and "production" may be two branches, "docs" a folder.
 _SYNONYMS = {
-    word: group.split()[0]
-    for group in (
-        *("starts begins", "start begin", "uses runs_on", "use run_on", "maximum max"),
-        *("minimum min", "production prod", "database db", "documentation docs", "repository repo"),
-        *("configuration config", "application app", "Postgres PostgreSQL", "Kubernetes k8s"),
-    )
-    for word in group.split()
-}
+    "begins": "starts", "begin": "start", "runs_on": "uses", "run_on": "use",
+    "PostgreSQL": "Postgres", "k8s": "Kubernetes",
+}  # fmt: skip
 # The clauses that these join cannot change places.
 _JOINING = frozenset((
     "and", "or", "but", "so", "then", "because", "since", "as", "if", "unless", "when", "whenever",
@@ -67,6 +64,17 @@ def says_the_same(note: Note, other: Note) -> bool:
     return not is_masked and all(differ_in_form_only(*pair) for pair in pairs)
 
 
+def plain_copies(catalog: Catalog, stored: Stored) -> list[Stored]:
+    """Copies of its note that were never made into something else. They go when it goes."""
+
+    def said(note: Note) -> tuple[object, ...]:
+        return claim_text(note), _frame(note), *map(note.first, ("type", "key", "project"))
+
+    paths = catalog.memories_with_id(memory_id(catalog, stored.note))
+    twins = catalog.notes(key_of(path) for path in paths if path != stored.note.path)
+    return [twin for twin in twins if said(twin.note) == said(stored.note)]
+
+
 def hides_a_difference(*texts: str) -> bool:
     """Whether these notes' claims differ and hold what no index has: a long key, or a comment."""
     claims = {split_claim(read_frontmatter(text).body)[0] for text in texts}
@@ -82,12 +90,12 @@ def differ_in_form_only(first: str, second: str) -> bool:
     is_recast = bool(differing & _BEING and differing & _RECASTING)
     for side, other in (own, own[::-1]):
         stems = {exact_term(word) for word in other if word.islower()}
-        for word in side - _ARTICLES:
+        for word in side - {"the"}:
             is_inflected = word.islower() and exact_term(word) in stems
             is_of_a_value = _is_value(word) or (word == "on" and any(map(calendar_name, ours)))
             if not is_of_a_value and not (is_recast and (word in _RECAST or is_inflected)):
                 return False
-    skipped = differing | _ARTICLES
+    skipped = differing | {"the"}
     kept = [[w for w in side if w not in skipped and not _is_value(w)] for side in (ours, theirs)]
     if kept[0] == kept[1]:
         return "by" not in differing  # "A owns B" is "B is owned by A", and not "A is owned by B".

@@ -4,9 +4,9 @@ from contextlib import nullcontext
 
 from hive_brain.hive import Hive
 from hive_brain.index.catalog import Stored
-from hive_brain.index.entry import key_facet, key_of
+from hive_brain.index.entry import key_facet
 from hive_brain.memory.describe import ids_of
-from hive_brain.memory.duplicates import claim_text
+from hive_brain.memory.duplicates import plain_copies
 from hive_brain.memory.edits import changing_memories, prepare_edit, retire, status_of, write
 from hive_brain.memory.graph import Graph
 from hive_brain.memory.lifetimes import out_of_force, replacements
@@ -29,7 +29,7 @@ def forget(hive: Hive, request: ForgetRequest) -> Forgotten:
         # Some were retired by this one's existence alone, and must not come back when it goes.
         unmarked = [n for n in earlier if n.memory and n.memory.status == "active"]
         edits = [prepare_edit(hive, n, status_of(n, "superseded")) for n in unmarked]
-        for each in [stored] * (not request.purge) + _plain_copies(hive, stored, identifier):
+        for each in [stored] * (not request.purge) + plain_copies(hive.catalog, stored):
             if each.note.properties.get("status") != ["archived"]:
                 edits += retire(hive, each, "archived", {})
         write(hive, edits, act)
@@ -46,10 +46,3 @@ def _earlier_versions(hive: Hive, stored: Stored) -> list[Note]:
         versions |= hive.catalog.having("key", key_facet(note.first("project"), key))
     retired = versions & out_of_force(hive.stores) - {stored.id}
     return [version.note for version in hive.catalog.notes(sorted(retired))]
-
-
-def _plain_copies(hive: Hive, stored: Stored, identifier: str) -> list[Stored]:
-    """Copies of its note that were never made into something else, and would go on being served."""
-    twins = hive.catalog.notes(map(key_of, hive.catalog.memories_with_id(identifier)))
-    claim = claim_text(stored.note)
-    return [twin for twin in twins if twin.id != stored.id and claim_text(twin.note) == claim]

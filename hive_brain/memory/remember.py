@@ -16,7 +16,7 @@ from hive_brain.memory.claims import compare, read_claim
 from hive_brain.memory.confirm import confirm
 from hive_brain.memory.describe import body_of, conflict_ids, successor_ids
 from hive_brain.memory.document import Body, render_body, title_for
-from hive_brain.memory.duplicates import hides_a_difference, own_title
+from hive_brain.memory.duplicates import hides_a_difference, own_title, plain_copies
 from hive_brain.memory.edits import (
     Change,
     Edit,
@@ -34,7 +34,7 @@ from hive_brain.memory.links import find_memory, link_to, memory_id
 from hive_brain.memory.pairs import judge, names_to_join, nearest_memories
 from hive_brain.memory.project import project_names
 from hive_brain.memory.requests import Draft, EvolveRequest, Outcome, Remembered, RememberRequest
-from hive_brain.notes.memory import persons_properties, trimmed
+from hive_brain.notes.memory import persons_properties, trimmed, typed_evidence
 from hive_brain.notes.model import EARLIER_PROJECTS, STATUSES, Note, fold, typed_tags
 from hive_brain.notes.parse import parse_note
 from hive_brain.notes.splice import UnmergedError, Value, render_properties
@@ -108,7 +108,7 @@ def evolve(hive: Hive, request: EvolveRequest) -> Remembered:
         new.filing["reason"] = request.reason
         note, text = _compose(hive, new)
         _create(hive, new, note, text, act := Act.new("evolve"))
-        reply = _reply(hive, note, "created", [old], masked)
+        reply = _reply(hive, note, "created", new.replaced, masked)
     return _checked_again(hive, reply, act)
 
 
@@ -122,13 +122,20 @@ def _next_version(hive: Hive, old: Stored, draft: Draft, bases: list[Stored]) ->
         verdict = compare(read_claim(title), read_claim(draft.content))
         title = None if verdict and verdict.is_conflict else title  # It states the old fact.
     text = read_note(hive, note).text
+    if note.memory and "machine" not in note.properties:  # Then these too are a person's own.
+        confidence = note.memory.confidence if draft.confidence is None else draft.confidence
+        draft = replace(draft, source=draft.source or note.first("source"), confidence=confidence)
+    if not draft.evidence and not typed_evidence(draft.content):
+        section = typed_evidence(body_of(hive, old).claim)
+        draft = replace(draft, content=f"{draft.content}\n\n{section}".rstrip())
     draft = replace(
         draft,
         title=draft.title or (title and keep_marks(title, text)),
         tag=draft.tag or _tags_of(hive, old),
         evidence=draft.evidence or tuple(body_of(hive, old).evidence),
     )
-    return _NewMemory(draft, filing, bases, [old], persons_properties(text))
+    replaced = [old, *plain_copies(hive.catalog, old)]
+    return _NewMemory(draft, filing, bases, replaced, persons_properties(text))
 
 
 def _changes_nothing(hive: Hive, old: Stored, new: _NewMemory) -> bool:

@@ -8,6 +8,7 @@ from hive_brain.errors import NotFoundError, UsageError
 from hive_brain.hive import Hive
 from hive_brain.index.catalog import Stored
 from hive_brain.memory.describe import ids_of, list_conflicts
+from hive_brain.memory.duplicates import plain_copies
 from hive_brain.memory.edits import (
     Change,
     Edit,
@@ -46,7 +47,10 @@ def resolve(hive: Hive, request: ResolveRequest) -> Resolution:
             )
             outcome, explanation = {"memories": links}, _BOTH_HOLD
         else:
-            edits = _defeat(hive, first, second, path)
+            copies = [copy for copy in plain_copies(hive.catalog, second) if copy.id != first.id]
+            edits = [e for lost in [second, *copies] for e in _defeat(hive, first, lost, path)]
+            if any(old == first.id for old, _ in standoffs(hive.stores)):  # Another machine chose.
+                edits.append(prepare_edit(hive, first.note, {"status": "active"}))
             outcome, explanation = {"winner": links[0], "loser": links[1]}, _ONE_WON
         header = render_properties(
             {"type": "conflict", "id": request.conflict, "status": "resolved"}
@@ -85,7 +89,4 @@ def _sides(hive: Hive, request: ResolveRequest) -> list[Stored]:
 def _defeat(hive: Hive, winner: Stored, loser: Stored, record: str) -> list[Edit]:
     victors = Change(hive, loser.note).added("superseded_by", [link_to(winner.note.path)])
     why: dict[str, Value] = {"superseded_by": victors if victors[1:] else victors[0]}
-    edits = retire(hive, loser, "superseded", why | {"lost": link_to(record)})
-    if any(old == winner.id for old, _ in standoffs(hive.stores)):  # Another machine chose.
-        edits.append(prepare_edit(hive, winner.note, {"status": "active"}))
-    return edits
+    return retire(hive, loser, "superseded", why | {"lost": link_to(record)})

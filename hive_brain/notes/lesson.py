@@ -22,22 +22,31 @@ from hive_brain.notes.properties import Frontmatter, loose_head, read_frontmatte
 from hive_brain.notes.sentences import as_title
 
 _DECLARED = re.compile(rf"^[^\w`\n]*type\W+{LESSON_TYPE}\W*$", re.IGNORECASE | re.MULTILINE)
-# Together these tell a lesson that has lost its type.
-_OURS = [re.compile(rf"^[ \t]*{name}:", re.I | re.M) for name in ("said_by", "scope", "status")]
+# Either set tells a lesson that has lost its type.
+_OURS = ({"said_by", "scope", "status"}, {"said_by", "approvers", "confirmations"})
+_NAME = re.compile(r"(?<!\S)(\w+):")
+_OPENING_FENCE = re.compile(r"\A\s*(?:```|~~~)")
 
 
 def is_lesson(front: Frontmatter, text: str) -> bool:
     """Damage to its frontmatter does not turn a lesson into a note that anyone may be served."""
     kinds = set(map(fold, front.properties.get("type", ())))
-    if LESSON_TYPE in kinds or front.is_newer or not kinds.isdisjoint(MEMORY_TYPES):
+    if LESSON_TYPE in kinds or front.is_newer or not _may_be_lesson(text):
         return LESSON_TYPE in kinds
-    head = loose_head(text) if _may_be_lesson(text) else ""
-    return bool(_DECLARED.search(head)) or all(name.search(head) for name in _OURS)
+    head = loose_head(_OPENING_FENCE.sub("", text))
+    if not kinds.isdisjoint(MEMORY_TYPES):  # It may quote a lesson, but not as its frontmatter.
+        has_two_blocks = front.body.lstrip().startswith("---")
+        return bool(_DECLARED.search(head if has_two_blocks else text.removesuffix(front.body)))
+    return bool(_DECLARED.search(head)) or any(
+        map(set(_NAME.findall(head.lower())).issuperset, _OURS)
+    )
 
 
 def is_lesson_file(text: str) -> bool:
     """For a file's text as it is on disk."""
-    return _may_be_lesson(text) and is_lesson(read_frontmatter(text), text.replace("\r", "\n"))
+    return _may_be_lesson(text) and is_lesson(
+        read_frontmatter(text), re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    )
 
 
 def _may_be_lesson(text: str) -> bool:

@@ -35,6 +35,7 @@ EVIDENCE_ITEM = (
     r"(?P<quote>(?:\r?\n  >.*)*)"
 )
 _EVIDENCE = re.compile(rf"\n## {EVIDENCE_HEADING}(?:[\r\n]+{EVIDENCE_ITEM})+")
+_TYPED_EVIDENCE = re.compile(rf"^## {EVIDENCE_HEADING}[ \t]*$(?:\n(?!##? ).*+)*+", re.MULTILINE)
 _CODE_FIRST = re.compile(r"(?:[ \t]*\n)*+((?: {4}|\t)[ \t]*\S)")
 _TITLE = re.compile(r"\A\s*# .*\n?")
 _RETIRED = re.compile(r"^[ \t]*status: *[\"']?(superseded|archived)\W*$", re.MULTILINE)
@@ -65,6 +66,11 @@ def respell(properties: Properties, body: str) -> tuple[Properties, str]:
 def find_evidence(text: str) -> re.Match[str] | None:
     """The last section that lists evidence in the form that we write."""
     return next(reversed(list(_EVIDENCE.finditer(text))), None)
+
+
+def typed_evidence(claim: str) -> str:
+    """The section in which a person gave evidence in a form of their own."""
+    return section[0] if (section := _TYPED_EVIDENCE.search(claim)) else ""
 
 
 def split_claim(body: str) -> tuple[str, str]:

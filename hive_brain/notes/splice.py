@@ -9,7 +9,7 @@ import yaml
 
 from hive_brain.errors import WriteRefusedError
 from hive_brain.notes.merge_markers import MERGE_PROBLEM, merge_sides
-from hive_brain.notes.model import fold
+from hive_brain.notes.model import MACHINE_ID, fold
 from hive_brain.notes.properties import FORMAT_PROPERTY, Frontmatter, read_frontmatter
 
 # None removes the property.
@@ -19,8 +19,13 @@ _BLOCK = re.compile(
     r"\A\ufeff?---[ \t]*(\r\n|\n|\r)(.*?)(?<=[\r\n])---[ \t]*(?=[\r\n]|\Z)", re.DOTALL
 )
 _UNSAFE = "its frontmatter cannot be changed safely; edit it by hand"
-# Any machine may add these, so they keep clear of the end, where the note's own machine adds lines.
-_BY_STATUS = ("earlier_status", "despite")
+# Git cannot merge lines that are added at one place. People add theirs at the end, so what any
+# machine may add goes before the status, and the bookkeeping of the note's own before its id.
+_GOES_BEFORE = dict.fromkeys(("earlier_status", "despite"), "status") | dict.fromkeys((
+    "confirmations", "confirmed", "confirmed_by", "confirmed_from", "restated_as", "updated",
+    "superseded_by", "merged_into", "lost", "compatible_with", "contradictions", "contradicted_by",
+    "decided_by", "signature",
+), MACHINE_ID)  # fmt: skip
 _LINE_END = re.compile(r"\r\n|\n|\r|\Z")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z?")
 _PLAIN = re.compile(r"\w[\w./@ -]*(?<! )")
@@ -108,10 +113,8 @@ def _splice(text: str, key: str, value: Value) -> str:
     indent = " " * (pairs[0][0].start_mark.column if pairs else 0)
     found = [pair for pair in pairs if fold(pair[0].value) == fold(key)]
     if not found and value not in (None, []):
-        status = [name for name, _ in pairs if fold(name.value) == "status"]
-        at = (
-            status[0].start_mark.index - len(indent) if status and key in _BY_STATUS else len(block)
-        )
+        later = [name for name, _ in pairs if fold(name.value) == _GOES_BEFORE.get(key)]
+        at = later[0].start_mark.index - len(indent) if later else len(block)
         line = indent + _render(key, value, newline + indent) + newline
         block = block[:at] + line + block[at:]
     for name, node in reversed(found):
