@@ -16,6 +16,8 @@ _YEAR_OR_MONTH = re.compile(r"(\d{4})(?:-(\d\d))?")
 _YEAR_FIRST = re.compile(r"\d{4}")
 _DOTTED = re.compile(r"\d{1,2}\. ?\d{1,2}\. ?\d{4}")
 _CLOCK = re.compile(r"\d:\d\d|\dT\d")
+# Python would take it for a time of day. A day is the same day in any zone.
+_ZONE_OF_A_DAY = re.compile(r"(?<=^\d{4}-\d\d-\d\d)(?:Z|[-+]\d\d:\d\d)$")
 _DAYS_AGO = {"today": 0, "yesterday": 1}
 DAY = timedelta(days=1)
 # In hours. Names that stand for several zones, such as IST, CST and BST, are not guessed at.
@@ -51,7 +53,9 @@ class Date(Struct, frozen=True, array_like=True):
         moment = _parse(text)
         if moment.tzinfo:
             return cls(moment.timestamp())
-        is_day = not _CLOCK.search(text) and moment.time() == datetime.min.time()
+        is_day = (
+            not _CLOCK.search(_ZONE_OF_A_DAY.sub("", text)) and moment.time() == datetime.min.time()
+        )
         return cls(moment.replace(tzinfo=UTC).timestamp(), "day" if is_day else "clock")
 
     @property
@@ -112,7 +116,7 @@ def _parse(text: str) -> datetime:
     """As it was written: with no zone if it names none."""
     text = text.strip().removeprefix("[[").removesuffix("]]")
     try:
-        moment = datetime.fromisoformat(text)
+        moment = datetime.fromisoformat(_ZONE_OF_A_DAY.sub("", text))
     except (ValueError, OverflowError):
         moment = _parse_spelled(text)
     if not 100 < moment.year < 9999:  # Some tools write year 1 or 9999 for "none".

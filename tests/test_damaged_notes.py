@@ -22,6 +22,7 @@ DAMAGE = {
     "CRLF and no opening rule": lambda text: text[4:].replace("\n", "\r\n"),
 }
 OF_A_LESSON = {
+    "no frontmatter at all": lambda text: text.rpartition("---\n")[2],
     "no type": lambda text: text.replace("type: hive-lesson\n", ""),
     "misspelled type": lambda text: text.replace("hive-lesson", "hive-leson"),
     "whole-file conflict": lambda text: f"<<<<<<< a\n{text}=======\n{text}>>>>>>> b\n",
@@ -52,6 +53,13 @@ def test_a_forgotten_memory_stays_forgotten(vault, damage):
     assert vault.found("deploy Fridays", scope="full-vault") == []
 
 
+def test_a_teachers_lessons_are_ordinary_notes(vault):
+    notes = {"The market": "The market sells a walrus.", "Week 202401": "Week one: the walrus."}
+    for name, text in notes.items():
+        vault.write(f"Lessons/{name}.md", text)
+    assert len(vault.found("walrus")) == 2
+
+
 def test_notes_about_the_formats_are_ordinary_notes(vault):
     vault.write("a.md", "A walrus writes:\n\n```yaml\ntype: hive-lesson\nstatus: pending\n```\n")
     vault.write(
@@ -66,7 +74,7 @@ def test_a_copy_with_the_same_id_is_named_and_goes_by_its_path(vault, name):
     first = vault.remember("The pool size is 20.")
     built = vault.remember("Buy one box.", depends_on=[first["id"]])
     copy = name.format(first["path"][9:-3])
-    vault.write(copy, vault.read(first["path"]).replace("20", "50"))
+    vault.write(copy, vault.read(first["path"]).replace("is 20", "is 50"))
     assert vault.problems().keys() == {copy} and first["path"] in vault.problems()[copy]
     assert {hit["id"] for hit in vault.recall("pool size")["hits"]} == {first["id"], copy}
     assert vault.call(WHY, id=first["id"])["dependents"] == [built["id"]]

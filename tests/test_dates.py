@@ -52,8 +52,10 @@ def test_a_zone_is_read_as_people_mean_it(zone, text, in_utc):
     assert parse(f"---\ncreated: {text}\n---\n").created.isoformat() == f"2024-03-{in_utc}:00+00:00"
 
 
-@pytest.mark.parametrize("text", ["05-OCT-2024", "2024-OCT-05", "5 OCT 2024"])
-def test_a_month_is_no_zone(text):
+@pytest.mark.parametrize(
+    "text", ["2024-10-05+09:00", "2024-10-05Z", "05-OCT-2024", "2024-OCT-05", "5 OCT 2024"]
+)
+def test_a_bare_day_has_no_zone_and_no_time(text):
     assert parse(f"---\ncreated: {text}\n---\n").created.isoformat().startswith("2024-10-05T00")
 
 

@@ -173,6 +173,7 @@ def test_an_index_of_another_version_is_rebuilt(vault, change):
     vault.status()
     execute(vault.state / "index/catalog.db", f"DELETE FROM entries; {change}")
     assert vault.found("walrus") == ["a.md"]
+    assert (vault.state / "index.damaged").exists() == ("user_version" in change)
 
 
 def test_stored_vectors_of_a_newer_version_are_set_aside(tmp_path):

@@ -166,7 +166,7 @@ def test_undo_after_a_purge_spares_the_write_before_it(vault):
     vault.remember("Walrus")
     vault.call(FORGET, id=vault.remember("Otter")["id"], purge=True)
     before = contents(vault)
-    assert "a purge cannot be undone" in vault.cli("undo", code=1).stderr
+    assert "A purge cannot be undone" in vault.cli("undo", code=1).stderr
     assert contents(vault) == before
     vault.cli("undo", code=1)
     vault.cli("undo", "--skip")

@@ -23,7 +23,9 @@ def ask(route: Route, args: Namespace, **more: object) -> Any:
     if not reply["acts"]:
         tell("There is nothing to undo.")
     for note in reply["notes"]:
-        if note["reason"]:
+        if note["path"] == ".":  # No note, but the act itself.
+            tell(f"{note['reason'].capitalize()}.")
+        elif note["reason"]:
             tell(f"{note['path']} is left alone: {note['reason']}.")
     if args.json:
         print_json(reply)

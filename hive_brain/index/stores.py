@@ -24,7 +24,11 @@ log = logging.getLogger(__name__)
 
 
 class DamagedError(Exception):
-    """The stores cannot be opened, do not agree with each other, or are of another version."""
+    """The stores cannot be opened, or do not agree with each other."""
+
+
+class OutdatedError(DamagedError):
+    """The stores are of another version, as after any upgrade that changes how notes are read."""
 
 
 class Stores:
@@ -33,6 +37,8 @@ class Stores:
         self._folder = folder
         try:
             self.catalog = _open_catalog(f"{folder}/catalog.db", is_owner=is_owner)
+            if self.catalog.meta("version") != INDEX_VERSION:
+                raise OutdatedError("it is of another version")
             # Read first: the engines then show this generation or a later one.
             self.generation = self.catalog.generation()
             self.passages = TantivyEngine(f"{folder}/tantivy")
@@ -53,6 +59,8 @@ class Stores:
         if os.path.isdir(folder):
             try:
                 return cls(folder, is_owner=True)
+            except OutdatedError:
+                shutil.rmtree(folder)  # It may hold what is now masked or hidden.
             except DamagedError as error:
                 if is_full(folder):  # Then even a sound one does not open.
                     raise DiskFullError(folder) from error
@@ -147,8 +155,6 @@ class Stores:
             engine.close()
 
     def _verify(self) -> None:
-        if self.catalog.meta("version") != INDEX_VERSION:
-            raise DamagedError("it is of another version")
         self.passages.verify()
         found = (self.passages.count_passages(), self.memories.fingerprint())
         expected = (self.catalog.count_passages(), self._whoosh_files)

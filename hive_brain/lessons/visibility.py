@@ -33,7 +33,7 @@ def readable_text(hive: Hive, path: str, text: str) -> str | None:
     from hive_brain.lessons.book import Book
     from hive_brain.notes.lesson import is_lesson_file  # Recall does not wait for the parser.
 
-    if not is_lesson_file(text):
+    if not is_lesson_file(text) and key_of(path) not in lesson_notes(hive.stores):
         return text
     book = Book.of(hive)
     is_sound = key_of(path) in book.sound_notes(None)

@@ -19,11 +19,14 @@ from hive_brain.notes.model import (
 )
 from hive_brain.notes.passages import MAX_HEADING_CHARACTERS, cut_lines
 from hive_brain.notes.properties import Frontmatter, loose_head, read_frontmatter
-from hive_brain.notes.sentences import as_title
+from hive_brain.notes.sentences import as_title, sentences
 
 _DECLARED = re.compile(rf"^[^\w`\n]*type\W+{LESSON_TYPE}\W*$", re.IGNORECASE | re.MULTILINE)
 # Either set tells a lesson that has lost its type.
 _OURS = ({"said_by", "scope", "status"}, {"said_by", "approvers", "confirmations"})
+_OUR_NAME = re.compile(r"(?i:lessons)/([^/]+) ([0-9a-hjkmnp-tv-z]{6})\.md")
+_SURELY_CUT = 40
+_WORD = re.compile(r"\w+")
 _NAME = re.compile(r"(?<!\S)(\w+):")
 _OPENING_FENCE = re.compile(r"\A\s*(?:```|~~~)")
 
@@ -40,6 +43,16 @@ def is_lesson(front: Frontmatter, text: str) -> bool:
     return bool(_DECLARED.search(head)) or any(
         map(set(_NAME.findall(head.lower())).issuperset, _OURS)
     )
+
+
+def is_named_as_a_lesson(path: str, text: str) -> bool:
+    """For one that lost all its frontmatter: it still has the name that we made of its rule."""
+    if not (name := _OUR_NAME.fullmatch(path)) or name[2] in text:
+        return False
+    made, first = (
+        _WORD.findall(part) for part in (name[1], text[slice(*sentences(f"{text}.")[0])])
+    )
+    return made == first or (len(name[1]) > _SURELY_CUT and made == first[: len(made)])
 
 
 def is_lesson_file(text: str) -> bool:

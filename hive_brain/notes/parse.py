@@ -8,7 +8,7 @@ from ulid import ULID
 from hive_brain.dates import Date
 from hive_brain.notes.hidden import drop_hidden, drop_payloads, visible_body
 from hive_brain.notes.inline import InlineReader, plain_text
-from hive_brain.notes.lesson import is_lesson, lesson_note, with_readings
+from hive_brain.notes.lesson import is_lesson, is_named_as_a_lesson, lesson_note, with_readings
 from hive_brain.notes.memory import OUR_PROPERTIES, read_memory, respell, retired_despite_damage
 from hive_brain.notes.model import (
     NO_LINE,
@@ -51,7 +51,7 @@ def parse_note(path: str, data: bytes) -> Note:
     front = split_frontmatter(text)
     if front.problem:
         problems.append(front.problem)
-    if is_lesson(front, text):
+    if is_lesson(front, text) or (not front.properties and is_named_as_a_lesson(path, text)):
         created = _date(front.properties, _CREATED_KEYS, problems)
         return with_readings(lesson_note(path, front, created, problems), text, written)
     properties, body = respell(front.properties, front.body)

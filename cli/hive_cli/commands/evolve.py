@@ -1,6 +1,6 @@
 """Replace a memory with a new version. The old one stays as history.
 
-It keeps all that it is not told to change: the title, tags, evidence and your own properties. Its
+It keeps the title, tags and evidence unless you give others, and your own properties. Its
 dependencies move to their newest versions. If that changes nothing, nothing is written.
 
 example:
