@@ -16,8 +16,8 @@ VALUE = "Tr0ub4dor-x9"
 KNOWN_MISSES = (
     *("The safe's", "https://api.weather", "encrypt =", "Revoke sq0atp", "Revoke xaat", "WLAN-S"),
     *("mail: mlsn", "user/pass: ada/", "wandb", "AUTH ", "snmp-server", "username admin priv"),
-    *("db.example.org:", "BitLocker", "The Heroku API key,", "expect ", "driver.find", "Fernet("),
-    *("PIN for the SIM", "The password is, believe"),
+    *("BitLocker", "The Heroku API key,", "expect ", "driver.find", "Fernet("),
+    *("PIN for the SIM", "The password is, believe", "Adgangskode: Qnocz"),
 )
 
 

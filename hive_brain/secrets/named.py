@@ -29,15 +29,18 @@ _ASSIGNMENT = re.compile(
     (?: (?::[ ]?&?(?:str|[Ss]tring)|[ ]string)?[ \t]{{0,80}}
         (?::-(?=\S+\}})|::?=?|[?]?=>?|：|＝|->|→)(?:\*\*|__)?(?:[ \t]+|(?![:=]))
       | (?:>(?=[^<\n]{{1,200}}</)|</\w+>\s{{0,40}}<(?:string|value|td)>|["'][ ]value=)
-      | (?<=["'])(?P<argument>,)[ ]?(?=["'][^"'\n]{{4,200}}["']\))
+      | (?<=["'])(?P<argument>,)[ ]?(?=["'][^"'\n]{{4,200}}["'][ ]?\))
       | (?P<call>\()(?=["'])
       | ,?\s{{1,40}}"?value"?:[ ]
     )""",
     re.VERBOSE,
 )
 _SETS = re.compile(r"(?i)(?:^|\.)(?:set|with|password$)")
+# The next setting or section is no value.
 _BELOW = re.compile(
-    r"(?:[|>]-?)?[ \t]*\r?\n[\s>]{0,40}(?:```\w*\s{1,40}|- )?(?=\S{1,4000}+(?<!:)[ \t]*(?:\r?\n|$))"
+    r"(?:[|>]-?)?[ \t]*\r?\n[\s>]{0,40}(?:```\w*\s{1,40}|- )?"
+    r"(?!#?(?:[A-Z][A-Z\d_]*=(?!=)|[A-Za-z_.-]+[=:][^=\s])|\[[\w.-]+\]\s*(?:\n|$))"
+    r"(?=\S{1,4000}+(?<!:)[ \t]*(?:\r?\n|$))"
 )
 _NEXT_IN_LIST = re.compile(r"""["'`]?(?:, ?(?=["'])| (?:and|or) |\r?\n *- (?=\S+\r?(?:\n|$)))""")
 _END_OF_FIELD = re.compile(r"""[*`"'.]*[ \t]*(?:$|[\r\n,;|}\])<&]|\\n|[#(]|//|-|\w+[=:])""")
@@ -67,6 +70,11 @@ _SAID_BEFORE = re.compile(
 )
 _USER = re.compile(r"`?[\w.@\\-]{2,60}`?(?: ?/ ?|:|(?<=`) and )|[\w.]+@[\w.]+ and ")
 
+# Its arguments are accounts; syntax.py knows the forms that take a password.
+_PASSWD_COMMAND = re.compile(r"(?:smb|ht|g|k)?passwd +(?!is |was |for |to |[=:])")
+_FOREIGN = re.compile(rf"(?i){words.FOREIGN_PASSWORD}|mdp|clave|parola|sifre")
+_MERE_WORDS = re.compile(r"(?<![\"'`“„«])[A-Za-z][a-z]{,19}(?:-[A-Za-z][a-z]+)?(?: [a-z]+)*")
+
 _RULE_ROW = re.compile(r"\n[ \t>]*(?=[-: ]*\|)(?=[|: ]*-)[-:| \t]+\r?(?=\n)")
 _CSV_HEADER = re.compile(r"[A-Za-z_]+(?:,[A-Za-z_]+)+\r?")
 _REST_OF_CELL = re.compile(r"([^|\n]{0,40}?)[ \t]*\|[ \t]*")
@@ -86,17 +94,20 @@ def named_values(text: str, cues: list[tuple[int, int]]) -> Iterator[Found]:
         last_end = end = _end_of(_NAME_END, text, end)
         before = text[max(start - _REACH, 0) : start].rpartition("\n")[2]
         name = _name_at(text, start, end, before)
-        yield from values_near(text, start, end, _topic(text, name, end))
+        yield from values_near(text, start, end, _topic(text, name, start, end))
         if name:
             spans = [*_after(text, name, start, end, before), *_in_table(text, name, start, end)]
             if name is not LOGIN and (said := _SAID_BEFORE.search(before)):
                 spans += _value(text, start - len(before) + said.start(), name, name.beside)
+            if spans and _FOREIGN.search(text, start, end):
+                # Only in English can we tell a remark from a password made of words.
+                spans = [span for span in spans if not _MERE_WORDS.fullmatch(text, *span)]
             yield from ((*span, name.kind) for span in spans)
 
 
-def _topic(text: str, name: Name | None, end: int) -> Topic:
+def _topic(text: str, name: Name | None, start: int, end: int) -> Topic:
     following = _TOKEN.match(text, end)
-    if not name or name is MEMORY_KEY:
+    if not name or name in (MEMORY_KEY, PIN) or _PASSWD_COMMAND.match(text, start):
         return Topic.ACCOUNT
     if following and following[1].isalpha() and _is_about_it(following[1]):
         return Topic.ACCESS if name is PASSWORD else Topic.ACCOUNT
@@ -126,7 +137,7 @@ def _after(text: str, name: Name, start: int, end: int, before: str) -> Spans:
     elif sign := _ASSIGNMENT.match(text, end):
         if below := _BELOW.match(text, sign.end()):
             yield from _listed(text, below.end(), name, max(name.assigned, Looks.CHOSEN))
-        elif sign["argument"] and not re.search(r"\w\([\"']#?$", before):
+        elif sign["argument"] and not re.search(r"\w\( ?[\"']#?$", before):
             return  # Two items of a list, and not define("PASSWORD", "X").
         elif not sign["call"] or _SETS.search(spelled):
             is_whole = sign[0] == "=" and not before.endswith(("(", ", "))

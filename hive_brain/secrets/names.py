@@ -1,7 +1,7 @@
 """Judges a name: whether it names a credential, and what its value must then look like."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from hive_brain.secrets import words
@@ -17,11 +17,16 @@ class Name:
     stated: Looks = Looks.RANDOM
     beside: Looks = Looks.RANDOM
     shortest: int = 4
+    may_be_key_id: bool = False
 
     def holds(self, value: str, least: Looks) -> bool:
         """Whether this is a credential's value, where it must look at `least` so."""
-        if self is PIN and re.fullmatch(r"(?!20[1-4]\d$)\d{4,8}", value):
-            return least < Looks.RANDOM
+        if self is PIN:  # With letters, it is a chip's pin, a map's or a version's.
+            return least < Looks.RANDOM and bool(re.fullmatch(r"(?!20[1-4]\d$)\d{4,12}", value))
+        if self.may_be_key_id and re.fullmatch(
+            "(?:[0-9A-F]{8}|[0-9A-F]{16}|[0-9A-F]{40})!?", value
+        ):
+            return False  # The id of an OpenPGP key.
         if len(value) < self.shortest or looks(value) < least:
             return False
         if self.kind != "Password" and least > Looks.CHOSEN and re.fullmatch("[0-9A-F]{40}", value):
@@ -46,6 +51,7 @@ KEY = Name("Key", shortest=20)
 MEMORY_KEY = Name("Key", shortest=20)
 
 _WORD_BREAK = re.compile(r"[\s_.-]+|(?<=[a-z])(?=[A-Z\d])|(?<=[A-Z])(?=[A-Z][a-z]|\d)")
+_OPENPGP_KEY = re.compile(r"\b(?:sign|(?:list|export|delete) secret) (?:sub)?key")
 _TELLING = re.compile(
     rf"(?P<password>{words.PASSWORD})(?:e?s|u|ul|si|et|n|ni|t|niz)?\b"
     r"|(?P<short>\b(?:db|pg|ssh|ftp|smtp|root|admin|require|store|key|user|bind)?"
@@ -76,7 +82,7 @@ def read_name(name: str, qualifier: str) -> Name | None:
     if telling["login"]:
         return None if after else LOGIN
     if telling[0] == "pin":
-        return None if after else PIN
+        return None if after or previous in words.NOT_A_PIN else PIN
     if telling["short"]:
         if previous in words.NOT_A_PASSWORD:
             return None
@@ -93,4 +99,9 @@ def read_name(name: str, qualifier: str) -> Name | None:
         return None if is_in_word or telling["keys"] else KEY_SETTING if is_setting else KEY
     if telling["secret"] in words.SHORT_SECRET.split("|"):
         return (SECRET if telling[0] == "auth" else KEY_SETTING) if is_setting else KEY
-    return SECRET_SETTING if is_setting and not after else SECRET
+    secret = SECRET_SETTING if is_setting and not after else SECRET
+    return (
+        replace(secret, may_be_key_id=True)
+        if _OPENPGP_KEY.search(spaced) or previous == "signing"
+        else secret
+    )

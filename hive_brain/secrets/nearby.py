@@ -26,6 +26,8 @@ _LONGEST_KEY = 130
 
 # A heading, a question, a lone word or a line with a final colon speaks of the lines under it.
 _LEADS_IN = re.compile(r"#+ .{1,40}|\w+\s*|.*[:?：？][*\"]*\s*")
+# Unless it is a field left empty, with the next field under it.
+_EMPTY_FIELD = re.compile(r"([ \t]*)[\w.-]+(?<![sS]):[ \t]*\r?\n\1[\w.-]+:")
 _BLOCK = re.compile(r"\s*(?:\n(?!#)[ \t]*\S.*)+")
 _LONE_WORD = re.compile(r"\s*\n(?:```\w*\s+)?\S+(?=[ \t]*(?:\r?\n|$))")
 _START = re.compile(
@@ -38,6 +40,7 @@ _IN_ANOTHER_VALUE = re.compile(
 _ASSIGNED = re.compile(r"""(?:\w ?:?= ?|["']: ?)\\?["'`]?$|/$""")
 _LABELLED = re.compile(
     rf"(?i)(?:(?<![a-z])(?:{words.OTHER_LABELS})s?|(?-i:I[dD])|in as)(?: is| was)?\W{{1,5}}$"
+    r"|(?:\s-[ul]|\bchage(?: -\w)?) $"
 )
 _SPEAKS_OF_DATA = re.compile(rf"(?i)(?<![a-z])(?:{words.DATA_LABELS})(?:e?s|ed|ted)?(?![a-z])")
 _PLACED = re.compile(
@@ -82,6 +85,8 @@ def values_near(text: str, start: int, end: int, topic: Topic) -> Iterator[Found
     tail = text[end : end + _AFTER].partition("\n")[0]
     last = end + len(tail)
     is_lead_in = len(tail) < _BEFORE and _LEADS_IN.fullmatch(head + text[start:last])
+    if is_lead_in and _EMPTY_FIELD.match(text, start - len(head)):
+        is_lead_in = False
     if block := (_BLOCK if is_lead_in else _LONE_WORD).match(text, last, last + _BELOW):
         last = block.end()
     position = start - len(head)

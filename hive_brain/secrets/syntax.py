@@ -40,13 +40,19 @@ _RULES = [
             r"(?m)(?:^\s*-u |\s-U |--(?:proxy-)?user[ =])[\"']?[\w.@\\-]*[:%]",
         ),
         (_COMMAND, Looks.PLAIN, rf"\b(?:(?:mysql|mariadb)\w*|7z){_ARGUMENTS}-p(?=\S)"),
-        (_COMMAND, Looks.CHOSEN, r"\b(?:add_user \w+|net user \w+|enable secret(?: \d)?) +"),
+        (_COMMAND, Looks.CHOSEN, r"\b(?:add_user \w+|net user \w+|enable secret(?: \d)?) +(?!/)"),
         (
             "Password",
             Looks.CHOSEN,
             r"(?i)(?:auth|login|credentials?)=?\([\"'][\w.@+-]+[\"'], ?(?=[\"'])",
         ),
         (_COMMAND, Looks.CHOSEN, r" -[uU] [A-Za-z][\w.@-]* -[pP] (?![\d.]+:)| /u:\S+ /p:"),
+        ("Password", Looks.CHOSEN, r"[\w*]:[56]432:[\w*-]+:[\w*-]+:"),  # A line of .pgpass.
+        (
+            "Password",
+            Looks.HARMLESS,
+            r'\bpsk="(?![^"]*(?i:pass|secret|key|psk))(?P<value>\w+(?: \w+){3,9})"',
+        ),
         ("Key in an Address", Looks.RANDOM, r"[?&]code=(?=[\w%-]{32})"),
         (_COMMAND, Looks.PLAIN, r"\bsshpass +-p ?"),
         (_COMMAND, Looks.CHOSEN, rf"\b(?:login|mongo\w*|mysql){_ARGUMENTS}-p +"),

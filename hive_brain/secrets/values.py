@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from enum import IntEnum
 
-from hive_brain.secrets.words import ORDINARY
+from hive_brain.secrets.words import FOREIGN_PASSWORD, ORDINARY
 
 
 class Looks(IntEnum):
@@ -76,6 +76,7 @@ _OTHER_THINGS = {
     "generic type": r"[A-Za-z][a-z]{2}\w*<[A-Za-z]{3}.*",
     "regular expression": r"\^.*[\]}$]|.*(?:a-z|A-Z|0-9\]|\(\?[:=!P]|\\[swd][*+]).*",
     "password manager": r"(?i:1password|keepass\w{0,2})",
+    "translated label": rf"(?i:{FOREIGN_PASSWORD})",
     "constant": r"[A-Z][A-Z0-9]*(?:_[A-Z]+\d?)+",
     "flag or field": r"-[a-z-]+|--[\w-]+|[a-z_]{3,}=[^=].*|\*[a-z]+\*",
 }
@@ -172,7 +173,7 @@ def looks(value: str) -> Looks:
         return Looks.HARMLESS  # A compound word.
     if " " in value or _SLUG.fullmatch(value):
         return Looks.HARMLESS if _is_wording(words) else Looks.PHRASE
-    if len(words) > 1 and words[-1].islower() and _INFLECTED.fullmatch(words[-1]):
+    if "-" in value and words[-1].islower() and _INFLECTED.fullmatch(words[-1]):
         return Looks.HARMLESS  # ERC20-compatible
     return Looks.CHOSEN if len(value) >= 6 and not value.isdigit() else Looks.PLAIN
 

@@ -8,12 +8,15 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-# These count inside a longer word too: PGPASSWORD, Datenbankpasswort.
-PASSWORD = (
-    r"pass(?:word|wd|wort|[ _-]?phrase|code)|kennwort|mot[ _-]de[ _-]passe|contrase[nñ]a|senha"
+FOREIGN_PASSWORD = (
+    r"passwort|kennwort|mot[ _-]de[ _-]passe|contrase[nñ]a|senha"
     r"|palavra-passe|parola d.ordine|wachtwoord|l[oö]senord|passord|adgangskode|salasana(?: on)?"
     r"|has[lł]o|jelsz[oó]|heslo|lozinka|şifre(?:yi|m)?|kata sandi|mật khẩu|парол[ьяеи]|κωδικός"
     r"|סיסמה|كلمة (?:المرور|السر)|पासवर्ड|รหัสผ่าน|密码|密碼|口令|パスワード|暗証番号|비밀번호|암호"
+)
+# These count inside a longer word too: PGPASSWORD, Datenbankpasswort.
+PASSWORD = (
+    rf"pass(?:word|wd|[ _-]?phrase|code)|{FOREIGN_PASSWORD}"
     r"|(?:seed|recovery)[ _-]phrase|mnemonic|(?:access|recovery|backup|unlock|door|alarm)[ _-]code"
 )
 SHORT_PASSWORD = r"pass|pwd?|psk|pin|mdp|clave|parola|sifre"
@@ -29,7 +32,7 @@ SYNTAX_CUES = (
     r"(?i)://[^/\s@:]*:\S*@|@tcp\(|bearer |authorization|cookie|identified |private key|pragma key"
     r"|-u ?[\"']?[\w.@\\-]*[:%]|--(?:proxy-)?user[ =]| -p|redis-cli|sqlplus|:thin:|ldap|passwd"
     r"|securestring|-stdin|--with-token|(?:auth|login|credentials?)=?\(|add_user|net user"
-    r"|sudo -S|enable secret|[?&]code=| /p:"
+    r"|sudo -S|enable secret|[?&]code=| /p:|:[56]432:|psk="
 )
 # These name no credential, but one is often near: see nearby.py.
 ACCESS_CUES = (
@@ -84,11 +87,12 @@ NOT_SECRET = _words(
     project ticket hot shortcut host site design color colour theme max min num page next
     continuation pagination cursor sync cancellation cancel eos bos pad unk sep mask cls stop
     special start end cite citation s3 bucket redis lock message config property registry metric
-    flag feature item entry"""
+    flag feature item entry kms"""
 )
 NOT_A_PASSWORD = _words(
     "proxy fastcgi uwsgi grpc render first second boarding season day low high band shadow test"
 )
+NOT_A_PIN = _words("led gpio data clock sensor map dropped location version commit postal")
 # After the telling word, these make a name speak of a credential and not hold one.
 ABOUT_A_SECRET = _words(
     """path paths file files filename dir directory folder name names id ids url uri endpoint arn
