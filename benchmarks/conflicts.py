@@ -13,17 +13,17 @@ from collections import Counter
 from pathlib import Path
 
 from harness import show
+from hive_brain.core.dirs import VaultDirs
+from hive_brain.core.routes import REMEMBER
 from hive_brain.hive import Hive
-from hive_brain.operations import run_on
-from hive_brain.place import Place
-from hive_brain.routes import REMEMBER
+from hive_brain.service.operations import run_on
 
 
 def measure(file):
     counts = Counter()
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as vault:
         os.environ["HIVE_BRAIN_HOME"] = home
-        with Hive.open(Place(vault)) as hive:
+        with Hive.open(VaultDirs(vault)) as hive:
             for number, pair in enumerate(map(json.loads, file.read_text().splitlines())):
                 fields = {"type": "fact", "project": f"pair {number}"}
                 _, reply = (run_on(hive, REMEMBER, fields | {"content": pair[k]}) for k in "ab")

@@ -17,11 +17,11 @@ from harness import show
 from hooks import add_lessons
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from browser import chromium, sign_in
-from helpers import Vault, memory
+from helpers.browser import chromium, sign_in
+from helpers.transcripts import append, claude_file, claude_reply
+from helpers.vault import Vault, memory
+from helpers.workflows import workflow
 from hive_aeon.routes import RUN_WORKFLOW
-from transcript_files import append, claude_file, claude_reply
-from workflow_notes import workflow
 
 LOADED = "performance.getEntriesByType('navigation')[0].loadEventStart"
 

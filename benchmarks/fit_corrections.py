@@ -21,12 +21,12 @@ from scipy.sparse import block_diag, csr_array, diags_array, hstack, vstack
 from scipy.special import log_softmax
 
 from harness import show
+from hive_brain.core.settings import Embeddings
 from hive_brain.corrections import wording
-from hive_brain.corrections.features import features_of
 from hive_brain.corrections.wording import LABELS
-from hive_brain.semantic.choice import ENGLISH_MODEL
-from hive_brain.semantic.embedder import embed_passages, open_embedder
-from hive_brain.settings import Embeddings
+from hive_brain.language.correction_features import features_of
+from hive_brain.semantic.choice import ENGLISH_MODEL, open_embedder
+from hive_brain.semantic.embedder import embed_passages
 
 PENALTY = 0.5
 FOLDS = 5

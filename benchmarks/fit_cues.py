@@ -15,9 +15,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from hive_brain.memory.cues import cues_of
-from hive_brain.memory.difference import Difference
-from hive_brain.memory.statement import read_statement
+from hive_brain.language.cues import cues_of
+from hive_brain.language.difference import Difference
+from hive_brain.language.statement import read_statement
 
 PENALTY = 0.5
 CROSSED_WEIGHT = 0.1

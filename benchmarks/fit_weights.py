@@ -17,12 +17,12 @@ import numpy as np
 from scipy.optimize import minimize
 
 from harness import question_set
-from hive_brain.benchmark.evidence import evidence_kept
+from hive_brain.core.dirs import VaultDirs
 from hive_brain.hive import Hive
-from hive_brain.place import Place
 from hive_brain.recall import weights
 from hive_brain.recall.requests import Question
 from hive_brain.recall.search import search
+from hive_brain.service.savings import evidence_kept
 
 PENALTY = 3e-4
 PASSAGE_SHARE = 0.5
@@ -109,7 +109,7 @@ def main(work, folders):
 
     for folder in folders:
         for vault, questions in question_set(folder, work).items():
-            with Hive.open(Place(vault)) as hive:
+            with Hive.open(VaultDirs(vault)) as hive:
                 groups = {folder.name: [q for q in questions if q["notes"]], "titles": titles(hive)}
                 gather("KEYWORDS_ONLY", hive, groups)
                 with hive.embedding():

@@ -18,9 +18,9 @@ from pathlib import Path
 from harness import COMMAND, Product, seconds, show
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from helpers import Vault
-from hive_brain.lessons.routes import DECIDE, PROPOSE
-from lesson_helpers import found_team, signed
+from helpers.lessons import found_team, signed
+from helpers.vault import Vault
+from hive_brain.core.routes import DECIDE, PROPOSE
 
 AREAS = [
     "billing",

@@ -14,11 +14,11 @@ from statistics import fmean
 
 from chart import line_chart
 from harness import Product, question_set, show
-from hive_brain.benchmark.evidence import evidence_kept
+from hive_brain.core.dirs import VaultDirs
+from hive_brain.core.routes import ANSWER, RECALL
 from hive_brain.hive import Hive
-from hive_brain.operations import run_on
-from hive_brain.place import Place
-from hive_brain.routes import ANSWER, RECALL
+from hive_brain.service.operations import run_on
+from hive_brain.service.savings import evidence_kept
 
 BUDGETS = (50, 100, 200, 350, 500, 750, 1000)
 
@@ -57,7 +57,7 @@ def main():
 
             with Product(vault, home).serving() as product:
                 record("daemon", product.get)
-            with Hive.open(Place(vault)) as hive:
+            with Hive.open(VaultDirs(vault)) as hive:
                 routes = {"recall": RECALL, "answer": ANSWER}
                 record("no daemon", lambda name, h=hive, r=routes, **q: run_on(h, r[name], q))
     table = {

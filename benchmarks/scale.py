@@ -20,8 +20,8 @@ from pathlib import Path
 import psutil
 
 from harness import Product, seconds, show, unpack
-from hive_aeon.all_routes import ROUTES
-from hive_brain.commands import COMMANDS
+from hive_aeon.routes import ROUTES
+from hive_brain.core.commands import COMMANDS
 
 PROSE = re.compile(rb"^(?:#+ .*\S|[A-Z][^\n:]{30,}[a-z.])$", re.MULTILINE)
 DUTY = "Release skill"

@@ -26,7 +26,7 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from hive_brain.secrets import find_secrets
+from hive_brain.core.secrets import find_secrets
 
 ALPHABETS = {
     "hex": "0123456789abcdef",

@@ -1,39 +1,21 @@
-"""Runs an operation: in the daemon when it answers, otherwise in this process.
-
-Agents call this before every prompt, and start-up is most of what they wait for. So it speaks
-HTTP/1.0 over a bare socket: `http.client` alone would cost more than the whole request.
-"""
+"""Runs an operation: in the daemon when it answers, otherwise in this process."""
 
 from __future__ import annotations
 
-import json
-import socket
-
-from hive_brain.errors import HiveError, NotFoundError, UsageError
-from hive_brain.locks import Lock
-from hive_brain.place import Place
-from hive_brain.routes import Route
+from hive_brain.core.daemon import find_daemon
+from hive_brain.core.dirs import VaultDirs
+from hive_brain.core.errors import HiveError
+from hive_brain.core.routes import Route
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-HOST = "127.0.0.1"
-LOOPBACK = ("localhost", HOST, "::1")
-DAEMON_LOCK = "daemon.lock"
-DAEMON_FILE = "daemon.json"
-TOKEN_FILE = "token"
-MAX_BODY_BYTES = 4_000_000
 
-# After this much silence the daemon must prove that it is busy rather than hung.
-_PATIENCE_SECONDS = 1.0
-_ERRORS = {error.http_status: error for error in (UsageError, NotFoundError)}
-
-
-def call(place: Place, route: Route, fields: dict[str, Any], *, use_api: bool = True) -> Any:
+def call(dirs: VaultDirs, route: Route, fields: dict[str, Any], *, use_api: bool = True) -> Any:
     """The operation's reply, as plain JSON values. Fields that are None are left out."""
     fields = {name: value for name, value in fields.items() if value is not None}
-    daemon = find_daemon(place) if use_api else None
+    daemon = find_daemon(dirs) if use_api else None
     if daemon and (route.method == "GET" or daemon.is_healthy()):
         try:
             return daemon.request(route, fields)
@@ -43,82 +25,6 @@ def call(place: Place, route: Route, fields: dict[str, Any], *, use_api: bool = 
                 raise HiveError(
                     f"the daemon stopped answering ({error}): check the result before you retry"
                 ) from error
-    from hive_brain.operations import run_here
+    from hive_brain.service.operations import run_here
 
-    return run_here(place, route, fields)
-
-
-def check_body(body: bytes | bytearray) -> None:
-    if len(body) > MAX_BODY_BYTES:
-        raise UsageError(f"the request's body is over {MAX_BODY_BYTES:,} bytes; send less")
-
-
-def find_daemon(place: Place) -> Daemon | None:
-    """The vault's daemon. The lock is checked first: a dead daemon's port may be anyone's."""
-    if not Lock(place.file(DAEMON_LOCK)).is_held_elsewhere():
-        return None
-    try:
-        with open(place.file(DAEMON_FILE), "rb") as address, open(place.file(TOKEN_FILE)) as token:
-            return Daemon(token=token.read().strip(), **json.load(address))
-    except (FileNotFoundError, ValueError):
-        return None  # It is still starting.
-
-
-class Daemon:
-    """A running daemon, seen from outside."""
-
-    def __init__(self, pid: int, port: int, token: str) -> None:
-        self.pid = pid
-        self.url = f"http://{HOST}:{port}"
-        self._port = port
-        self._token = token
-
-    def is_healthy(self) -> bool:
-        try:
-            return self._exchange("GET", "/health", b"", patient=False)[0] == 200
-        except OSError:
-            return False
-
-    def request(self, route: Route, fields: dict[str, Any]) -> Any:
-        """The reply. Raises OSError when none comes, and HiveError when the daemon refuses."""
-        if route.method == "GET":
-            from urllib.parse import urlencode  # Hooks only post, and are spared its import.
-
-            query = urlencode(fields, doseq=True, errors="replace")
-            status, body = self._exchange("GET", f"{route.path}?{query}", b"")
-        else:
-            status, body = self._exchange(route.method, route.path, json.dumps(fields).encode())
-        try:
-            reply = json.loads(body)
-        except ValueError as error:
-            raise ConnectionError("its reply was cut off") from error
-        if status != 200:
-            raise _ERRORS.get(status, HiveError)(reply["detail"])
-        return reply
-
-    def _exchange(
-        self, method: str, target: str, body: bytes, *, patient: bool = True
-    ) -> tuple[int, bytes]:
-        check_body(body)  # The daemon would hang up before it was all sent.
-        head = (
-            f"{method} {target} HTTP/1.0\r\nHost: {HOST}:{self._port}\r\n"
-            f"Authorization: Bearer {self._token}\r\n"
-            f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n"
-        )
-        received = bytearray()
-        with socket.socket() as connection:
-            connection.settimeout(_PATIENCE_SECONDS)
-            connection.connect((HOST.encode(), self._port))  # A str would load the IDNA codec.
-            connection.sendall(head.encode() + body)
-            while True:
-                try:
-                    if not (chunk := connection.recv(1 << 16)):
-                        break
-                    received += chunk
-                except TimeoutError:
-                    if not (patient and self.is_healthy()):
-                        raise
-        reply_head, separator, reply_body = bytes(received).partition(b"\r\n\r\n")
-        if not separator or not reply_head.startswith(b"HTTP/"):
-            raise ConnectionError("it closed the connection")
-        return int(reply_head.split(None, 2)[1]), reply_body
+    return run_here(dirs, route, fields)

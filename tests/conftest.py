@@ -1,13 +1,16 @@
 import os
 import random
+import shlex
+import sys
 from pathlib import Path
 
 import pytest
 
-from helpers import Vault
-from lesson_helpers import found_team
+from helpers import service_manager
+from helpers.lessons import found_team
+from helpers.vault import Vault
 
-pytest.register_assert_rewrite("faults")
+pytest.register_assert_rewrite("helpers.faults")
 
 # Each would lead past the scratch home, to a developer's own settings and transcripts.
 OTHER_HOMES = (
@@ -55,6 +58,26 @@ def user_home(tmp_path_factory, monkeypatch):
     return home
 
 
+@pytest.fixture(autouse=True)
+def no_session(monkeypatch, user_home):
+    """A developer's own service manager is never reached."""
+    monkeypatch.delenv("DBUS_SESSION_BUS_ADDRESS", raising=False)
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(user_home / "run"))
+
+
+@pytest.fixture
+def service_calls(tmp_path, monkeypatch, user_home):
+    """Puts a stand-in for the service manager on the PATH, and gives the verbs that it has been asked."""
+    (folder := tmp_path / "bin").mkdir()
+    for name in ("systemctl", "launchctl"):
+        command = shlex.join([sys.executable, service_manager.__file__, name])
+        (folder / name).write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+        (folder / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(folder))
+    log = user_home / "calls"
+    return lambda: log.read_text().split() if log.exists() else []
+
+
 @pytest.fixture
 def vault(tmp_path, monkeypatch):
     """An empty vault with a state folder of its own. Embeddings are off until a test asks."""
@@ -76,9 +99,8 @@ def team(vault):
 @pytest.fixture(scope="session")
 def model(tmp_path_factory):
     """The real embedding model, downloaded once."""
-    from hive_brain.semantic.choice import ENGLISH_MODEL
-    from hive_brain.semantic.embedder import open_embedder
-    from hive_brain.settings import Embeddings
+    from hive_brain.core.settings import Embeddings
+    from hive_brain.semantic.choice import ENGLISH_MODEL, open_embedder
 
     return open_embedder(
         Embeddings(model=ENGLISH_MODEL), str(tmp_path_factory.mktemp("home")), print

@@ -4,8 +4,8 @@ import os
 import sys
 
 from hive_brain import __version__
-from hive_brain.commands import COMMANDS
-from hive_brain.errors import HiveError, UsageError
+from hive_brain.core.commands import COMMANDS
+from hive_brain.core.errors import HiveError, UsageError
 
 
 def main() -> int:

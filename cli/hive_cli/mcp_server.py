@@ -15,16 +15,23 @@ from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from hive_aeon.fusion.routes import CAPABILITIES
+from hive_aeon.routes import CAPABILITIES
 from hive_brain import __version__
 from hive_brain.client import call
-from hive_brain.errors import HiveError
+from hive_brain.core.errors import HiveError
+from hive_brain.core.routes import (
+    ANSWER,
+    DELIVERED,
+    PROPOSE,
+    READ_NOTE,
+    RECALL,
+    REMEMBER,
+    RULES,
+    Route,
+)
 from hive_brain.hooks.frame import as_quoted, with_sources
-from hive_brain.hooks.routes import DELIVERED
-from hive_brain.lessons.routes import PROPOSE, RULES
+from hive_brain.location.find import find_vault
 from hive_brain.notes.model import MemoryType
-from hive_brain.place import find_place
-from hive_brain.routes import ANSWER, READ_NOTE, RECALL, REMEMBER, Route
 
 _INSTRUCTIONS = (
     "The team's shared memory. Call get_team_rules before you edit, unless you were given the "
@@ -116,7 +123,7 @@ class Tools:
 
     def _call(self, route: Route, **fields: object) -> Any:
         try:
-            return call(find_place(self._vault), route, fields)
+            return call(find_vault(self._vault), route, fields)
         except (HiveError, OSError) as error:
             raise ToolError(str(error)) from error
 

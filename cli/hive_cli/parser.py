@@ -12,7 +12,7 @@ from argparse import (
 )
 from importlib import import_module
 
-from hive_brain.errors import UsageError
+from hive_brain.core.errors import UsageError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

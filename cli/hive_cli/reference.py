@@ -1,6 +1,6 @@
 """Prints the command reference, from each command's `--help`. `make docs` keeps it current."""
 
-from hive_brain.commands import COMMANDS
+from hive_brain.core.commands import COMMANDS
 from hive_cli.parser import parser_for
 
 

@@ -2,9 +2,9 @@
 
 import sys
 
-from hive_brain.errors import HiveError
-from hive_brain.place import locate
-from hive_brain.stopping import end_daemon
+from hive_brain.core.daemon import end_daemon
+from hive_brain.core.errors import HiveError
+from hive_brain.location.find import locate
 from hive_daemon.process import (
     TAKE_OVER,
     command_for,
@@ -18,7 +18,7 @@ def main(vault: str, *flags: str) -> None:
     place = locate(vault)
     keep_output_short(place)
     load_secrets(place.home)  # Before the imports: some libraries read the environment in theirs.
-    from hive_daemon.server import serve
+    from hive_daemon.server.life import serve
 
     if TAKE_OVER in flags:
         end_daemon(place)

@@ -5,11 +5,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from hive_brain.client import Daemon, find_daemon
-from hive_brain.errors import HiveError
-from hive_brain.locks import Lock
-from hive_brain.place import Place
-from hive_brain.stopping import end_daemon, wait_for
+from hive_brain.core.daemon import Daemon, end_daemon, find_daemon, wait_for
+from hive_brain.core.dirs import VaultDirs
+from hive_brain.core.errors import HiveError
+from hive_brain.core.locks import Lock
+from hive_brain.location.find import create_state
 from hive_brain.vault.disks import DiskFullError, is_full
 from hive_daemon.process import OUTPUT_FILE, command_for
 from hive_daemon.service import service_for
@@ -19,24 +19,24 @@ _START_SECONDS = 120
 _ASK_MANAGER_SECONDS = 1
 
 
-def start(place: Place) -> tuple[Daemon, bool]:
+def start(dirs: VaultDirs) -> tuple[Daemon, bool]:
     """The daemon, once its API answers, and whether this call started it."""
-    place.create_state()
-    with Lock(place.file("start.lock")):
-        if daemon := find_daemon(place):
+    create_state(dirs)
+    with Lock(dirs.file("start.lock")):
+        if daemon := find_daemon(dirs):
             if not daemon.is_healthy():
                 raise HiveError(f"daemon {daemon.pid} does not answer: run `hive-brain stop` first")
             return daemon, False
-        if (service := service_for(place)).is_installed() and not service.is_outdated():
+        if (service := service_for(dirs)).is_installed() and not service.is_outdated():
             with suppress(ManagerError):  # With no manager at hand, it runs unwatched.
                 return start_service(service), True
-        return _start_process(place), True
+        return _start_process(dirs), True
 
 
 def start_service(service: Service) -> Daemon:
     service.start()
     deadline = time.monotonic() + _START_SECONDS
-    while not (daemon := wait_for(lambda: _answering(service.place), _ASK_MANAGER_SECONDS)):
+    while not (daemon := wait_for(lambda: _answering(service.dirs), _ASK_MANAGER_SECONDS)):
         if not service.pid() or time.monotonic() > deadline:
             raise HiveError(
                 f"the service did not start: run `hive-brain doctor`, or see {service.output}"
@@ -44,36 +44,36 @@ def start_service(service: Service) -> Daemon:
     return daemon
 
 
-def stop(place: Place) -> bool:
+def stop(dirs: VaultDirs) -> bool:
     """End the daemon, so that no service starts it again. False if none was running."""
-    was_running = find_daemon(place) is not None
-    if (service := service_for(place)).is_installed():
+    was_running = find_daemon(dirs) is not None
+    if (service := service_for(dirs)).is_installed():
         with suppress(ManagerError):
             service.stop()
-    return end_daemon(place) or was_running
+    return end_daemon(dirs) or was_running
 
 
-def _start_process(place: Place) -> Daemon:
-    output = Path(place.file(OUTPUT_FILE))
+def _start_process(dirs: VaultDirs) -> Daemon:
+    output = Path(dirs.file(OUTPUT_FILE))
     with output.open("ab") as file:
         file.truncate(0)
         process = subprocess.Popen(
-            command_for(place),
+            command_for(dirs),
             stdin=subprocess.DEVNULL,
             stdout=file,
             stderr=file,
             start_new_session=True,
         )
-    wait_for(lambda: process.poll() is not None or _answering(place), _START_SECONDS)
-    if daemon := _answering(place):
+    wait_for(lambda: process.poll() is not None or _answering(dirs), _START_SECONDS)
+    if daemon := _answering(dirs):
         return daemon
     process.terminate()
-    if is_full(place.state):  # Then it could not even say why.
-        raise DiskFullError(place.state)
+    if is_full(dirs.state):  # Then it could not even say why.
+        raise DiskFullError(dirs.state)
     last_line = output.read_text(errors="replace").strip().rpartition("\n")[2]
     raise HiveError(f"the daemon did not start: {last_line or f'see {output}'}")
 
 
-def _answering(place: Place) -> Daemon | None:
-    daemon = find_daemon(place)
+def _answering(dirs: VaultDirs) -> Daemon | None:
+    daemon = find_daemon(dirs)
     return daemon if daemon and daemon.is_healthy() else None

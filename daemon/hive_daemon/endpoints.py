@@ -11,12 +11,12 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from hive_brain.client import check_body
-from hive_brain.errors import HiveError, UsageError
+from hive_brain.core.background import foreground
+from hive_brain.core.daemon import check_body
+from hive_brain.core.errors import HiveError, UsageError
 from hive_brain.hive import Hive
-from hive_brain.operations import Operation, read_request
-from hive_brain.priority import foreground
-from hive_brain.vault.disks import naming_a_full_disk
+from hive_brain.service.operations import Operation, read_request
+from hive_brain.vault.disks import reporting_full_disk
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ def endpoint(hive: Hive, operation: Operation) -> Callable[[Request], Awaitable[
             typed: object = read_request(operation.request_type, fields)
             # A write may take long, or wait for the background itself.
             priority = foreground() if request.method == "GET" else nullcontext()
-            with priority, naming_a_full_disk(hive.place.state):
+            with priority, reporting_full_disk(hive.dirs.state):
                 reply = await run_in_threadpool(operation.function, hive, typed)
         except HiveError as error:
             return JSONResponse({"detail": str(error)}, error.http_status)

@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from hive_brain.errors import HiveError
-from hive_brain.locks import Lock
-from hive_brain.moving.evidence import StateFolder
-from hive_brain.moving.moves import FOLLOWER_FILE, MOVING_LOCK
-from hive_brain.place import Place
+from hive_brain.core.dirs import VaultDirs
+from hive_brain.core.errors import HiveError
+from hive_brain.core.locks import Lock
+from hive_brain.location.evidence import StateFolder
+from hive_brain.location.find import create_state
+from hive_brain.location.moves import FOLLOWER_FILE, MOVING_LOCK
 
 # A service replaces a daemon that `start` left running, rather than fail beside it for ever.
 TAKE_OVER = "--take-over"
@@ -24,31 +25,31 @@ MAX_OUTPUT_BYTES = 1_000_000
 _TRIM_SECONDS = 5
 
 
-def command_for(place: Place) -> list[str]:
+def command_for(dirs: VaultDirs) -> list[str]:
     # -P keeps the working folder off the import path.
-    return [sys.executable, "-P", "-m", "hive_daemon", place.vault]
+    return [sys.executable, "-P", "-m", "hive_daemon", dirs.vault]
 
 
 @contextmanager
-def following_moves(place: Place, command: Callable[[Place], list[str]]) -> Iterator[None]:
+def following_moves(dirs: VaultDirs, command: Callable[[VaultDirs], list[str]]) -> Iterator[None]:
     """Around serving. A daemon that is ended so that its state can move starts anew there, as
     the same process, so a service manager goes on watching it."""
-    place.create_state()
+    create_state(dirs)
     with suppress(OSError):
-        Path(place.file(FOLLOWER_FILE)).write_text(str(os.getpid()))
+        Path(dirs.file(FOLLOWER_FILE)).write_text(str(os.getpid()))
     try:
         yield
     except SystemExit:
         with suppress(OSError):
-            if (lock := Lock(os.path.join(place.home, MOVING_LOCK))).is_held_elsewhere():
+            if (lock := Lock(os.path.join(dirs.home, MOVING_LOCK))).is_held_elsewhere():
                 with lock:
                     pass
             # The state folder is the daemon's working folder, wherever it is now.
             moved = StateFolder(os.getcwd())
-            if moved.path != place.state and Place(moved.last.vault).state == moved.path:
+            if moved.path != dirs.state and VaultDirs(moved.last.vault).state == moved.path:
                 for number in (signal.SIGTERM, signal.SIGINT):
                     signal.signal(number, signal.SIG_DFL)
-                os.execv(sys.executable, command(moved.place))
+                os.execv(sys.executable, command(moved.dirs))
         raise
 
 
@@ -73,7 +74,7 @@ def load_secrets(home: str) -> None:
     os.environ.update(read_secrets(home) | dict(os.environ))
 
 
-def keep_output_short(place: Place) -> None:
+def keep_output_short(dirs: VaultDirs) -> None:
     """Whoever started us holds the file open for appending, so it is cut rather than renamed."""
 
     def trim_for_ever() -> None:
@@ -82,7 +83,7 @@ def keep_output_short(place: Place) -> None:
             trim()
 
     def trim() -> None:
-        with suppress(OSError), open(place.file(OUTPUT_FILE), "r+b") as file:
+        with suppress(OSError), open(dirs.file(OUTPUT_FILE), "r+b") as file:
             if file.seek(0, os.SEEK_END) > MAX_OUTPUT_BYTES:
                 file.seek(-MAX_OUTPUT_BYTES, os.SEEK_END)
                 latest = file.read(MAX_OUTPUT_BYTES)

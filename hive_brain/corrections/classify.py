@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import msgspec
 
-from hive_brain.corrections.prose import own_sentences
 from hive_brain.corrections.requests import ClassifyRequest, Label, Verdict
 from hive_brain.corrections.wording import MOST_RULES, by_wording
 from hive_brain.hive import Hive
+from hive_brain.language.own_words import own_sentences
 from hive_brain.lessons.model import MAX_RULE_CHARACTERS
 from hive_brain.llm.ask import ask, has_model
 from hive_brain.llm.chat import ModelError

@@ -6,26 +6,22 @@ that file or a later one, is a rule.
 
 import re
 import time
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
+from rapidfuzz import fuzz, process
 
-from hive_brain.corrections.checkouts import is_work_of_git
+from hive_brain.core.fields import Edit
+from hive_brain.core.git import git
+from hive_brain.core.secrets import concealed
 from hive_brain.corrections.requests import Label
-from hive_brain.corrections.substitutions import (
-    Substitution,
-    changed_lines,
-    essence,
-    fingerprint,
-    pattern_of,
-    substitutions,
-)
 from hive_brain.hive import Hive
-from hive_brain.hooks.requests import Edit
-from hive_brain.lessons.propose import ProposeRequest, propose
-from hive_brain.project_files import text_at
-from hive_brain.secrets import concealed
+from hive_brain.projects.files import text_at
+from hive_brain.rules.propose import ProposeRequest, propose
 
 _WATCHED_SECONDS = 2 * 86400
 _KEPT_SECONDS = 30 * 86400
@@ -36,6 +32,14 @@ _LONGEST_LINE = 200
 _MOST_RULES = 3
 # Prose and settings have no code to substitute, and settings hold secrets.
 _NOT_CODE = re.compile(r"(^\.env.*|^[^.]*|\.(md|mdx|rst|txt|json|lock|csv|ya?ml|toml|ini|pem))$")
+
+_TOKEN = re.compile(r"""\w+(?:\.\w+)*|[=!<>&|?+*-]+|[^\w\s"'`,;]""")
+_TEXT = re.compile(r"""(["'`]).*?\1""")
+_LEAST_LIKENESS = 50
+_MOST_TOKENS = 3
+_DECLARES = r"\b(def|class|function|func|fn|fun|const|let|var|val|for|as|type|struct) +{0}\b"
+_IS_ASSIGNED = r"^\s*{0}\s*(:[^=\n]*)?=(?!=)"
+_IS_PARAMETER = r"\b(def|function|func|fn|fun)\b[^(\n]*\(([^)]*,)?\s*{0}\b"
 
 
 class _Written(msgspec.Struct, array_like=True):
@@ -101,6 +105,14 @@ def _look_at(hive: Hive, cwd: str, file: Path, written: _Written, noted: float) 
     return "rule"
 
 
+class Substitution(NamedTuple):
+    old: str
+    new: str
+    # The line before and after.
+    was: str
+    now: str
+
+
 def _repeated(hive: Hive, cwd: str, file: Path, found: list[Substitution]) -> list[Substitution]:
     """Record the substitutions, and give one example of each that has been made twice."""
     if not found:
@@ -155,3 +167,75 @@ def _read(file: Path) -> str:
     if not file.is_file() or file.stat().st_size > _MOST_BYTES:
         return ""
     return text_at(file.resolve()) or ""
+
+
+def is_work_of_git(file: Path, since: float) -> bool:
+    """Whether a checkout, merge or reset has run since then, or the file is an older version."""
+    second = int(since)
+    for move in _git(file, "reflog", "-n20", "--date=unix", "--format=%gd %gs").splitlines():
+        when, action = move.removeprefix("HEAD@{").split("} ", 1)
+        if int(when) >= second and not action.startswith("commit"):
+            return True
+    blob = _git(file, "hash-object", "--", file.name).strip()
+    older = ("log", "--all", "-n1", "--format=%h", f"--until=@{second}", f"--find-object={blob}")
+    return bool(_git(file, *older, "--", file.name))
+
+
+def _git(file: Path, *words: str) -> str:
+    """Nothing, outside a repository."""
+    try:
+        return git(str(file.parent), "--literal-pathspecs", *words, seconds=10)
+    except OSError:
+        return ""
+
+
+def essence(text: str) -> str:
+    """What no formatter changes: not spaces, quotes, commas, semicolons or round brackets."""
+    return " ".join(token for token in _TOKEN.findall(text) if token not in "()")
+
+
+def fingerprint(line: str) -> int:
+    return zlib.crc32(essence(line).encode())
+
+
+def changed_lines(written: list[str], known: set[int], text: str) -> list[tuple[str, str]]:
+    """Each written line that is gone, with the new line that took its place."""
+    whole = f" {essence(text)} "
+    fresh = [line.strip() for line in text.splitlines() if fingerprint(line) not in known]
+    pairs = []
+    for line in written:
+        if f" {essence(line)} " in whole:
+            continue
+        if best := process.extractOne(line, fresh, scorer=fuzz.ratio, score_cutoff=_LEAST_LIKENESS):
+            pairs.append((line, fresh.pop(best[2])))
+    return pairs
+
+
+def substitutions(was: str, now: str, text: str) -> Iterator[Substitution]:
+    """Those that could hold in other files: not of a value, nor of a name that `text` gives."""
+    before, after = (list(_TOKEN.finditer(line)) for line in (was, now))
+    old_words, new_words = ([token[0] for token in tokens] for tokens in (before, after))
+    if sorted(old_words) == sorted(new_words):
+        return
+    for kind, a, b, c, d in SequenceMatcher(None, old_words, new_words, False).get_opcodes():
+        if kind != "replace" or max(b - a, d - c) > _MOST_TOKENS:
+            continue
+        old = was[before[a].start() : before[b - 1].end()]
+        new = now[after[c].start() : after[d - 1].end()]
+        is_text = any(m.start() < before[a].start() < m.end() for m in _TEXT.finditer(was))
+        is_value = any(not essence(part) or part[0].isdigit() for part in (old, new))
+        if not (is_text or is_value or _is_local(new, text)):
+            yield Substitution(old, new, was, now)
+
+
+def pattern_of(code: str) -> str:
+    """An RE2 pattern that finds this code, but not as part of a longer name or operator."""
+    edge = r"[^\w.]" if re.match(r"\w", code) else r"[^=!<>&|?+*-]"
+    end = r"\b" if re.search(r"\w$", code) else rf"(?:$|{edge})"
+    return f"(?:^|{edge})" + r"\s*".join(map(re.escape, code.split())) + end
+
+
+def _is_local(code: str, text: str) -> bool:
+    name = re.escape(code.split(".")[0])
+    forms = (_DECLARES, _IS_ASSIGNED, _IS_PARAMETER)
+    return any(re.search(form.format(name), text, re.MULTILINE) for form in forms)

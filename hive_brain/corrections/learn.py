@@ -7,10 +7,10 @@ import time
 from msgspec import Struct
 
 from hive_brain.corrections.classify import verdicts
-from hive_brain.corrections.prose import own_sentences
 from hive_brain.corrections.requests import Remarks, Verdict
 from hive_brain.hive import Hive
-from hive_brain.lessons.propose import Proposed, ProposeRequest, propose
+from hive_brain.language.own_words import own_sentences
+from hive_brain.rules.propose import Proposed, ProposeRequest, propose
 
 _KEPT_SECONDS = 90 * 86400
 

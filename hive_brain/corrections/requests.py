@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from hive_brain.fields import FilePath
+from hive_brain.core.fields import FilePath
 
 Label = Literal["rule", "one-off", "noise"]
 

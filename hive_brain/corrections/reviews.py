@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from hive_brain.errors import UsageError
+from hive_brain.core.errors import UsageError
 
 _IS_JSON = re.compile(r'\s*(\[\s*[{\[\]]|\{\s*")')
 

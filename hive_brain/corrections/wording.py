@@ -7,9 +7,9 @@ from importlib.resources import files
 
 import msgspec
 
-from hive_brain.corrections.features import claims_to_last, features_of
-from hive_brain.corrections.prose import own_sentences
 from hive_brain.corrections.requests import Label, Verdict
+from hive_brain.language.correction_features import claims_to_last, features_of
+from hive_brain.language.own_words import own_sentences
 
 LABELS: tuple[Label, ...] = ("rule", "one-off", "noise")
 MOST_RULES = 5

@@ -3,46 +3,19 @@
 import math
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TypeVar
-from weakref import WeakKeyDictionary, finalize
 
-from hive_brain.database import Database
 from hive_brain.hive import Hive
-from hive_brain.locks import Lock
+from hive_brain.hooks.requests import HookEvent
 from hive_brain.vault.files import digest_of
 
 T = TypeVar("T")
 
 _KEPT_SECONDS = 7 * 86_400
-_TABLES = """
-    CREATE TABLE told (
-        conversation TEXT NOT NULL,
-        item TEXT NOT NULL,
-        at REAL NOT NULL,
-        PRIMARY KEY (conversation, item)
-    );
-    CREATE INDEX told_by_time ON told (at);
-    CREATE TABLE touches (
-        project TEXT NOT NULL,
-        path TEXT NOT NULL,
-        conversation TEXT NOT NULL,
-        agent TEXT NOT NULL,
-        at REAL NOT NULL,
-        PRIMARY KEY (project, path, conversation)
-    )
-"""
 
-_opened: WeakKeyDictionary[Hive, Database] = WeakKeyDictionary()
-
-
-def short_term(hive: Hive) -> Database:
-    """Apart from the state database, whose commits wait for the disk. Losing it costs a repeat."""
-    if hive not in _opened:
-        with Lock(hive.place.file("conversations.lock")):
-            if hive not in _opened:
-                _opened[hive] = Database(hive.place.file("conversations.db"), [_TABLES])
-                finalize(hive, _opened[hive].close)
-    return _opened[hive]
+# A hook that is registered twice fires again within this time, even with no daemon.
+REPEAT_SECONDS = 10
 
 
 def fingerprint(*parts: object) -> str:
@@ -54,7 +27,7 @@ class Conversation:
 
     def __init__(self, hive: Hive, id: str) -> None:
         self.id = id
-        self._db = short_term(hive)
+        self._db = hive.conversations
 
     def take_new(
         self, items: Iterable[T], key: Callable[[T], object], *, within: float = math.inf
@@ -82,3 +55,27 @@ class Conversation:
     def forget_all_but(self, *key: object) -> None:
         sql = "DELETE FROM told WHERE conversation = ? AND item != ?"
         self._db.execute(sql, self.id, fingerprint(key))
+
+
+class HookCall:
+    def __init__(self, hive: Hive, event: HookEvent) -> None:
+        self.hive = hive
+        self.event = event
+        self.conversation = Conversation(hive, event.conversation or f"{event.agent} {event.cwd}")
+        # The notes of the answer pack in the reply.
+        self.cited: tuple[str, ...] = ()
+        self.chores: list[Callable[[], object]] = []
+
+    def afterwards(self, job: Callable[..., object], *arguments: object, **named: object) -> None:
+        """Call `job` with the hive and these, once the reply is made."""
+        self.chores.append(partial(job, self.hive, *arguments, **named))
+
+    def is_first_firing(self) -> bool:
+        """Twins may differ in the agent's name."""
+        event = self.event
+        key = (event.event, event.prompt, event.edits, event.transcript)
+        return self.conversation.is_new(*key, within=REPEAT_SECONDS)
+
+
+def paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))

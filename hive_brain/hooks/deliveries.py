@@ -4,13 +4,13 @@ import time
 
 from msgspec import Struct
 
-from hive_brain.dates import local_day
-from hive_brain.fields import FilePath
+from hive_brain.core.dates import local_day
+from hive_brain.core.fields import FilePath
+from hive_brain.core.text import counted
 from hive_brain.hive import Hive
 from hive_brain.hooks.conversation import Conversation
-from hive_brain.project_files import text_at
-from hive_brain.text import counted
-from hive_brain.tokens import estimate_tokens
+from hive_brain.language.tokens import estimate_tokens
+from hive_brain.projects.files import text_at
 
 DAYS = 30
 # Deeplake's Hivemind published 1.7 times the tokens without memory as with it, on LoCoMo.
@@ -97,4 +97,4 @@ def _hooked(hive: Hive, delivery: Delivery, now: float) -> str:
 
 def _size(hive: Hive, paths: list[str]) -> int:
     notes = hive.catalog.digests(paths)  # Only notes of the vault.
-    return sum(estimate_tokens(text_at(f"{hive.place.vault}/{path}") or "") for path in notes)
+    return sum(estimate_tokens(text_at(f"{hive.dirs.vault}/{path}") or "") for path in notes)

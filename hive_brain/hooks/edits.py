@@ -2,20 +2,23 @@
 
 import os
 import time
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
 
+from hive_brain.core.fields import Edit
 from hive_brain.corrections.hand_fixes import note_agent_edit
-from hive_brain.hooks import presence
-from hive_brain.hooks.conversation import fingerprint
-from hive_brain.hooks.introduced import change_of, split_violations
-from hive_brain.hooks.moment import Moment, paragraphs
-from hive_brain.hooks.requests import Edit, HookReply
+from hive_brain.hooks import other_editors
+from hive_brain.hooks.conversation import HookCall, fingerprint, paragraphs
+from hive_brain.hooks.requests import HookReply
 from hive_brain.lessons.book import Book
-from hive_brain.lessons.checks import Violation, record_blocked
 from hive_brain.lessons.model import Lesson
 from hive_brain.lessons.patterns import project_path
-from hive_brain.lessons.relevance import for_edit
-from hive_brain.lessons.rules import for_file, render
-from hive_brain.memory.project import repository_root
+from hive_brain.projects.files import text_at
+from hive_brain.projects.names import repository_root
+from hive_brain.rules.checks import Violation, record_blocked, violations
+from hive_brain.rules.pack import for_file, render
+from hive_brain.rules.relevance import for_edit
 
 # By then a rule is far back in the agent's context.
 _REMIND_SECONDS = 1800
@@ -25,14 +28,14 @@ _MOST_LESSONS = _MOST_LINES = 10
 class _File:
     """One file of a tool call."""
 
-    def __init__(self, moment: Moment, book: Book, edits: tuple[Edit, ...]) -> None:
+    def __init__(self, call: HookCall, book: Book, edits: tuple[Edit, ...]) -> None:
         self.edits = edits
         self.path = edits[0].path
-        self.shared_name = presence.shared_name(moment.hive, self.path)
+        self.shared_name = other_editors.shared_name(call.hive, self.path)
         # The agent may have been started above the repository, or in another.
-        cwd = repository_root(os.path.dirname(self.path)) or moment.event.cwd
+        cwd = repository_root(os.path.dirname(self.path)) or call.event.cwd
         self.lessons = for_file(book.in_force(cwd), cwd, self.path)
-        self._change = change_of(edits, is_made=moment.event.event == "after-edit")
+        self._change = change_of(edits, is_made=call.event.event == "after-edit")
         self.introduced, self.kept = split_violations(self.lessons, cwd, self._change)
         self._fingerprint = fingerprint(edits)
 
@@ -50,106 +53,104 @@ class _File:
         )
 
 
-def on_edit(moment: Moment) -> HookReply:
-    event = moment.event
+def on_edit(call: HookCall) -> HookReply:
+    event = call.event
     if not event.edits:
         return HookReply()
-    book = Book.of(moment.hive)
+    book = Book.of(call.hive)
     files = [
-        _File(moment, book, tuple(edit for edit in event.edits if edit.path == path))
+        _File(call, book, tuple(edit for edit in event.edits if edit.path == path))
         for path in dict.fromkeys(edit.path for edit in event.edits)
     ]
     if event.event == "after-edit":
-        _note_edits(moment, files)
-    elif denial := _denial(moment, files):
+        _note_edits(call, files)
+    elif denial := _denial(call, files):
         return HookReply(deny=denial)
     else:
         # Once a whole file is replaced, nothing else shows which violations it had.
         for file in files:
-            moment.conversation.take_new(file.kept, file.as_told, within=0)
+            call.conversation.take_new(file.kept, file.as_told, within=0)
     if not event.takes_context:
         return HookReply()
-    told = _violations(moment, files), _collisions(moment, files), _reminder(moment, files)
-    return HookReply(paragraphs(*told, _related(moment, files[0])))
+    told = _violations(call, files), _collisions(call, files), _reminder(call, files)
+    return HookReply(paragraphs(*told, _related(call, files[0])))
 
 
 def lesson_as_told(lesson: Lesson) -> object:
     return lesson.id, lesson.decided
 
 
-def _denial(moment: Moment, files: list[_File]) -> str:
+def _denial(call: HookCall, files: list[_File]) -> str:
     """Given every time, or a retry would get through."""
     broken = [(file, it) for file in files for it in file.introduced if it.is_locked]
-    if broken and moment.is_first_of_twins():
-        moment.afterwards(record_blocked, [it for _, it in broken], moment.event.agent)
+    if broken and call.is_first_firing():
+        call.afterwards(record_blocked, [it for _, it in broken], call.event.agent)
         for path, lesson in dict.fromkeys((it.path, it.lesson) for _, it in broken):
-            moment.hive.feed.publish(
-                "denied", f"Denied {moment.event.agent}'s edit of {path}", lesson
-            )
+            call.hive.feed.publish("denied", f"Denied {call.event.agent}'s edit of {path}", lesson)
     return _listed("hive-brain stopped this edit:", [file.describe(it) for file, it in broken])
 
 
-def _note_edits(moment: Moment, files: list[_File]) -> None:
-    if not moment.is_first_of_twins():
+def _note_edits(call: HookCall, files: list[_File]) -> None:
+    if not call.is_first_firing():
         return
-    event = moment.event
+    event = call.event
     for file in files:
-        presence.note_touch(moment.hive, file.shared_name, moment.conversation.id, event.agent)
-        moment.hive.feed.publish("agent", f"{event.agent} edited {file.shared_name[1]}")
-        moment.afterwards(
+        other_editors.note_touch(call.hive, file.shared_name, call.conversation.id, event.agent)
+        call.hive.feed.publish("agent", f"{event.agent} edited {file.shared_name[1]}")
+        call.afterwards(
             note_agent_edit, event.agent, event.conversation, event.cwd, file.path, file.edits
         )
-    moment.afterwards(presence.publish)
+    call.afterwards(other_editors.publish)
 
 
-def _violations(moment: Moment, files: list[_File]) -> str:
+def _violations(call: HookCall, files: list[_File]) -> str:
     lines = [
         file.describe(violation)
         for file in files
-        for violation in moment.conversation.take_new(
+        for violation in call.conversation.take_new(
             file.introduced, file.as_told, within=_REMIND_SECONDS
         )
     ]
     return _listed("This edit goes against the team's rules:", lines)
 
 
-def _collisions(moment: Moment, files: list[_File]) -> str:
+def _collisions(call: HookCall, files: list[_File]) -> str:
     lines = []
     for file in files:
         name = file.shared_name
-        others = presence.others_at(moment.hive, name, moment.conversation.id)
+        others = other_editors.others_at(call.hive, name, call.conversation.id)
         lines += [
             f"- {name[1]} was edited by {touch.who()} {_ago(touch.at)}."
-            for touch in moment.conversation.take_new(
+            for touch in call.conversation.take_new(
                 others,
                 lambda touch: (touch.project, touch.path, touch.conversation),
-                within=presence.WINDOW_SECONDS,
+                within=other_editors.WINDOW_SECONDS,
             )
         ]
     return _listed("Warning: another agent is at work here, so your changes may collide.", lines)
 
 
-def _reminder(moment: Moment, files: list[_File]) -> str:
+def _reminder(call: HookCall, files: list[_File]) -> str:
     lessons: list[Lesson] = []
     for file in files:
         lessons += [lesson for lesson in file.lessons if lesson.status == "locked"]
         named = [lesson for lesson in file.lessons if lesson.status != "locked" and lesson.files]
         lessons += named[:_MOST_LESSONS]
     return render(
-        moment.conversation.take_new(
+        call.conversation.take_new(
             lessons, lambda it: ("at an edit", it.id, it.decided), within=_REMIND_SECONDS
         )
     )
 
 
-def _related(moment: Moment, file: _File) -> str:
+def _related(call: HookCall, file: _File) -> str:
     """Lessons that did not fit the start pack, found by what the agent is writing."""
     general = [it for it in file.lessons if it.status != "locked" and not it.files]
-    if moment.conversation.has_had_all(general, lesson_as_told):
+    if call.conversation.has_had_all(general, lesson_as_told):
         return ""
     code = " ".join(edit.new for edit in file.edits)
-    found = for_edit(moment.hive, general, project_path(moment.event.cwd, file.path), code)
-    return render(moment.conversation.take_new(found, lesson_as_told))
+    found = for_edit(call.hive, general, project_path(call.event.cwd, file.path), code)
+    return render(call.conversation.take_new(found, lesson_as_told))
 
 
 def _listed(heading: str, lines: list[str]) -> str:
@@ -159,6 +160,57 @@ def _listed(heading: str, lines: list[str]) -> str:
     return "\n".join([heading, *shown]) if lines else ""
 
 
-def _ago(moment: float) -> str:
-    minutes = round((time.time() - moment) / 60)
+def _ago(call: float) -> str:
+    minutes = round((time.time() - call) / 60)
     return f"{minutes} minutes ago" if minutes > 1 else "a moment ago"
+
+
+class FileVersions(NamedTuple):
+    """One file before and after. If the edits do not fit the disk, only their own text."""
+
+    path: str
+    before: str
+    after: str
+    is_whole: bool
+
+
+def change_of(edits: Sequence[Edit], *, is_made: bool) -> FileVersions:
+    """In context, since a pattern may match across the edge of what is replaced."""
+    path = edits[0].path
+    disk = _with_lf(text_at(os.path.realpath(path)) or "")
+    pairs = [(_with_lf(edit.old), _with_lf(edit.new)) for edit in edits]
+    text = disk
+    for old, new in reversed(pairs) if is_made else pairs:
+        present, wanted = (new, old) if is_made else (old, new)
+        if not old and len(edits) == 1:
+            return (
+                FileVersions(path, "", new or disk, True)
+                if is_made
+                else FileVersions(path, disk, new, True)
+            )
+        if not present or present not in text:
+            olds, news = zip(*pairs, strict=True)
+            return FileVersions(path, "\n".join(olds), "\n".join(news), False)
+        text = text.replace(present, wanted, 1)
+    return FileVersions(path, text, disk, True) if is_made else FileVersions(path, disk, text, True)
+
+
+def split_violations(
+    lessons: list[Lesson], cwd: str, change: FileVersions
+) -> tuple[list[Violation], list[Violation]]:
+    """Those that are introduced, and those that are kept."""
+    if not (found := violations(lessons, cwd, change.path, change.after)):
+        return [], []
+    broken = {violation.lesson for violation in found}
+    earlier = violations([it for it in lessons if it.id in broken], cwd, change.path, change.before)
+    had = Counter((violation.lesson, violation.found) for violation in earlier)
+    introduced: list[Violation] = []
+    kept: list[Violation] = []
+    for violation in found:
+        had[key := (violation.lesson, violation.found)] -= 1
+        (kept if had[key] >= 0 else introduced).append(violation)
+    return introduced, kept
+
+
+def _with_lf(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")

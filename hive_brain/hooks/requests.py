@@ -4,17 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from hive_brain.fields import FilePath
+from hive_brain.core.fields import Edit, FilePath
 
 Event = Literal["session-start", "prompt", "before-tool", "after-edit", "session-end"]
-
-
-class Edit(Struct, frozen=True, forbid_unknown_fields=True):
-    """One change to one file. `old` is empty when the whole file is written."""
-
-    path: FilePath
-    old: str = ""
-    new: str = ""
 
 
 class HookEvent(Struct, kw_only=True, forbid_unknown_fields=True):

@@ -10,12 +10,12 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
-from hive_brain.client import DAEMON_LOCK
+from hive_brain.core.daemon import DAEMON_LOCK
+from hive_brain.core.dirs import VaultDirs
+from hive_brain.core.locks import Lock
+from hive_brain.core.settings import Settings
 from hive_brain.index.indexer import Indexer
 from hive_brain.index.stores import DamagedError, Stores
-from hive_brain.locks import Lock
-from hive_brain.place import Place
-from hive_brain.settings import Settings
 
 MAIN, SPARE = "index", "spare-index"
 # Held beside the main index by a command that will not be done soon.
@@ -25,43 +25,45 @@ _DAEMON_GRACE_SECONDS = 0.3
 
 
 @contextmanager
-def own_index(place: Place, settings: Settings, name: str = MAIN) -> Iterator[Indexer]:
+def own_index(dirs: VaultDirs, settings: Settings, name: str = MAIN) -> Iterator[Indexer]:
     """Wait for the lock and open the index for writing. It is not updated yet."""
-    with Lock(place.file(f"{name}.lock")), _opened(place, settings, name) as indexer:
+    with Lock(dirs.file(f"{name}.lock")), _opened(dirs, settings, name) as indexer:
         yield indexer
 
 
 @contextmanager
-def writable_index(place: Place, settings: Settings, *, discard: bool = False) -> Iterator[Indexer]:
+def writable_index(
+    dirs: VaultDirs, settings: Settings, *, discard: bool = False
+) -> Iterator[Indexer]:
     """The main index if it is free soon, else the spare one. It is not updated yet."""
-    lock = Lock(place.file(f"{MAIN}.lock"))
+    lock = Lock(dirs.file(f"{MAIN}.lock"))
     with ExitStack() as stack:
         stack.callback(lock.release)
         while not lock.acquire(timeout=0.1):
-            holders = (Lock(place.file(name)) for name in (DAEMON_LOCK, LONG_USE_LOCK))
+            holders = (Lock(dirs.file(name)) for name in (DAEMON_LOCK, LONG_USE_LOCK))
             if any(holder.is_held_elsewhere() for holder in holders):
-                yield stack.enter_context(own_index(place, settings, SPARE))
+                yield stack.enter_context(own_index(dirs, settings, SPARE))
                 return
-        yield stack.enter_context(_opened(place, settings, MAIN, discard=discard))
+        yield stack.enter_context(_opened(dirs, settings, MAIN, discard=discard))
 
 
-def read_if_current(place: Place, settings: Settings) -> Indexer | None:
+def read_if_current(dirs: VaultDirs, settings: Settings) -> Indexer | None:
     """The main index, without its lock, if it matches the disk. The caller closes its stores."""
-    indexer = _read_if_current(place, settings)
-    if not indexer and Lock(place.file(DAEMON_LOCK)).is_held_elsewhere():
+    indexer = _read_if_current(dirs, settings)
+    if not indexer and Lock(dirs.file(DAEMON_LOCK)).is_held_elsewhere():
         time.sleep(_DAEMON_GRACE_SECONDS)
-        return _read_if_current(place, settings)
+        return _read_if_current(dirs, settings)
     return indexer
 
 
-def _read_if_current(place: Place, settings: Settings) -> Indexer | None:
+def _read_if_current(dirs: VaultDirs, settings: Settings) -> Indexer | None:
     try:
-        stores = Stores(place.file(MAIN)) if os.path.isdir(place.file(MAIN)) else None
+        stores = Stores(dirs.file(MAIN)) if os.path.isdir(dirs.file(MAIN)) else None
     except DamagedError:
         stores = None
     if not stores:
         return None
-    indexer = Indexer(place, settings, stores)
+    indexer = Indexer(dirs, settings, stores)
     if indexer.is_current():
         indexer.stop()  # What this process writes to the vault is for the owner to index.
         return indexer
@@ -71,9 +73,9 @@ def _read_if_current(place: Place, settings: Settings) -> Indexer | None:
 
 @contextmanager
 def _opened(
-    place: Place, settings: Settings, name: str, *, discard: bool = False
+    dirs: VaultDirs, settings: Settings, name: str, *, discard: bool = False
 ) -> Iterator[Indexer]:
-    with closing(Stores.open_or_renew(place.file(name), discard=discard)) as stores:
-        indexer = Indexer(place, settings, stores)
+    with closing(Stores.open_or_renew(dirs.file(name), discard=discard)) as stores:
+        indexer = Indexer(dirs, settings, stores)
         indexer.is_spare = name == SPARE
         yield indexer

@@ -10,10 +10,10 @@ import msgspec
 from cachetools import LRUCache
 from msgspec.structs import astuple
 
-from hive_brain.database import Database
-from hive_brain.dates import PRECISIONS, Date, bounds
+from hive_brain.core.database import Database
+from hive_brain.core.dates import PRECISIONS, Date, bounds
 from hive_brain.index import pair_store
-from hive_brain.index.entry import Entry, Record, key_of
+from hive_brain.index.entry import Entry, IndexedFile, key_of
 from hive_brain.index.pair_store import PairStore, remove_memories
 from hive_brain.notes.model import LESSON_TYPE, Note, fold
 from hive_brain.vault.files import UNSURE, Stamp
@@ -255,14 +255,14 @@ class Catalog:
         """Changes with every update, so a reader can tell that one passed while it looked."""
         return self.meta("generation")
 
-    def restamp(self, records: list[Record]) -> None:
+    def restamp(self, records: list[IndexedFile]) -> None:
         with self.db.transaction() as connection:
             connection.executemany(
                 "UPDATE files SET stamp = ?, modified = ? WHERE id = ?",
                 [(record.stamp, record.modified, key_of(record.path)) for record in records],
             )
 
-    def replace(self, stale: list[int], records: list[Record]) -> None:
+    def replace(self, stale: list[int], records: list[IndexedFile]) -> None:
         with self.db.transaction() as connection:
             ids = json.dumps(stale)
             connection.execute(f"DELETE FROM files WHERE id {AMONG}", (ids,))
@@ -291,7 +291,7 @@ def _at_or_below(column: str) -> str:
     return f"{column} >= ?1 AND {column} < ?1 || '0' AND ({column} = ?1 OR {column} > ?1 || '/')"
 
 
-def _insert(connection: sqlite3.Connection, record: Record) -> None:
+def _insert(connection: sqlite3.Connection, record: IndexedFile) -> None:
     note = key_of(record.path)
     connection.execute(
         "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",

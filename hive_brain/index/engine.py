@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Protocol
 
-from hive_brain.index.entry import Record
+from hive_brain.index.entry import IndexedFile
 
 
 class KeywordEngine(Protocol):
     def remove(self, notes: list[int]) -> None:
         """Forget these notes, whether or not they are there."""
 
-    def add(self, note: int, record: Record) -> None:
+    def add(self, note: int, record: IndexedFile) -> None:
         """Add a note under this id."""
 
     def commit(self) -> None:

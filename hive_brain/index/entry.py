@@ -11,9 +11,8 @@ from itertools import chain
 import msgspec
 from msgspec import Struct
 
-from hive_brain.dates import Date
-from hive_brain.index.analyzer import analyze, plain_words, term_id
-from hive_brain.memory.project import canonical_project
+from hive_brain.core.dates import Date
+from hive_brain.language.analyzer import analyze, plain_words, term_id
 from hive_brain.notes.inline import link_target, plain_text
 from hive_brain.notes.model import (
     ABOUT,
@@ -25,6 +24,7 @@ from hive_brain.notes.model import (
     fold,
     stem_of,
 )
+from hive_brain.projects.names import canonical_project
 from hive_brain.vault.files import UNSURE, FileContent, Stamp, UnreadableError, digest_of, read_file
 
 NO_VECTOR = 0
@@ -52,7 +52,7 @@ class Entry(Struct, array_like=True):
     asks: bytes
 
 
-class Record(Struct):
+class IndexedFile(Struct):
     """One file, ready to be stored. Cheap to pass between processes."""
 
     path: str
@@ -87,21 +87,21 @@ def _plain_trail(headings: tuple[str, ...]) -> str:
     return " > ".join(" ".join(plain_text(heading).split()) for heading in headings)
 
 
-def read_record(vault: str, path: str, stamp: Stamp, known_digest: str | None) -> Record:
+def read_for_index(vault: str, path: str, stamp: Stamp, known_digest: str | None) -> IndexedFile:
     """A record whose digest is `known_digest` is not parsed again and carries only its stamp."""
     try:
         content = read_file(vault, path)
     except UnreadableError as error:
         # A disk that was away or failed may give the file next time, with its stamp unchanged.
         may_pass = isinstance(cause := error.__cause__, OSError) and cause.errno != errno.EACCES
-        return Record(path, UNSURE if may_pass else stamp, problems=[str(error)])
-    record = Record(path, content.stamp, content.modified, digest_of(content.data))
+        return IndexedFile(path, UNSURE if may_pass else stamp, problems=[str(error)])
+    record = IndexedFile(path, content.stamp, content.modified, digest_of(content.data))
     if record.digest != known_digest:
         _fill(record, content)
     return record
 
 
-def _fill(record: Record, content: FileContent) -> None:
+def _fill(record: IndexedFile, content: FileContent) -> None:
     from hive_brain.notes.parse import parse_note  # Not loaded while nothing changes.
 
     note = parse_note(record.path, content.data)

@@ -7,16 +7,16 @@ from contextlib import closing
 from itertools import islice, repeat
 from typing import NamedTuple
 
+from hive_brain.core.dirs import VaultDirs
+from hive_brain.core.settings import Settings
 from hive_brain.index.catalog import VectorSlot
-from hive_brain.index.entry import Record, key_of, read_record
+from hive_brain.index.entry import IndexedFile, key_of, read_for_index
 from hive_brain.index.stores import Stores
 from hive_brain.notes.model import LESSON_TYPE
-from hive_brain.place import Place
-from hive_brain.settings import Settings
-from hive_brain.vault.disks import naming_a_full_disk
+from hive_brain.vault.disks import reporting_full_disk
 from hive_brain.vault.exclusions import Exclusions
 from hive_brain.vault.files import UNSURE, Listing, Stamp, UnreadableError, is_denied, read_file
-from hive_brain.vault.presence import Presence, identity_of, why_unlistable
+from hive_brain.vault.missing import VaultFolder, identity_of, why_unlistable
 from hive_brain.vault.problem import Problem, printable
 
 _FILES_PER_COMMIT = 2000
@@ -35,7 +35,7 @@ class _Changes(NamedTuple):
 
 
 class Indexer:
-    def __init__(self, place: Place, settings: Settings, stores: Stores) -> None:
+    def __init__(self, dirs: VaultDirs, settings: Settings, stores: Stores) -> None:
         self.stores = stores
         # Files still to read. Above zero until the first comparison with the disk has ended.
         self.pending = 1
@@ -50,7 +50,7 @@ class Indexer:
         self.may_start_workers = False
         # A stand-in for the index that a daemon holds.
         self.is_spare = False
-        self._place = place
+        self._dirs = dirs
         self._patterns = settings.exclude
         self._exclusions = self._read_exclusions()
         self._listing_problems: list[Problem] = []
@@ -59,11 +59,11 @@ class Indexer:
 
     def update(self, hints: Collection[str] | None = None) -> None:
         """Make the stores match the disk: at and below the hinted paths, or everywhere."""
-        with self._updating, naming_a_full_disk(self._place.state):
+        with self._updating, reporting_full_disk(self._dirs.state):
             if self._stopping.is_set():
                 return
             self.stores.renew_damaged_engines(thoroughly=hints is None or "" in hints)
-            presence = Presence(self._place)
+            presence = VaultFolder(self._dirs)
             changes = self._compare(hints, presence)
             if has_gaps := bool(self.vault_is_missing or self._exclusions.doubts or self._unseen):
                 self.stores.catalog.set_meta(_HAS_GAPS, "yes")
@@ -76,7 +76,9 @@ class Indexer:
                 presence.remember(has_notes=self.stores.catalog.has_files())
             self.scanned.set()
             if self.stores.catalog.needs_review():
-                from hive_brain.memory.pairs import review  # Not loaded while nothing changes.
+                from hive_brain.index.memory.pairs import (
+                    review,  # Not loaded while nothing changes.
+                )
 
                 review(self.stores, self._stopping.is_set)
             self.pending = 0
@@ -118,10 +120,10 @@ class Indexer:
 
     def rebuild(self) -> None:
         """Read every file again, and accept the folder as the vault even if it is empty."""
-        with self._updating, naming_a_full_disk(self._place.state):
-            if identity_of(self._place.vault):
+        with self._updating, reporting_full_disk(self._dirs.state):
+            if identity_of(self._dirs.vault):
                 self.stores.catalog.unsettle(self.stores.catalog.stamps())
-                Presence(self._place).remember(has_notes=False)
+                VaultFolder(self._dirs).remember(has_notes=False)
             self.update()
 
     def stop(self) -> None:
@@ -132,7 +134,7 @@ class Indexer:
 
     def is_current(self) -> bool:
         """Compare with the disk without writing, as a process that is not the owner must."""
-        changes = self._compare(None, Presence(self._place))
+        changes = self._compare(None, VaultFolder(self._dirs))
         catalog = self.stores.catalog
         if any(changes) or catalog.needs_review() or catalog.generation() != self.stores.generation:
             return False
@@ -148,11 +150,11 @@ class Indexer:
         found = [*self._exclusions.problems, *self._listing_problems]
         if not self.vault_is_missing:
             found += self._exclusions.doubts
-        elif reason := why_unlistable(self._place.vault):
+        elif reason := why_unlistable(self._dirs.vault):
             found.append(Problem(".", reason, "place"))
         return sorted(found + self.stores.catalog.problems())
 
-    def _compare(self, hints: Collection[str] | None, presence: Presence) -> _Changes:
+    def _compare(self, hints: Collection[str] | None, presence: VaultFolder) -> _Changes:
         catalog = self.stores.catalog
         hinted = set(hints or ())
         hints_suffice = "" not in hinted and len(hinted) <= _MAX_HINTS
@@ -184,22 +186,22 @@ class Indexer:
         return _Changes(changed, gone)
 
     def _read_exclusions(self) -> Exclusions:
-        return Exclusions(self._place.vault, self._patterns, self._is_lesson)
+        return Exclusions(self._dirs.vault, self._patterns, self._is_lesson)
 
     def _is_lesson(self, path: str) -> bool:
         """Lessons stay indexed while the exclusions are in doubt: only signed text is served."""
-        from hive_brain.lessons.writing import FOLDER  # Not loaded while all is well.
         from hive_brain.notes.lesson import is_lesson_file
+        from hive_brain.notes.model import LESSONS_FOLDER  # Not loaded while all is well.
 
         lessons = self.stores.memo(
             "lesson ids", lambda: self.stores.catalog.having(".type", LESSON_TYPE)
         )
         if path != printable(path) or not (
-            path.startswith(f"{FOLDER}/") or key_of(path) in lessons
+            path.startswith(f"{LESSONS_FOLDER}/") or key_of(path) in lessons
         ):
             return False
         try:
-            return is_lesson_file(read_file(self._place.vault, path).data.decode(errors="replace"))
+            return is_lesson_file(read_file(self._dirs.vault, path).data.decode(errors="replace"))
         except UnreadableError as error:
             return isinstance(error.__cause__, FileNotFoundError)  # One is about to be written.
 
@@ -220,10 +222,10 @@ class Indexer:
 
     def _list(self, hints: Collection[str] | None) -> Listing:
         if hints is None:
-            listing = Listing(self._place.vault, self._exclusions)
+            listing = Listing(self._dirs.vault, self._exclusions)
             self._listing_problems, self._unseen = listing.problems, listing.unseen
         else:
-            listing = Listing(self._place.vault, self._exclusions, hints)
+            listing = Listing(self._dirs.vault, self._exclusions, hints)
             below = tuple(f"{hint}/" for hint in hints)
             kept = [p for p in self._listing_problems if not f"{p.path}/".startswith(below)]
             self._listing_problems = list({*kept, *listing.problems})
@@ -233,18 +235,20 @@ class Indexer:
 
     def _read(
         self, files: dict[str, Stamp], digests: dict[str, str]
-    ) -> Generator[Record, None, None]:
-        arguments = (repeat(self._place.vault), files, files.values(), map(digests.get, files))
+    ) -> Generator[IndexedFile, None, None]:
+        arguments = (repeat(self._dirs.vault), files, files.values(), map(digests.get, files))
         workers = min(os.cpu_count() or 1, _MAX_WORKERS)
         if not self.may_start_workers or workers < 2 or len(files) < _FILES_WORTH_WORKERS:
-            yield from map(read_record, *arguments)
+            yield from map(read_for_index, *arguments)
             return
         from hive_brain.index.workers import worker_pool
 
         with worker_pool(workers) as pool:
-            yield from pool.map(read_record, *arguments, chunksize=64)
+            yield from pool.map(read_for_index, *arguments, chunksize=64)
 
-    def _commit(self, batch: list[Record], removed: list[str], digests: dict[str, str]) -> None:
+    def _commit(
+        self, batch: list[IndexedFile], removed: list[str], digests: dict[str, str]
+    ) -> None:
         same = [r for r in batch if r.digest and r.digest == digests.get(r.path)]
         changed = [r for r in batch if not r.digest or r.digest != digests.get(r.path)]
         if same:

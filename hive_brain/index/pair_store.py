@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from hive_brain.database import Database
+from hive_brain.core.database import Database
 
 # `sentences` has a row for each memory in force. One that `is_new` may displace others' nearest,
 # and one that `is_due` needs its own found. In `nearest`, a pair with no verdict can both hold.

@@ -10,9 +10,10 @@ from typing import Any, TypeVar
 
 from hive_brain.index.catalog import Catalog, VectorSlot
 from hive_brain.index.engine import KeywordEngine
-from hive_brain.index.entry import Record, key_of
+from hive_brain.index.entry import IndexedFile, key_of
 from hive_brain.index.tantivy_engine import TantivyEngine
 from hive_brain.index.whoosh_engine import WhooshEngine
+from hive_brain.notes.model import LESSON_TYPE
 from hive_brain.vault.disks import DiskFullError, is_full
 
 T = TypeVar("T")
@@ -21,6 +22,10 @@ T = TypeVar("T")
 INDEX_VERSION = "3"
 
 log = logging.getLogger(__name__)
+
+_OF_TYPE = """
+SELECT id, digest FROM facets JOIN files ON id = note WHERE facet = '.type' AND value = ?
+"""
 
 
 class DamagedError(Exception):
@@ -79,7 +84,7 @@ class Stores:
             self._set_aside(self.passages, "tantivy", list(self.catalog.stamps()))
             self.passages = TantivyEngine(f"{self._folder}/tantivy")
 
-    def apply(self, records: list[Record], removed: list[str]) -> set[VectorSlot]:
+    def apply(self, records: list[IndexedFile], removed: list[str]) -> set[VectorSlot]:
         """Store these files and drop those. Returns the vectors that they had before."""
         from concurrent.futures import ThreadPoolExecutor  # Not loaded while nothing changes.
 
@@ -110,7 +115,7 @@ class Stores:
         self.catalog.settle(paths)
         return slots
 
-    def restamp(self, records: list[Record]) -> None:
+    def restamp(self, records: list[IndexedFile]) -> None:
         """Note that these files were touched but hold what they held."""
         self.catalog.restamp(records)
         self._memos = {}
@@ -188,3 +193,12 @@ def set_aside(folder: str) -> None:
     """Move a store out of the way. Only the last one is kept."""
     shutil.rmtree(f"{folder}.damaged", ignore_errors=True)
     os.rename(folder, f"{folder}.damaged")
+
+
+def notes_of_type(stores: Stores, kind: str) -> dict[int, str]:
+    """The notes of a type, with the digest of each."""
+    return stores.memo(f"digests of {kind}", lambda: dict(stores.catalog.db.rows(_OF_TYPE, kind)))
+
+
+def lesson_notes(stores: Stores) -> dict[int, str]:
+    return notes_of_type(stores, LESSON_TYPE)

@@ -12,7 +12,7 @@ from typing import Any, cast
 
 from tantivy import Document, Index, IndexWriter, Occur, Query, SchemaBuilder, Searcher
 
-from hive_brain.index.entry import Record
+from hive_brain.index.entry import IndexedFile
 
 _FOOTER_END = (1337).to_bytes(4, "little")
 _MOST_TIED = 5000
@@ -60,7 +60,7 @@ class TantivyEngine:
         if notes:
             self._writing().delete_documents_by_query(Query.term_set_query(_SCHEMA, "note", notes))
 
-    def add(self, note: int, record: Record) -> None:
+    def add(self, note: int, record: IndexedFile) -> None:
         writer = self._writing()
         for position, terms in enumerate(record.passage_terms):
             document = Document()

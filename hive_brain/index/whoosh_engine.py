@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from hive_brain.index.entry import Record
+from hive_brain.index.entry import IndexedFile
 
 _MAX_SEGMENTS = 8
 
@@ -31,7 +31,7 @@ class WhooshEngine:
         for note in present:
             self._writing().delete_by_term("note", str(note))
 
-    def add(self, note: int, record: Record) -> None:
+    def add(self, note: int, record: IndexedFile) -> None:
         self._writing().add_document(note=str(note), terms=" ".join(record.passage_terms))
 
     def commit(self) -> None:

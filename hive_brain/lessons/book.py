@@ -4,9 +4,11 @@ from weakref import WeakKeyDictionary
 
 from msgspec.structs import replace
 
-from hive_brain.errors import NotFoundError, UsageError
+from hive_brain.core.errors import NotFoundError, UsageError
 from hive_brain.hive import Hive
 from hive_brain.index.entry import key_of
+from hive_brain.index.stores import lesson_notes, notes_of_type
+from hive_brain.language.clauses import contradicts
 from hive_brain.lessons.model import IN_FORCE, Lesson, Rule
 from hive_brain.lessons.note import read_versions
 from hive_brain.lessons.patterns import may_share_a_file
@@ -19,10 +21,8 @@ from hive_brain.lessons.scopes import (
     person_scope,
     repo_scopes,
 )
-from hive_brain.lessons.stance import contradicts
-from hive_brain.lessons.standing import Record, judge_notes
 from hive_brain.lessons.team import BrokenPinsError, Owner, Team, load_team
-from hive_brain.lessons.visibility import lesson_notes, notes_of_type
+from hive_brain.lessons.verify import Decisions, judge_notes
 from hive_brain.notes.model import BOOKKEEPING_TYPE, LESSON_TYPE, READINGS, fold
 from hive_brain.vault.problem import Problem
 
@@ -38,7 +38,7 @@ class Book:
         self.alarms: list[str] = []
         self.team = team or self._pinned(hive)
         self._teams = [normal_scope(f"{TEAM}:{name}") for name in hive.settings.teams]
-        self.record = Record(None if team else hive.state, self.team)
+        self.record = Decisions(None if team else hive.state, self.team)
         notes = [stored.note for stored in hive.catalog.notes(lesson_notes(hive.stores))]
         versions = [version for note in notes for version in read_versions(hive.catalog, note)]
         judged = judge_notes(versions, self.team, self.record)

@@ -9,8 +9,8 @@ from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from hive_brain.errors import HiveError, UsageError
-from hive_brain.vault.atomic import create_file
+from hive_brain.core.atomic import create_file
+from hive_brain.core.errors import HiveError, UsageError
 
 SHORTEST_PASSPHRASE = 8
 _FILE = "signing-key"

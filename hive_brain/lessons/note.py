@@ -3,9 +3,10 @@
 import re
 from typing import NamedTuple, cast, get_args
 
-from hive_brain.dates import local_day
+from hive_brain.core.dates import local_day
 from hive_brain.index.catalog import Catalog
 from hive_brain.index.entry import key_of
+from hive_brain.index.memory.bookkeeping import bookkeeping_on_lesson, total
 from hive_brain.lessons.model import (
     Decision,
     Lesson,
@@ -14,7 +15,6 @@ from hive_brain.lessons.model import (
     wilson_lower_bound,
 )
 from hive_brain.lessons.scopes import TEAM, normal_scope
-from hive_brain.memory.bookkeeping import bookkeeping_on_lesson, total
 from hive_brain.notes.model import READINGS, RULE_TEXT, Note, fold
 
 _ID = re.compile(r"[0-9A-Za-z]{1,32}")
@@ -54,8 +54,8 @@ def read_versions(catalog: Catalog, note: Note) -> list[Version]:
 def _readings(note: Note) -> list[Note]:
     if READINGS not in note.properties:
         return [note]
+    from hive_brain.notes.frontmatter import split_frontmatter
     from hive_brain.notes.lesson import lesson_note  # Recall does not wait for the parser.
-    from hive_brain.notes.properties import split_frontmatter
 
     fronts = map(split_frontmatter, note.properties[READINGS])
     return [lesson_note(note.path, front, note.created, []) for front in fronts]

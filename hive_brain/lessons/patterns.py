@@ -8,10 +8,10 @@ from typing import Any
 import re2
 from pathspec import GitIgnoreSpec
 
-from hive_brain.errors import UsageError
+from hive_brain.core.errors import UsageError
 from hive_brain.lessons.model import MAX_PATTERN_CHARACTERS, MAX_RULE_CHARACTERS, Rule
 from hive_brain.lessons.scopes import is_scope
-from hive_brain.memory.project import repository_root
+from hive_brain.projects.names import repository_root
 
 _WILDCARD = re.compile(r"[*?]|\[.*?\]")
 

@@ -2,9 +2,9 @@
 
 import os
 
-from hive_brain.errors import UsageError
-from hive_brain.memory.project import canonical_project, find_project, repository_root, short_name
+from hive_brain.core.errors import UsageError
 from hive_brain.notes.model import fold
+from hive_brain.projects.names import canonical_project, find_project, repository_root, short_name
 
 ORG, TEAM = "org", "team"
 _KINDS = (ORG, TEAM, "repo", "person")

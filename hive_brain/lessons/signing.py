@@ -4,7 +4,7 @@ import time
 
 from msgspec.structs import replace
 
-from hive_brain.errors import HiveError
+from hive_brain.core.errors import HiveError
 from hive_brain.lessons.keys import Signer
 from hive_brain.lessons.model import Decision, Lesson, Verdict
 from hive_brain.lessons.patterns import refuse_unusable

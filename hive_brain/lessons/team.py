@@ -9,11 +9,11 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hive_brain.database import Database
-from hive_brain.errors import HiveError, UsageError
+from hive_brain.core.database import Database
+from hive_brain.core.errors import HiveError, UsageError
 from hive_brain.lessons.model import Decision
 from hive_brain.lessons.scopes import ORG, includes, person_scope
-from hive_brain.moving.moves import question_for
+from hive_brain.location.moves import question_for
 
 if TYPE_CHECKING:
     from hive_brain.lessons.keys import Signer

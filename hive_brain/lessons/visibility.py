@@ -2,21 +2,7 @@
 
 from hive_brain.hive import Hive
 from hive_brain.index.entry import key_of
-from hive_brain.index.stores import Stores
-from hive_brain.notes.model import LESSON_TYPE
-
-_NOTES = """
-SELECT id, digest FROM facets JOIN files ON id = note WHERE facet = '.type' AND value = ?
-"""
-
-
-def notes_of_type(stores: Stores, kind: str) -> dict[int, str]:
-    """The notes of a type, with the digest of each."""
-    return stores.memo(f"digests of {kind}", lambda: dict(stores.catalog.db.rows(_NOTES, kind)))
-
-
-def lesson_notes(stores: Stores) -> dict[int, str]:
-    return notes_of_type(stores, LESSON_TYPE)
+from hive_brain.index.stores import lesson_notes
 
 
 def withheld(hive: Hive, cwd: str | None) -> set[int]:

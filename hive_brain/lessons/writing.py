@@ -1,10 +1,8 @@
 """Writes a lesson as a note: its body is the rule, and its properties say the rest."""
 
 from hive_brain.lessons.model import Decision, Rule
+from hive_brain.notes.edit_properties import Value, render_properties
 from hive_brain.notes.model import LESSON_TYPE
-from hive_brain.notes.splice import Value, render_properties
-
-FOLDER = "Lessons"
 
 
 def verdict_properties(decision: Decision) -> dict[str, Value]:

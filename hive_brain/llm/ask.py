@@ -6,16 +6,9 @@ from importlib import import_module
 
 import msgspec
 
+from hive_brain.core.prices import Tokens
 from hive_brain.hive import Hive
-from hive_brain.llm.chat import (
-    Chat,
-    DeclinedError,
-    Message,
-    ModelError,
-    ModelTimeoutError,
-    Reply,
-    Tokens,
-)
+from hive_brain.llm.chat import Chat, DeclinedError, Message, ModelError, ModelTimeoutError, Reply
 from hive_brain.llm.ledger import Ledger
 from hive_brain.llm.model import Model, choose_model, without_secrets
 

@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from hive_brain.errors import HiveError
+from hive_brain.core.errors import HiveError
+from hive_brain.core.prices import Tokens
 
 Reasoning = Literal["low", "medium", "high"]
 
@@ -40,15 +41,6 @@ class Chat(Struct, frozen=True):
     max_tokens: int
     tools: tuple[ToolSpec, ...] = ()
     reasoning: Reasoning | None = None
-
-
-class Tokens(Struct, frozen=True):
-    """As the provider reported them. `input` includes what was read from or put in its cache."""
-
-    input: int
-    output: int
-    cached: int = 0
-    cache_written: int = 0
 
 
 class Reply(Struct):

@@ -2,11 +2,11 @@
 
 import time
 
-from hive_brain.database import Database
-from hive_brain.dates import midnight, now
+from hive_brain.core.database import Database
+from hive_brain.core.dates import midnight, now
+from hive_brain.core.settings import Budget
 from hive_brain.llm.chat import BudgetError, Reply
 from hive_brain.llm.model import Model
-from hive_brain.llm.settings import Budget
 
 
 class Ledger:

@@ -4,11 +4,11 @@ import os
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from hive_brain.client import LOOPBACK
-from hive_brain.llm.chat import ModelError, Tokens
-from hive_brain.llm.settings import Price, Provider, Traits
-from hive_brain.secrets import concealed
-from hive_brain.settings import Settings
+from hive_brain.core.daemon import LOOPBACK
+from hive_brain.core.prices import Price, Tokens
+from hive_brain.core.secrets import concealed
+from hive_brain.core.settings import Provider, Settings, Traits
+from hive_brain.llm.chat import ModelError
 
 _FREE = Price(input=0, output=0)
 # Local servers are given keys like "ollama", which would be masked in every note that names it.

@@ -5,7 +5,8 @@ from typing import Any
 import openai
 from openai.types import CompletionUsage
 
-from hive_brain.llm.chat import Chat, Message, Reply, Tokens, ToolCall
+from hive_brain.core.prices import Tokens
+from hive_brain.llm.chat import Chat, Message, Reply, ToolCall
 from hive_brain.llm.model import Model
 from hive_brain.llm.transport import connection
 

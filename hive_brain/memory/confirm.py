@@ -2,17 +2,17 @@
 
 from hive_brain.hive import Hive
 from hive_brain.index.catalog import Stored
-from hive_brain.memory.bookkeeping import bookkeeping_on, total
+from hive_brain.index.memory.bookkeeping import bookkeeping_on, total
 from hive_brain.memory.describe import body_of
-from hive_brain.memory.document import Body, with_evidence
-from hive_brain.memory.edits import Change, Edit, timestamp
+from hive_brain.memory.edits import NoteChange, PendingWrite, timestamp
+from hive_brain.notes.edit_properties import Value
+from hive_brain.notes.memory_body import Body, with_evidence
 from hive_brain.notes.model import Note, all_values, fold, typed_tags
-from hive_brain.notes.splice import Value
 
 
-def confirm(hive: Hive, same: Stored, restatement: list[Note], body: Body) -> list[Edit]:
+def confirm(hive: Hive, same: Stored, restatement: list[Note], body: Body) -> list[PendingWrite]:
     """`restatement` is its note, then any bookkeeping about that. It need not be in the vault."""
-    note, change, known = same.note, Change(hive, same.note), body_of(hive, same)
+    note, change, known = same.note, NoteChange(hive, same.note), body_of(hive, same)
     holders = [note, *bookkeeping_on(hive.stores, same.id)]
     confidence = restatement[0].first("confidence")
     who = " ".join(filter(None, [restatement[0].first("agent"), confidence and f"({confidence})"]))

@@ -6,15 +6,15 @@ from msgspec import Struct
 
 from hive_brain.hive import Hive
 from hive_brain.index.catalog import Stored
-from hive_brain.memory.bookkeeping import bookkeeping_on
+from hive_brain.index.memory.bookkeeping import bookkeeping_on
+from hive_brain.index.memory.conflicts import duplicates
+from hive_brain.index.memory.duplicates import hides_a_difference
+from hive_brain.index.memory.graph import Graph
+from hive_brain.index.memory.lifetimes import out_of_force
+from hive_brain.index.memory.links import is_our_id, link_to, memory_id
 from hive_brain.memory.confirm import confirm
-from hive_brain.memory.conflicts import duplicates
 from hive_brain.memory.describe import body_of, confirmations
-from hive_brain.memory.duplicates import hides_a_difference
 from hive_brain.memory.edits import changing_memories, read_note, retire, write
-from hive_brain.memory.graph import Graph
-from hive_brain.memory.lifetimes import out_of_force
-from hive_brain.memory.links import is_our_id, link_to, memory_id
 from hive_brain.notes.model import Note
 from hive_brain.vault.journal import Act
 
@@ -117,7 +117,7 @@ def _archives(hive: Hive, merging: set[int]) -> list[tuple[Stored, str]]:
     now, graph, retired = time.time(), Graph.of(hive.stores), out_of_force(hive.stores)
     in_force = hive.catalog.notes(hive.catalog.memories() - retired - merging)
     ours = {memory_id(hive.catalog, s.note): s for s in in_force if _is_ours(hive, s.note)}
-    last_used = hive.usage.last_served(ours)
+    last_used = hive.last_used.last_served(ours)
     found = []
     for identifier, stored in ours.items():
         idle_days = (now - max(last_used[identifier], stored.date)) / _DAY_SECONDS

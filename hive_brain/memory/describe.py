@@ -1,28 +1,41 @@
 """A memory as callers see it: its claim, its provenance and its standing."""
 
 from collections.abc import Iterable
+from typing import Annotated, Literal
 
 import msgspec
+from msgspec import Meta, Struct
 
+from hive_brain.core.fields import NoFields
 from hive_brain.hive import Hive
 from hive_brain.index.catalog import Stored
 from hive_brain.index.entry import key_of
+from hive_brain.index.memory.bookkeeping import bookkeeping_on, total
+from hive_brain.index.memory.conflicts import open_conflicts, rivals
+from hive_brain.index.memory.duplicates import claim_text
+from hive_brain.index.memory.graph import Graph
+from hive_brain.index.memory.lifetimes import out_of_force, predecessors, reachable, successors
+from hive_brain.index.memory.links import find_memory, memory_id
 from hive_brain.index.stores import Stores
-from hive_brain.memory.bookkeeping import bookkeeping_on, total
-from hive_brain.memory.conflicts import open_conflicts, rivals
-from hive_brain.memory.document import Body, read_body
-from hive_brain.memory.duplicates import claim_text
-from hive_brain.memory.graph import Graph
-from hive_brain.memory.lifetimes import out_of_force, predecessors, reachable, successors
-from hive_brain.memory.links import find_memory, memory_id
 from hive_brain.memory.requests import Conflict, Memory, MemoryReference, Why
+from hive_brain.notes.memory_body import Body, read_body
 from hive_brain.notes.model import Note, Status
-from hive_brain.recall.requests import Question, RecallRequest
+from hive_brain.recall.requests import (
+    MAX_LIMIT,
+    MAX_QUERY_CHARACTERS,
+    Filters,
+    Question,
+    RecallRequest,
+)
 from hive_brain.recall.search import search
-from hive_brain.status import NoFields
+from hive_brain.recall.selection import select
 from hive_brain.vault.files import UnreadableError, read_file
 
 _MAX_CHAIN = 500
+
+_VALUES = """SELECT value FROM facets JOIN files ON id = note
+    WHERE facet = ? AND is_memory GROUP BY value ORDER BY count(*) DESC LIMIT 100"""
+_MOST_MATCHES = 60
 
 
 def why(hive: Hive, request: MemoryReference) -> Why:
@@ -41,7 +54,7 @@ def query_memories(hive: Hive, request: RecallRequest) -> list[Memory]:
     """The memories that match a query, best first, in full."""
     question = msgspec.structs.replace(request, scope="agent-memory")
     best = best_matches(hive, question, request.limit)
-    hive.usage.note(memory_id(hive.catalog, stored.note) for stored in best)
+    hive.last_used.note(memory_id(hive.catalog, stored.note) for stored in best)
     return [describe(hive, stored) for stored in best]
 
 
@@ -150,6 +163,42 @@ def body_of(hive: Hive, stored: Stored) -> Body:
 
 def _body(hive: Hive, note: Note) -> Body:
     try:
-        return read_body(read_file(hive.place.vault, note.path).data)
+        return read_body(read_file(hive.dirs.vault, note.path).data)
     except UnreadableError:  # The vault is away, and the index still knows the words.
         return Body(claim_text(note), [])
+
+
+class BrowseRequest(Filters, frozen=True, kw_only=True):
+    # With a query, its best matches. Without, all that pass the filters, newest first.
+    q: Annotated[str, Meta(max_length=MAX_QUERY_CHARACTERS)] = ""
+    standing: Literal["active", "stale", "retired"] = "active"
+    offset: Annotated[int, Meta(ge=0)] = 0
+    limit: Annotated[int, Meta(ge=1, le=MAX_LIMIT)] = 20
+
+
+class MemoryPage(Struct):
+    total: int
+    memories: list[Memory]
+    # The commonest values to filter by.
+    projects: list[str]
+    tags: list[str]
+
+
+def browse(hive: Hive, request: BrowseRequest) -> MemoryPage:
+    """A page of the memories that pass the filters."""
+    hive.wait_for_edits()
+    stores, rows = hive.stores, hive.catalog.db.column
+    is_retired, retired = request.standing == "retired", out_of_force(stores)
+    only = select(stores, request, set(), with_retired=True).only
+    if request.q.strip():
+        filters = {name: getattr(request, name) for name in Filters.__struct_fields__}
+        question = Question(q=request.q, scope="agent-memory", **filters)
+        ids = [s.id for s in best_matches(hive, question, _MOST_MATCHES, with_retired=is_retired)]
+    else:
+        ids = stores.memo("newest memories", hive.catalog.newest_memories)
+    ids = [n for n in ids if (n in retired) == is_retired and (only is None or n in only)]
+    if request.standing == "stale":
+        ids = list(filter(Graph.of(stores).stale.__contains__, ids))
+    shown = hive.catalog.notes(ids[request.offset : request.offset + request.limit])
+    projects, tags = stores.memo("filters", lambda: [rows(_VALUES, f) for f in (".project", "tag")])
+    return MemoryPage(len(ids), [describe(hive, stored) for stored in shown], projects, tags)

@@ -11,13 +11,20 @@ from typing import NamedTuple
 
 from ulid import ULID
 
-from hive_brain.errors import WriteRefusedError
+from hive_brain.core.errors import WriteRefusedError
+from hive_brain.core.locks import Lock
 from hive_brain.hive import Hive
 from hive_brain.index.catalog import Stored
 from hive_brain.index.entry import key_of
-from hive_brain.locks import Lock
-from hive_brain.memory.bookkeeping import bookkeeping_on, bookkeeping_on_lesson
-from hive_brain.memory.links import is_our_id, link_to, memory_id, name_ending
+from hive_brain.index.memory.bookkeeping import bookkeeping_on, bookkeeping_on_lesson
+from hive_brain.index.memory.links import is_our_id, link_to, memory_id, name_ending
+from hive_brain.notes.edit_properties import (
+    Value,
+    render_properties,
+    set_on_each_side,
+    set_properties,
+)
+from hive_brain.notes.frontmatter import FORMAT, FORMAT_PROPERTY
 from hive_brain.notes.memory import spelling_for
 from hive_brain.notes.merge_markers import MERGE_PROBLEM
 from hive_brain.notes.model import (
@@ -29,8 +36,6 @@ from hive_brain.notes.model import (
     Status,
     fold,
 )
-from hive_brain.notes.properties import FORMAT, FORMAT_PROPERTY
-from hive_brain.notes.splice import Value, render_properties, set_on_each_side, set_properties
 from hive_brain.vault.exclusions import MACHINES_FOLDER
 from hive_brain.vault.journal import Act
 from hive_brain.vault.names import portable_name
@@ -43,7 +48,7 @@ _EXPLANATION = (
 )
 
 
-class Edit(NamedTuple):
+class PendingWrite(NamedTuple):
     """A write that is ready but not made, so that several can be refused together."""
 
     path: str
@@ -52,7 +57,7 @@ class Edit(NamedTuple):
     text: str
 
 
-class Change:
+class NoteChange:
     """A change to one memory or lesson, and to this machine's bookkeeping about it."""
 
     def __init__(self, hive: Hive, note: Note, lesson_id: str | None = None) -> None:
@@ -87,14 +92,16 @@ class Change:
         known = self._own.properties.get(name, []) if self._own else []
         return list(dict.fromkeys([*known, *values]))
 
-    def edits(self, shared: Values, own: Values, amend: Callable[[str], str] = str) -> list[Edit]:
+    def edits(
+        self, shared: Values, own: Values, amend: Callable[[str], str] = str
+    ) -> list[PendingWrite]:
         """`shared` must be the same whichever machine writes it; `own` and `amend` need not."""
         if self.is_in_note:
             return [prepare_edit(self._hive, self._note, {**shared, **own}, amend)]
         edits = [self._bookkeeping(own, amend)] if own else []
         return edits + ([prepare_edit(self._hive, self._note, shared)] if shared else [])
 
-    def _bookkeeping(self, values: Values, amend: Callable[[str], str]) -> Edit:
+    def _bookkeeping(self, values: Values, amend: Callable[[str], str]) -> PendingWrite:
         if self._own:
             return prepare_edit(self._hive, self._own, values, amend)
         header: Values = {"type": BOOKKEEPING_TYPE, FORMAT_PROPERTY: FORMAT, ABOUT: self._about}
@@ -102,14 +109,14 @@ class Change:
         text = amend(
             render_properties({**header, **machine_properties(self._hive), **values}) + _EXPLANATION
         )
-        return Edit(self._hive.writer.resolve(path, is_unique=True), None, text)
+        return PendingWrite(self._hive.writer.resolve(path, is_unique=True), None, text)
 
 
 def changing_memories(hive: Hive, *, for_lessons: bool = False) -> Lock:
     """Held from looking at the memories to writing, so that two writers cannot cross."""
     hive.wait_until_current(for_lessons=for_lessons)
     hive.check_vault()
-    return Lock(hive.place.file("memory.lock"))
+    return Lock(hive.dirs.file("memory.lock"))
 
 
 def timestamp() -> str:
@@ -140,18 +147,22 @@ def read_note(hive: Hive, note: Note) -> Snapshot:
     return snapshot
 
 
-def prepare_edit(hive: Hive, note: Note, values: Values, amend: Callable[[str], str] = str) -> Edit:
+def prepare_edit(
+    hive: Hive, note: Note, values: Values, amend: Callable[[str], str] = str
+) -> PendingWrite:
     """Set these properties, in whichever spelling the note uses."""
     hive.writer.check_writable(old := read_note(hive, note))
     spell = spelling_for(old.text)
     change = set_on_each_side if MERGE_PROBLEM in note.problems else set_properties
     try:
-        return Edit(old.path, old, amend(change(old.text, {spell(k): values[k] for k in values})))
+        return PendingWrite(
+            old.path, old, amend(change(old.text, {spell(k): values[k] for k in values}))
+        )
     except WriteRefusedError as error:
         raise type(error)(f"{note.path}: {error}") from error
 
 
-def write(hive: Hive, edits: Iterable[Edit], act: Act | None) -> None:
+def write(hive: Hive, edits: Iterable[PendingWrite], act: Act | None) -> None:
     """Make the edits in order, and index them together."""
     with hive.writer.indexing_once():
         for path, old, text in edits:
@@ -161,9 +172,9 @@ def write(hive: Hive, edits: Iterable[Edit], act: Act | None) -> None:
                 hive.writer.create(path, text, act, is_unique=True)
 
 
-def retire(hive: Hive, stored: Stored, status: Status, why: Values) -> list[Edit]:
+def retire(hive: Hive, stored: Stored, status: Status, why: Values) -> list[PendingWrite]:
     """Take a memory out of force, and note when and `why`."""
-    change = Change(hive, stored.note)
+    change = NoteChange(hive, stored.note)
     return change.edits(status_of(stored.note, status), {**why, "updated": timestamp()})
 
 

@@ -3,18 +3,18 @@
 import json
 from pathlib import Path
 
-from hive_brain.errors import WriteRefusedError
-from hive_brain.place import Place
-from hive_brain.settings import load_settings
+from hive_brain.core.dirs import VaultDirs
+from hive_brain.core.errors import WriteRefusedError
+from hive_brain.core.settings import load_settings
 from hive_brain.vault.exclusions import Exclusions
 from hive_brain.vault.files import digest_of, is_hidden
 
 _MANIFEST = ".hive-export.json"
 
 
-def write_pages(place: Place, folder: Path, pages: dict[str, str]) -> None:
+def write_pages(dirs: VaultDirs, folder: Path, pages: dict[str, str]) -> None:
     folder = folder.expanduser().resolve()
-    _refuse_inside_vault(place, folder)
+    _refuse_inside_vault(dirs, folder)
     manifest = folder / _MANIFEST
     try:
         earlier = json.loads(manifest.read_bytes()) if manifest.exists() else {}
@@ -38,11 +38,11 @@ def write_pages(place: Place, folder: Path, pages: dict[str, str]) -> None:
         raise WriteRefusedError(f"cannot export to {folder}: {error}") from error
 
 
-def _refuse_inside_vault(place: Place, folder: Path) -> None:
+def _refuse_inside_vault(dirs: VaultDirs, folder: Path) -> None:
     """There the copies would be recalled as fact long after their memories were replaced."""
-    if folder.is_relative_to(place.vault):
-        page = (folder / "index.md").relative_to(place.vault).as_posix()
-        exclusions = Exclusions(place.vault, load_settings(place.home).exclude)
+    if folder.is_relative_to(dirs.vault):
+        page = (folder / "index.md").relative_to(dirs.vault).as_posix()
+        exclusions = Exclusions(dirs.vault, load_settings(dirs.home).exclude)
         if not is_hidden(page) and not exclusions.excludes(page):
             raise WriteRefusedError(
                 f"{folder} is in the vault, where its pages would be recalled beside the "

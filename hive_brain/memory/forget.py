@@ -5,13 +5,13 @@ from contextlib import nullcontext
 from hive_brain.hive import Hive
 from hive_brain.index.catalog import Stored
 from hive_brain.index.entry import key_facet
+from hive_brain.index.memory.duplicates import plain_copies
+from hive_brain.index.memory.graph import Graph
+from hive_brain.index.memory.lifetimes import out_of_force, replacements
+from hive_brain.index.memory.links import find_memory, memory_id
 from hive_brain.memory.describe import ids_of
-from hive_brain.memory.duplicates import plain_copies
 from hive_brain.memory.edits import changing_memories, prepare_edit, retire, status_of, write
-from hive_brain.memory.graph import Graph
-from hive_brain.memory.lifetimes import out_of_force, replacements
-from hive_brain.memory.links import find_memory, memory_id
-from hive_brain.memory.purge import between_runs, purge, refuse_partial_purge
+from hive_brain.memory.purge.purge import between_runs, purge, refuse_partial_purge
 from hive_brain.memory.requests import ForgetRequest, Forgotten
 from hive_brain.notes.model import Note
 from hive_brain.vault.journal import Act
@@ -21,7 +21,7 @@ def forget(hive: Hive, request: ForgetRequest) -> Forgotten:
     """Archive a memory, or with `purge` erase it from the vault, the indexes and the journal."""
     if request.purge:
         refuse_partial_purge(hive)
-    with between_runs(hive.place) if request.purge else nullcontext(), changing_memories(hive):
+    with between_runs(hive.dirs) if request.purge else nullcontext(), changing_memories(hive):
         stored = find_memory(hive.catalog, request.id)
         note, identifier = stored.note, memory_id(hive.catalog, stored.note)
         stale = ids_of(hive, Graph.of(hive.stores).built_on([stored.id]))

@@ -7,19 +7,23 @@ from typing import NamedTuple, TypeVar
 from msgspec.structs import replace
 from ulid import ULID
 
-from hive_brain.errors import HiveError, UsageError
+from hive_brain.core.errors import HiveError, UsageError
+from hive_brain.core.secrets import keep_marks, mask_fields
 from hive_brain.hive import Hive
 from hive_brain.index.catalog import Stored
 from hive_brain.index.entry import key_facet, key_of
-from hive_brain.memory.bookkeeping import bookkeeping_on
-from hive_brain.memory.claims import compare, read_claim
+from hive_brain.index.memory.bookkeeping import bookkeeping_on
+from hive_brain.index.memory.duplicates import hides_a_difference, own_title, plain_copies
+from hive_brain.index.memory.graph import Graph
+from hive_brain.index.memory.lifetimes import out_of_force
+from hive_brain.index.memory.links import find_memory, link_to, memory_id
+from hive_brain.index.memory.pairs import judge, names_to_join, nearest_memories
+from hive_brain.language.claims import compare, read_claim
 from hive_brain.memory.confirm import confirm
 from hive_brain.memory.describe import body_of, conflict_ids, successor_ids
-from hive_brain.memory.document import Body, render_body, title_for
-from hive_brain.memory.duplicates import hides_a_difference, own_title, plain_copies
 from hive_brain.memory.edits import (
-    Change,
-    Edit,
+    NoteChange,
+    PendingWrite,
     changing_memories,
     machine_properties,
     path_for,
@@ -28,28 +32,30 @@ from hive_brain.memory.edits import (
     timestamp,
     write,
 )
-from hive_brain.memory.graph import Graph
-from hive_brain.memory.lifetimes import out_of_force
-from hive_brain.memory.links import find_memory, link_to, memory_id
-from hive_brain.memory.pairs import judge, names_to_join, nearest_memories
-from hive_brain.memory.project import project_names
-from hive_brain.memory.requests import Draft, EvolveRequest, Outcome, Remembered, RememberRequest
+from hive_brain.memory.requests import (
+    EvolveRequest,
+    MemoryFields,
+    Outcome,
+    Remembered,
+    RememberRequest,
+)
+from hive_brain.notes.edit_properties import UnmergedError, Value, render_properties
 from hive_brain.notes.memory import persons_properties, trimmed, typed_evidence
+from hive_brain.notes.memory_body import Body, render_body, title_for
 from hive_brain.notes.model import EARLIER_PROJECTS, STATUSES, Note, fold, typed_tags
 from hive_brain.notes.parse import parse_note
-from hive_brain.notes.splice import UnmergedError, Value, render_properties
-from hive_brain.secrets import keep_marks, mask_fields
+from hive_brain.projects.names import project_names
 from hive_brain.vault.journal import Act
 
 FOLDER = "Memories"
 
-D = TypeVar("D", bound=Draft)
+D = TypeVar("D", bound=MemoryFields)
 
 
 class _NewMemory(NamedTuple):
     """A memory that is about to be written."""
 
-    draft: Draft
+    draft: MemoryFields
     # Its type, key and the like.
     filing: dict[str, Value]
     bases: list[Stored]
@@ -112,7 +118,7 @@ def evolve(hive: Hive, request: EvolveRequest) -> Remembered:
     return _checked_again(hive, reply, act)
 
 
-def _next_version(hive: Hive, old: Stored, draft: Draft, bases: list[Stored]) -> _NewMemory:
+def _next_version(hive: Hive, old: Stored, draft: MemoryFields, bases: list[Stored]) -> _NewMemory:
     """The draft, with all that the old version has and the draft says nothing about."""
     note, status = old.note, old.note.first("status")
     filing: dict[str, Value] = {name: note.first(name) for name in ("key", "project")}
@@ -155,7 +161,7 @@ def _changes_nothing(hive: Hive, old: Stored, new: _NewMemory) -> bool:
 def _checked_again(hive: Hive, reply: Remembered, act: Act) -> Remembered:
     """After the write and outside the lock: a slow model loses nothing and holds nobody up."""
     if hive.settings.providers:
-        from hive_brain.memory.second_check import check_again
+        from hive_brain.memory.model_check import check_again
 
         try:
             check_again(hive, key_of(reply.path), act)
@@ -197,9 +203,9 @@ def _compose(hive: Hive, new: _NewMemory) -> tuple[Note, str]:
 def _create(hive: Hive, new: _NewMemory, note: Note, text: str, act: Act) -> None:
     _refuse_cycle(hive, new.bases, new.replaced)
     # The new note comes first: its link alone retires the old one, should we be cut short.
-    edits = [Edit(note.path, None, text)]
+    edits = [PendingWrite(note.path, None, text)]
     for old in new.replaced:
-        change = Change(hive, old.note)
+        change = NoteChange(hive, old.note)
         for_people = {"superseded_by": link_to(note.path), "updated": timestamp()}
         status = status_of(old.note, "superseded")
         with suppress(UnmergedError):
@@ -211,7 +217,7 @@ def _reply(
     hive: Hive, note: Note, outcome: Outcome, replaced: list[Stored], masked: list[str]
 ) -> Remembered:
     own, *supersedes = (memory_id(hive.catalog, n) for n in [note, *(s.note for s in replaced)])
-    hive.usage.note([own])
+    hive.last_used.note([own])
     conflicts = conflict_ids(hive, key_of(note.path))
     return Remembered(own, note.path, outcome, conflicts, supersedes, masked)
 
@@ -245,7 +251,7 @@ def _tags_of(hive: Hive, stored: Stored) -> tuple[str, ...]:
     return tuple(tag for note in notes for tag in typed_tags(note.properties))
 
 
-def _tags(draft: Draft) -> list[str]:
+def _tags(draft: MemoryFields) -> list[str]:
     """Obsidian's tags cannot hold spaces."""
     words = (part.strip("# ").split() for tag in draft.tag for part in tag.split(","))
     return list(dict.fromkeys("-".join(parts) for parts in words if parts))

@@ -2,14 +2,14 @@
 
 import re
 
+from hive_brain.core.fields import NoFields
 from hive_brain.hive import Hive
+from hive_brain.index.memory.links import find_memory
 from hive_brain.memory.describe import list_conflicts
-from hive_brain.memory.links import find_memory
+from hive_brain.notes.edit_properties import render_properties
+from hive_brain.notes.frontmatter import split_frontmatter
 from hive_brain.notes.inline import wikilink
 from hive_brain.notes.model import MEMORY_TYPES, REPORT_TYPE, Note
-from hive_brain.notes.properties import split_frontmatter
-from hive_brain.notes.splice import render_properties
-from hive_brain.status import NoFields
 
 REPORT_HEADER = render_properties({"type": REPORT_TYPE})
 

@@ -4,18 +4,15 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from hive_brain.fields import FilePath
-from hive_brain.memory.document import Evidence
+from hive_brain.core.fields import FilePath, Line, Lines
+from hive_brain.notes.memory_body import Evidence
 from hive_brain.notes.model import MemoryType, Status
 
 MAX_CONTENT_CHARACTERS = 100_000
-
-Line = Annotated[str, Meta(max_length=500)]
 Outcome = Literal["created", "duplicate", "unchanged"]
-Lines = Annotated[tuple[Line, ...], Meta(max_length=100)]
 
 
-class Draft(Struct, kw_only=True, forbid_unknown_fields=True):
+class MemoryFields(Struct, kw_only=True, forbid_unknown_fields=True):
     content: Annotated[str, Meta(max_length=MAX_CONTENT_CHARACTERS)]
     title: Line | None = None
     tag: Lines = ()
@@ -26,7 +23,7 @@ class Draft(Struct, kw_only=True, forbid_unknown_fields=True):
     evidence: Annotated[tuple[Evidence, ...], Meta(max_length=100)] = ()
 
 
-class RememberRequest(Draft, kw_only=True):
+class RememberRequest(MemoryFields, kw_only=True):
     type: MemoryType
     key: Line | None = None
     # None: that of the git remote of `cwd`. Empty: a global memory.
@@ -35,7 +32,7 @@ class RememberRequest(Draft, kw_only=True):
     allow_duplicate: bool = False
 
 
-class EvolveRequest(Draft, kw_only=True):
+class EvolveRequest(MemoryFields, kw_only=True):
     memory_id: Line
     reason: Line | None = None
 

@@ -4,27 +4,27 @@ import getpass
 
 from ulid import ULID
 
-from hive_brain.errors import NotFoundError, UsageError
+from hive_brain.core.errors import NotFoundError, UsageError
+from hive_brain.core.fields import NoFields
+from hive_brain.core.secrets import mask_fields
 from hive_brain.hive import Hive
 from hive_brain.index.catalog import Stored
+from hive_brain.index.memory.duplicates import plain_copies
+from hive_brain.index.memory.graph import Graph
+from hive_brain.index.memory.lifetimes import standoffs
+from hive_brain.index.memory.links import find_memory, link_to, memory_id, name_ending
 from hive_brain.memory.describe import ids_of, list_conflicts
-from hive_brain.memory.duplicates import plain_copies
 from hive_brain.memory.edits import (
-    Change,
-    Edit,
+    NoteChange,
+    PendingWrite,
     changing_memories,
     prepare_edit,
     retire,
     timestamp,
     write,
 )
-from hive_brain.memory.graph import Graph
-from hive_brain.memory.lifetimes import standoffs
-from hive_brain.memory.links import find_memory, link_to, memory_id, name_ending
 from hive_brain.memory.requests import Resolution, ResolveRequest
-from hive_brain.notes.splice import Value, render_properties
-from hive_brain.secrets import mask_fields
-from hive_brain.status import NoFields
+from hive_brain.notes.edit_properties import Value, render_properties
 from hive_brain.vault.journal import Act
 
 _ONE_WON = "Two memories disagreed. The winner holds; the loser is superseded and kept as history."
@@ -41,7 +41,7 @@ def resolve(hive: Hive, request: ResolveRequest) -> Resolution:
         links = [link_to(side.note.path) for side in (first, second)]
         outcome: dict[str, Value]
         if request.keep_both:
-            change = Change(hive, second.note)
+            change = NoteChange(hive, second.note)
             edits = change.edits(
                 {}, {"compatible_with": change.added("compatible_with", links[:1])}
             )
@@ -61,7 +61,9 @@ def resolve(hive: Hive, request: ResolveRequest) -> Resolution:
                 "created": timestamp(),
             }
         )
-        write(hive, [Edit(path, None, f"{header}{explanation}\n"), *edits], Act.new("resolve"))
+        write(
+            hive, [PendingWrite(path, None, f"{header}{explanation}\n"), *edits], Act.new("resolve")
+        )
         if request.keep_both:
             return Resolution(request.conflict, path, None, None, [], masked)
         stale = ids_of(hive, Graph.of(hive.stores).built_on([second.id]))
@@ -86,7 +88,7 @@ def _sides(hive: Hive, request: ResolveRequest) -> list[Stored]:
     ]
 
 
-def _defeat(hive: Hive, winner: Stored, loser: Stored, record: str) -> list[Edit]:
-    victors = Change(hive, loser.note).added("superseded_by", [link_to(winner.note.path)])
+def _defeat(hive: Hive, winner: Stored, loser: Stored, record: str) -> list[PendingWrite]:
+    victors = NoteChange(hive, loser.note).added("superseded_by", [link_to(winner.note.path)])
     why: dict[str, Value] = {"superseded_by": victors if victors[1:] else victors[0]}
     return retire(hive, loser, "superseded", why | {"lost": link_to(record)})

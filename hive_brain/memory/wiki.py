@@ -8,13 +8,13 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
+from hive_brain.core.fields import NoFields
 from hive_brain.hive import Hive
 from hive_brain.index.entry import key_of
+from hive_brain.index.memory.lifetimes import out_of_force
 from hive_brain.memory.describe import describe, list_conflicts
-from hive_brain.memory.lifetimes import out_of_force
 from hive_brain.memory.requests import Conflict, Memory
 from hive_brain.notes.model import fold
-from hive_brain.status import NoFields
 from hive_brain.vault.names import portable_name
 
 _LABEL_MARKS = re.compile(r"[\\\[\]<>`*_]")

@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import accumulate
 
+from hive_brain.core.text import LEFT_OUT, pieces
 from hive_brain.notes.inline import CODE_SPAN
 from hive_brain.notes.model import MEMORY_TYPES, Properties, first_value, fold
 from hive_brain.notes.sentences import Span
 from hive_brain.notes.structure import indented_code_lines
-from hive_brain.text import LEFT_OUT, pieces
 
 _DATA_URI = re.compile(r";base64,[A-Za-z0-9+/=%]{60,}")
 _BASE64_RUN = re.compile(r"[A-Za-z0-9+/]{60,}+={0,2}(?:\n\n?[A-Za-z0-9+/]{60,}+={0,2})*+")

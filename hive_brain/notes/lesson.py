@@ -4,7 +4,8 @@ import re
 import unicodedata
 from functools import partial
 
-from hive_brain.dates import Date
+from hive_brain.core.dates import Date
+from hive_brain.notes.frontmatter import Frontmatter, loose_head, read_frontmatter
 from hive_brain.notes.merge_markers import MERGE_PROBLEM, merge_sides
 from hive_brain.notes.model import (
     LESSON_TYPE,
@@ -18,7 +19,6 @@ from hive_brain.notes.model import (
     fold,
 )
 from hive_brain.notes.passages import MAX_HEADING_CHARACTERS, cut_lines
-from hive_brain.notes.properties import Frontmatter, loose_head, read_frontmatter
 from hive_brain.notes.sentences import as_title, sentences
 
 _DECLARED = re.compile(rf"^[^\w`\n]*type\W+{LESSON_TYPE}\W*$", re.IGNORECASE | re.MULTILINE)

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable
 
+from hive_brain.notes.edit_properties import other_properties
+from hive_brain.notes.frontmatter import Frontmatter, loose_head
 from hive_brain.notes.model import (
     EARLIER_PROJECTS,
     LINK_PROPERTIES,
@@ -14,8 +16,6 @@ from hive_brain.notes.model import (
     first_value,
     fold,
 )
-from hive_brain.notes.properties import Frontmatter, loose_head
-from hive_brain.notes.splice import other_properties
 
 _HIVEMIND_TYPE = "agent-memory"
 _HIVEMIND_NAMES = {

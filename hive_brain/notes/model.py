@@ -5,7 +5,7 @@ from typing import Literal, Self, get_args
 
 from msgspec import Struct
 
-from hive_brain.dates import Date
+from hive_brain.core.dates import Date
 
 MemoryType = Literal[
     "instruction", "fact", "decision", "goal", "commitment", "preference", "relationship",
@@ -49,6 +49,8 @@ Properties = dict[str, list[str]]
 
 # The line of the one passage of a note with no text: its title, which stands on no line.
 NO_LINE = 0
+
+LESSONS_FOLDER = "Lessons"
 
 
 class Passage(Struct, frozen=True, array_like=True):

@@ -5,7 +5,9 @@ from contextlib import suppress
 
 from ulid import ULID
 
-from hive_brain.dates import Date
+from hive_brain.core.dates import Date
+from hive_brain.core.secrets import HOW_TO_KEEP, find_secrets, mask
+from hive_brain.notes.frontmatter import FORMAT_PROPERTY, split_frontmatter
 from hive_brain.notes.hidden import drop_hidden, drop_payloads, visible_body
 from hive_brain.notes.inline import InlineReader, plain_text
 from hive_brain.notes.lesson import is_lesson, is_named_as_a_lesson, lesson_note, with_readings
@@ -22,9 +24,7 @@ from hive_brain.notes.model import (
     typed_tags,
 )
 from hive_brain.notes.passages import MAX_HEADING_CHARACTERS, cut_lines, read_outline
-from hive_brain.notes.properties import FORMAT_PROPERTY, split_frontmatter
 from hive_brain.notes.sentences import as_title
-from hive_brain.secrets import HOW_TO_KEEP, find_secrets, mask
 
 MAX_NOTE_CHARACTERS = 2_000_000
 MAX_PASSAGES = 50_000

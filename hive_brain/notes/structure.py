@@ -1,7 +1,8 @@
 """Which lines of a note form which blocks, according to markdown-it.
 
 That depends on how lines begin, not on their words, and sections of the same shape recur all over
-a vault. So markdown-it, the slowest step of indexing, reads each shape once.
+a vault. So markdown-it, the slowest step of indexing, reads each shape once. It gives up on blocks
+that would take gigabytes or minutes, such as a short table that stands for a million empty cells.
 """
 
 import re
@@ -10,8 +11,36 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
 
-from hive_brain.notes.markdown_limit import TooIntricateError, limit_work
+MAX_STEPS = 500_000
+_STEPS_PER_CHARACTER = 4
+_STEPS_FOR_ANY_TEXT = 1000
+# From a line's first character that can be no part of a block's marker.
+_WORDS = re.compile(r"[^ \t\n>#*+=_0-9.)-].*")
+# In code fences and tables, the whole line counts.
+_NEEDS_WORDS = re.compile(r"```|~~~|-:? *\||\| *:?-|:-|-:")
+_BEFORE_HEADING = re.compile(r"\n(?=#{1,6} )")
+_CACHED_CHARACTERS = 2000
+
+
+class TooIntricateError(ValueError):
+    pass
+
+
+def limit_work(parser: MarkdownIt) -> None:
+    # As a rule that may end other blocks, it is asked at each of their lines.
+    ends = ["paragraph", "reference", "blockquote", "list"]
+    parser.block.ruler.before("table", "limit", _count_step, {"alt": ends})
+
+
+def _count_step(state: StateBlock, _start: int, _end: int, _silent: bool) -> bool:
+    steps = state.env["steps"] = state.env.get("steps", 0) + 1
+    allowed = min(MAX_STEPS, _STEPS_FOR_ANY_TEXT + _STEPS_PER_CHARACTER * len(state.src))
+    if steps + len(state.tokens) > allowed:
+        raise TooIntricateError("its markdown has too many blocks, cells or levels; split it")
+    return False
+
 
 # Link definitions, footnotes and HTML stay ordinary paragraphs, so their words are kept.
 _PARSER = (
@@ -20,12 +49,6 @@ _PARSER = (
     .disable(["normalize", "inline", "text_join", "reference", "html_block"])
     .use(limit_work)
 )
-# From a line's first character that can be no part of a block's marker.
-_WORDS = re.compile(r"[^ \t\n>#*+=_0-9.)-].*")
-# In code fences and tables, the whole line counts.
-_NEEDS_WORDS = re.compile(r"```|~~~|-:? *\||\| *:?-|:-|-:")
-_BEFORE_HEADING = re.compile(r"\n(?=#{1,6} )")
-_CACHED_CHARACTERS = 2000
 
 
 class Block(NamedTuple):

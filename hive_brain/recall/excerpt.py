@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 
-from hive_brain.index.analyzer import find_words, is_unspaced, terms_of
+from hive_brain.language.analyzer import find_words, is_unspaced, terms_of
 from hive_brain.notes.model import Passage
 from hive_brain.notes.sentences import Span
 

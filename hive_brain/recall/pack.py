@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hive_brain.dates import local_day
+from hive_brain.core.dates import local_day
+from hive_brain.core.text import LEFT_OUT
 from hive_brain.index.catalog import Stored
-from hive_brain.memory.standing import Standing
+from hive_brain.language.tokens import CHARACTERS_PER_TOKEN, count_pieces
 from hive_brain.notes.sentences import Span, sentences, split_to_fit, with_indentation
 from hive_brain.recall.excerpt import highlights
+from hive_brain.recall.marks import Marks
 from hive_brain.recall.ranker import Ranking
-from hive_brain.text import LEFT_OUT
-from hive_brain.tokens import CHARACTERS_PER_TOKEN, count_pieces
 
 # Evidence this far below the best is left out even when there is room for it.
 _SCORE_WINDOW = 7.0
@@ -58,7 +58,7 @@ class _Block(NamedTuple):
     texts: dict[int, str]
 
 
-def pack(ranking: Ranking, tokens: int, standing: Standing, only: Sequence[int] = ()) -> Pack:
+def pack(ranking: Ranking, tokens: int, standing: Marks, only: Sequence[int] = ()) -> Pack:
     """From the best passages, or from `only` these."""
     pool, budget, terms = ranking.pool, _Budget(tokens), ranking.query.forms()
     blocks: dict[int, _Block] = {}

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hive_brain.index.analyzer import term_id
 from hive_brain.index.catalog import Stored
+from hive_brain.language.analyzer import term_id
 from hive_brain.notes.model import Passage
 from hive_brain.recall.query import Term
 

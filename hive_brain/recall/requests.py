@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from hive_brain.fields import Choices, FilePath
+from hive_brain.core.fields import Choices, FilePath, Via
 
 MAX_QUERY_CHARACTERS = 20_000
 MAX_LIMIT = 200
@@ -12,7 +12,6 @@ MAX_BUDGET = 100_000
 
 Scope = Literal["tiered", "agent-memory", "full-vault"]
 Tier = Literal["agent-memory", "full-vault"]
-Via = Literal["api", "vault"]
 
 
 class Filters(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

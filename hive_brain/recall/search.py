@@ -3,12 +3,13 @@
 from collections.abc import Collection
 from typing import TYPE_CHECKING, NamedTuple
 
-from hive_brain.errors import ModelUnavailableError
+from hive_brain.core.errors import ModelUnavailableError
 from hive_brain.hive import VAULT_IS_MISSING, Hive
 from hive_brain.index.entry import key_of
-from hive_brain.index.language import is_foreign
-from hive_brain.lessons.visibility import lesson_notes, withheld
-from hive_brain.memory.project import find_project
+from hive_brain.index.stores import lesson_notes
+from hive_brain.language.common_words import is_foreign
+from hive_brain.lessons.visibility import withheld
+from hive_brain.projects.names import find_project
 from hive_brain.recall.candidates import propose
 from hive_brain.recall.judge import Judge
 from hive_brain.recall.query import read_query

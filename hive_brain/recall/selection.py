@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from hive_brain.dates import read_period
-from hive_brain.errors import UsageError
+from hive_brain.core.dates import read_period
+from hive_brain.core.errors import UsageError
 from hive_brain.index.catalog import AMONG, Catalog
 from hive_brain.index.entry import facet_value
+from hive_brain.index.memory.lifetimes import out_of_force
+from hive_brain.index.memory.links import subjects_of_bookkeeping
 from hive_brain.index.stores import Stores
-from hive_brain.memory.lifetimes import out_of_force
-from hive_brain.memory.links import subjects_of_bookkeeping
-from hive_brain.memory.project import canonical_project, folder_in, project_names
 from hive_brain.notes.model import BOOKKEEPING_TYPE, REPORT_TYPE, fold
+from hive_brain.projects.names import canonical_project, folder_in, project_names
 from hive_brain.recall.requests import Filters, Question
 
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from hive_brain.index.analyzer import term_id
 from hive_brain.index.entry import facet_value
-from hive_brain.memory.project import canonical_project
+from hive_brain.language.analyzer import term_id
 from hive_brain.notes.model import fold, stem_of
+from hive_brain.projects.names import canonical_project
 from hive_brain.recall.pool import Floats, Lexicon, Pool
 from hive_brain.recall.query import Query
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import msgspec
 
+from hive_brain.core.settings import Embeddings
 from hive_brain.index.catalog import Catalog
-from hive_brain.index.language import is_foreign
-from hive_brain.settings import Embeddings
+from hive_brain.language.common_words import is_foreign
+from hive_brain.semantic.embedder import Embedder, Report
 
 ENGLISH_MODEL = "Xenova/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
@@ -32,3 +33,14 @@ def models_to_try(
     if sum(prose) >= max(_PASSAGES_AT_LEAST, share * len(prose)):
         yield msgspec.structs.replace(settings, model=MULTILINGUAL_MODEL)
     yield msgspec.structs.replace(settings, model=ENGLISH_MODEL)
+
+
+def open_embedder(settings: Embeddings, home: str, report: Report) -> Embedder:
+    """`report` is told how far a download is."""
+    if settings.url:
+        from hive_brain.semantic.endpoint import EndpointEmbedder
+
+        return EndpointEmbedder(settings)
+    from hive_brain.semantic.onnx_embedder import OnnxEmbedder
+
+    return OnnxEmbedder(settings, home, report)

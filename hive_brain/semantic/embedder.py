@@ -6,8 +6,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hive_brain.core.settings import Embeddings
 from hive_brain.semantic.cache import Vectors
-from hive_brain.settings import Embeddings
 
 Report = Callable[[str], None]
 
@@ -32,17 +32,6 @@ class Embedder(Protocol):
 
     def close(self) -> None:
         """End its threads and connections."""
-
-
-def open_embedder(settings: Embeddings, home: str, report: Report) -> Embedder:
-    """`report` is told how far a download is."""
-    if settings.url:
-        from hive_brain.semantic.endpoint import EndpointEmbedder
-
-        return EndpointEmbedder(settings)
-    from hive_brain.semantic.onnx_embedder import OnnxEmbedder
-
-    return OnnxEmbedder(settings, home, report)
 
 
 def embed_queries(embedder: Embedder, texts: list[str]) -> Vectors:

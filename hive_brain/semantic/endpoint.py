@@ -4,11 +4,11 @@ import os
 
 import httpx
 
-from hive_brain.client import LOOPBACK
-from hive_brain.errors import ModelUnavailableError
+from hive_brain.core.daemon import LOOPBACK
+from hive_brain.core.errors import ModelUnavailableError
+from hive_brain.core.settings import Embeddings
 from hive_brain.semantic.cache import Vectors
 from hive_brain.semantic.embedder import prefixes, unit
-from hive_brain.settings import Embeddings
 
 # A query would rather go on with keywords than wait.
 _QUERY_SECONDS, _PASSAGE_SECONDS = 3, 120

@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from tokenizers import Tokenizer, Truncation
 
-from hive_brain.errors import ModelUnavailableError
-from hive_brain.priority import give_way, lower_this_thread
+from hive_brain.core.background import give_way, lower_this_thread
+from hive_brain.core.errors import ModelUnavailableError
+from hive_brain.core.settings import Embeddings
 from hive_brain.semantic.cache import Vectors
 from hive_brain.semantic.embedder import Report, prefixes, unit
 from hive_brain.semantic.model_files import ModelFiles
 from hive_brain.semantic.telemetry import without_telemetry
-from hive_brain.settings import Embeddings
 
 # The import itself makes a device id and queues events for Microsoft.
 with without_telemetry():

@@ -6,9 +6,9 @@ from contextlib import closing
 import msgspec
 from msgspec import Struct
 
+from hive_brain.core.dirs import VaultDirs
+from hive_brain.core.settings import Embeddings
 from hive_brain.index.catalog import Catalog
-from hive_brain.place import Place
-from hive_brain.settings import Embeddings
 
 SWITCHED_OFF = "embeddings are switched off in config.toml"
 
@@ -20,35 +20,35 @@ class EmbeddingState(Struct, frozen=True):
     detail: str | None = None
 
 
-def vectors_folder(place: Place) -> str:
-    return place.file("vectors")
+def vectors_folder(dirs: VaultDirs) -> str:
+    return dirs.file("vectors")
 
 
-def label_file(place: Place) -> str:
+def label_file(dirs: VaultDirs) -> str:
     """Holds the settings with which the stored vectors were made."""
-    return f"{vectors_folder(place)}/model.json"
+    return f"{vectors_folder(dirs)}/model.json"
 
 
-def model_in_use(place: Place) -> str | None:
+def model_in_use(dirs: VaultDirs) -> str | None:
     try:
-        with open(label_file(place), "rb") as file:
+        with open(label_file(dirs), "rb") as file:
             return msgspec.json.decode(file.read(), type=Embeddings).model
     except (FileNotFoundError, msgspec.DecodeError):
         return None
 
 
-def failure_file(place: Place) -> str:
-    return place.file("model-failure")
+def failure_file(dirs: VaultDirs) -> str:
+    return dirs.file("model-failure")
 
 
-def state_at_rest(place: Place, settings: Embeddings, catalog: Catalog) -> EmbeddingState:
+def state_at_rest(dirs: VaultDirs, settings: Embeddings, catalog: Catalog) -> EmbeddingState:
     if not settings.enabled:
         return EmbeddingState(False, 0, SWITCHED_OFF)
-    if os.path.exists(failure_file(place)):
-        with open(failure_file(place), encoding="utf-8") as file:
+    if os.path.exists(failure_file(dirs)):
+        with open(failure_file(dirs), encoding="utf-8") as file:
             return EmbeddingState(False, 0, file.read())
-    path = f"{vectors_folder(place)}/cache.db"
-    if settings.model not in ("", model_in_use(place)) or not os.path.exists(path):
+    path = f"{vectors_folder(dirs)}/cache.db"
+    if settings.model not in ("", model_in_use(dirs)) or not os.path.exists(path):
         return EmbeddingState(False, catalog.count_passages())
     from hive_brain.semantic.cache import VectorCache
 

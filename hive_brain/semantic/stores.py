@@ -11,18 +11,17 @@ from typing import TypeVar
 import numpy as np
 from cachetools import LRUCache
 
+from hive_brain.core.background import give_way
+from hive_brain.core.settings import Chroma
 from hive_brain.index.catalog import Catalog, Stored, VectorSlot
 from hive_brain.index.entry import NO_VECTOR, key_of, text_to_embed
-from hive_brain.priority import give_way
 from hive_brain.semantic.backlog import Work
 from hive_brain.semantic.cache import VectorCache, Vectors
 from hive_brain.semantic.calibration import calibrate
-from hive_brain.semantic.chroma_embedded import embedded_chroma
-from hive_brain.semantic.chroma_store import ChromaStore
+from hive_brain.semantic.chroma import ChromaStore, embedded_chroma
 from hive_brain.semantic.embedder import Embedder, embed_passages, embed_queries, unit
 from hive_brain.semantic.thesaurus import Thesaurus
 from hive_brain.semantic.vector_table import VectorTable
-from hive_brain.settings import Chroma
 
 T = TypeVar("T")
 
@@ -66,7 +65,7 @@ class VectorStores:
         cls, folder: Path, embedder: Embedder, catalog: Catalog, server: Chroma
     ) -> Iterator["VectorStores"]:
         if server.url:
-            from hive_brain.semantic.chroma_server import chroma_on_server
+            from hive_brain.semantic.chroma import chroma_on_server
 
             opening = chroma_on_server(folder / "chroma", server)
         else:

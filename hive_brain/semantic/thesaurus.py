@@ -10,7 +10,7 @@ from collections.abc import Iterable
 import numpy as np
 from cachetools import LRUCache
 
-from hive_brain.index.analyzer import plain_words, terms_of
+from hive_brain.language.analyzer import plain_words, terms_of
 from hive_brain.semantic.cache import Vectors
 from hive_brain.semantic.calibration import Scale
 from hive_brain.semantic.embedder import Embedder, embed_passages

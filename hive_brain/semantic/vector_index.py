@@ -9,15 +9,16 @@ from pathlib import Path
 
 import msgspec
 
-from hive_brain.errors import HiveError, ModelUnavailableError
+from hive_brain.core.dirs import VaultDirs
+from hive_brain.core.errors import HiveError, ModelUnavailableError
+from hive_brain.core.locks import Lock
+from hive_brain.core.settings import Embeddings, Settings
 from hive_brain.index.catalog import VectorSlot
 from hive_brain.index.entry import key_of
 from hive_brain.index.indexer import Indexer
-from hive_brain.locks import Lock
-from hive_brain.place import Place
 from hive_brain.semantic.backlog import Backlog
-from hive_brain.semantic.choice import models_to_try
-from hive_brain.semantic.embedder import Embedder, open_embedder
+from hive_brain.semantic.choice import models_to_try, open_embedder
+from hive_brain.semantic.embedder import Embedder
 from hive_brain.semantic.state import (
     EmbeddingState,
     failure_file,
@@ -26,8 +27,7 @@ from hive_brain.semantic.state import (
     vectors_folder,
 )
 from hive_brain.semantic.stores import VectorStores
-from hive_brain.settings import Embeddings, Settings
-from hive_brain.vault.disks import naming_a_full_disk
+from hive_brain.vault.disks import reporting_full_disk
 
 _PASSAGES_AT_ONCE = 128
 _RETRY_SECONDS = 30
@@ -38,10 +38,10 @@ log = logging.getLogger(__name__)
 
 
 class VectorIndex:
-    def __init__(self, place: Place, settings: Settings, indexer: Indexer) -> None:
+    def __init__(self, dirs: VaultDirs, settings: Settings, indexer: Indexer) -> None:
         # Set while the model and the stores are ready for queries.
         self.stores: VectorStores | None = None
-        self._place = place
+        self._dirs = dirs
         self._settings, self._chroma = settings.embeddings, settings.chroma
         self._indexer = indexer
         self._catalog = indexer.stores.catalog
@@ -98,20 +98,20 @@ class VectorIndex:
                 rebuild, self._must_rebuild = self._must_rebuild, False
                 self._backlog = Backlog()
             try:
-                with naming_a_full_disk(self._place.state), Lock(self._place.file("vectors.lock")):
+                with reporting_full_disk(self._dirs.state), Lock(self._dirs.file("vectors.lock")):
                     self._serve(rebuild=rebuild)
             except Exception as error:
                 level = logging.INFO if isinstance(error, HiveError) else logging.ERROR
                 log.log(level, "keywords only: %s", error, exc_info=level == logging.ERROR)
                 with suppress(OSError):
-                    Path(failure_file(self._place)).write_text(str(error), encoding="utf-8")
+                    Path(failure_file(self._dirs)).write_text(str(error), encoding="utf-8")
                 self._announce(EmbeddingState(False, 0, str(error)))
                 self._backlog.sleep(_RETRY_SECONDS)
 
     def _serve(self, *, rebuild: bool) -> None:
         settings, embedder = self._open_model()
         with closing(embedder):
-            Path(failure_file(self._place)).unlink(missing_ok=True)
+            Path(failure_file(self._dirs)).unlink(missing_ok=True)
             self._announce(EmbeddingState(True, 1, "opening the vector store"))
             folder = self._prepare_folder(settings, rebuild=rebuild)
             with VectorStores.open(folder, embedder, self._catalog, self._chroma) as stores:
@@ -134,15 +134,15 @@ class VectorIndex:
                 is_pruned = True
 
     def _open_model(self) -> tuple[Embeddings, Embedder]:
-        *preferred, last = models_to_try(self._settings, self._catalog, model_in_use(self._place))
+        *preferred, last = models_to_try(self._settings, self._catalog, model_in_use(self._dirs))
         for settings in preferred:
             try:
-                return settings, open_embedder(settings, self._place.home, self._report)
+                return settings, open_embedder(settings, self._dirs.home, self._report)
             except ModelUnavailableError as error:
-                if settings.model == model_in_use(self._place):
+                if settings.model == model_in_use(self._dirs):
                     raise  # Its vectors are worth waiting for.
                 log.info("%s; trying the next model", error)
-        return last, open_embedder(last, self._place.home, self._report)
+        return last, open_embedder(last, self._dirs.home, self._report)
 
     def _report(self, progress: str) -> None:
         self._announce(EmbeddingState(False, 1, progress))
@@ -155,7 +155,7 @@ class VectorIndex:
 
     def _prepare_folder(self, settings: Embeddings, *, rebuild: bool) -> Path:
         """Vectors of two models never mix: those of another are deleted first."""
-        folder, label = Path(vectors_folder(self._place)), Path(label_file(self._place))
+        folder, label = Path(vectors_folder(self._dirs)), Path(label_file(self._dirs))
         made_by = msgspec.json.encode(msgspec.structs.replace(settings, api_key_env=None))
         if not label.exists() or label.read_bytes() != made_by:
             shutil.rmtree(folder, ignore_errors=True)

@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from hive_brain.errors import HiveError
+from hive_brain.core.errors import HiveError
 from hive_brain.vault.problem import Problem
 
 # A write that fails gives back what it had taken, so a full disk seldom shows zero.
@@ -39,7 +39,7 @@ def disk_problems(*folders: str) -> list[Problem]:
 
 
 @contextmanager
-def naming_a_full_disk(folder: str) -> Iterator[None]:
+def reporting_full_disk(folder: str) -> Iterator[None]:
     """Turns what fails for want of room in this folder into a DiskFullError."""
     try:
         yield

@@ -146,7 +146,7 @@ class Exclusions:
         return name
 
     def _add_expression(self, file: str, expression: str) -> None:
-        from hive_brain.vault.filter_rule import FilterRule
+        from hive_brain.vault.exclusion_rules import FilterRule
 
         named = f"the excluded-files rule /{expression[:200]}/"
 
@@ -171,7 +171,7 @@ class Exclusions:
             self._report_copy(file, IGNORE_FILE)
         lists = lists or [list(configured)]
         for file, text in self._texts(EXCLUSIONS_NOTE):
-            from hive_brain.vault.exclusions_note import patterns_in
+            from hive_brain.vault.exclusion_rules import patterns_in
 
             try:
                 lists.append(self._valid(file, patterns_in(text)))

@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import Path
 
+from hive_brain.core.dirs import VaultDirs
 from hive_brain.notes.model import stem_of
-from hive_brain.place import Place
 from hive_brain.vault.files import digest_of
 from hive_brain.vault.names import portable_name
 
@@ -58,18 +58,17 @@ def digest_before_purge(text: str) -> str:
     return mark["before"] if mark and is_sound else _short_digest(text)
 
 
-def projects_with_skills(place: Place) -> set[Path]:
+def projects_with_skills(dirs: VaultDirs) -> set[Path]:
     """The folders that skills may have been installed in."""
-    file = Path(place.file(_PROJECTS))
+    file = Path(dirs.file(_PROJECTS))
     names = file.read_bytes().split(b"\0") if file.exists() else []
     return {Path(os.fsdecode(name)) for name in names if name}
 
 
-def note_project(place: Place, folder: Path) -> None:
+def note_project(dirs: VaultDirs, folder: Path) -> None:
     """Add to `projects_with_skills`, where a purge looks."""
-    place.create_state()
-    if folder not in projects_with_skills(place):
-        with open(place.file(_PROJECTS), "ab") as file:
+    if folder not in projects_with_skills(dirs):
+        with open(dirs.file(_PROJECTS), "ab") as file:
             file.write(os.fsencode(folder) + b"\0")
 
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import msgspec
 from rapidfuzz.distance import Indel
 
-from hive_brain.database import Database
-from hive_brain.secrets import find_secrets
+from hive_brain.core.database import Database
+from hive_brain.core.secrets import find_secrets
 from hive_brain.vault.files import digest_of
 from hive_brain.vault.generated import digest_before_purge
 

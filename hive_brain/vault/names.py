@@ -5,7 +5,7 @@ import re
 import unicodedata
 from urllib.parse import quote
 
-from hive_brain.errors import WriteRefusedError
+from hive_brain.core.errors import WriteRefusedError
 from hive_brain.notes.model import fold
 from hive_brain.vault.exclusions import is_conflict_copy
 from hive_brain.vault.files import is_note_name

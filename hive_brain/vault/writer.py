@@ -9,20 +9,21 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Literal, NamedTuple, cast
 
-from hive_brain.database import Database
-from hive_brain.errors import WriteRefusedError
-from hive_brain.locks import Lock
-from hive_brain.notes.splice import refuse_newer_format
-from hive_brain.place import Place
-from hive_brain.secrets import mask_new_lines
-from hive_brain.vault.atomic import create_file, sync_folder, temporary_beside
-from hive_brain.vault.disks import DiskFullError
+import msgspec
+
+from hive_brain.core.atomic import create_file, remove_temporaries, sync_folder, temporary_beside
+from hive_brain.core.database import Database
+from hive_brain.core.dirs import VaultDirs
+from hive_brain.core.errors import WriteRefusedError
+from hive_brain.core.locks import Lock
+from hive_brain.core.secrets import mask_new_lines
+from hive_brain.notes.edit_properties import refuse_newer_format
+from hive_brain.vault.disks import DiskFullError, reporting_full_disk
 from hive_brain.vault.exclusions import is_exclusions_note
 from hive_brain.vault.files import UnreadableError, digest_of, read_file
-from hive_brain.vault.intent import Intent
-from hive_brain.vault.journal import Act, Journal
+from hive_brain.vault.journal import Act, Journal, Row
+from hive_brain.vault.missing import VaultFolder
 from hive_brain.vault.names import resolve_note_path
-from hive_brain.vault.presence import Presence
 
 MAX_WRITE_BYTES = 2_000_000
 
@@ -50,14 +51,14 @@ class Writer:
 
     def __init__(
         self,
-        place: Place,
+        dirs: VaultDirs,
         state: Database,
         before_write: Callable[[], None],
         after_write: Callable[[list[str]], None],
     ) -> None:
         self._journal = Journal(state)
-        self._intent = Intent(place, self._journal)
-        self._place = place
+        self._intent = Intent(dirs, self._journal)
+        self._dirs = dirs
         self._before_write = before_write
         self._after_write = after_write
         self._unindexed: ContextVar[list[str] | None] = ContextVar("unindexed", default=None)
@@ -70,17 +71,17 @@ class Writer:
 
     def recover(self) -> None:
         """Clear up after a writer that was killed. Only the vault can say how far it got."""
-        if self._intent.is_left_over() and not Presence(self._place).is_missing(has_notes=False):
+        if self._intent.is_left_over() and not VaultFolder(self._dirs).is_missing(has_notes=False):
             with self.lock():
                 self._intent.clear_up()
 
     def lock(self) -> Lock:
         """While it is held, no write is on its way from the disk to the journal."""
-        return Lock(self._place.file("writer.lock"))
+        return Lock(self._dirs.file("writer.lock"))
 
     def resolve(self, path: str, *, is_unique: bool = False) -> str:
         """Where a note would be written. `is_unique` vouches that no file has a name like it."""
-        return resolve_note_path(self._place.vault, path, is_unique=is_unique)
+        return resolve_note_path(self._dirs.vault, path, is_unique=is_unique)
 
     def exists(self, path: str) -> bool:
         return self._file(self.resolve(path)).exists()
@@ -187,12 +188,12 @@ class Writer:
 
     def _read(self, path: str) -> Snapshot:
         try:
-            return Snapshot(path, read_file(self._place.vault, path).data.decode())
+            return Snapshot(path, read_file(self._dirs.vault, path).data.decode())
         except (UnreadableError, UnicodeDecodeError) as error:
             raise WriteRefusedError(f"{path} is left alone: {error}") from error
 
     def _file(self, path: str) -> Path:
-        return Path(self._place.vault, path)
+        return Path(self._dirs.vault, path)
 
 
 def _encode(text: str) -> bytes:
@@ -201,3 +202,47 @@ def _encode(text: str) -> bytes:
     if len(data := text.encode()) > MAX_WRITE_BYTES:
         raise WriteRefusedError(f"a written note may hold {MAX_WRITE_BYTES:,} bytes; shorten it")
     return data
+
+
+class Intent:
+    """To be used under the writer's lock."""
+
+    def __init__(self, dirs: VaultDirs, journal: Journal) -> None:
+        self._file = Path(dirs.file("write-in-hand"))
+        self._state = dirs.state
+        self._journal = journal
+
+    @contextmanager
+    def to_write(self, note: Path, row: Row | None) -> Iterator[None]:
+        with reporting_full_disk(self._state):
+            self._file.write_bytes(msgspec.msgpack.encode((os.fsencode(note), row)))
+        try:
+            yield
+        except Exception:
+            self._file.unlink()
+            raise
+        self._finish(row)
+
+    def is_left_over(self) -> bool:
+        return self._file.exists()
+
+    def clear_up(self) -> None:
+        try:
+            name, row = msgspec.msgpack.decode(
+                self._file.read_bytes(), type=tuple[bytes, Row | None]
+            )
+        except (FileNotFoundError, msgspec.DecodeError):
+            return  # Nothing was begun.
+        note = Path(os.fsdecode(name))
+        remove_temporaries(note.parent)
+        try:
+            digest = digest_of(read_file(str(note.parent), note.name).data)
+        except UnreadableError:
+            digest = None
+        self._finish(row if row and row.digest == digest else None)
+
+    def _finish(self, row: Row | None) -> None:
+        if row:
+            with reporting_full_disk(self._state):
+                self._journal.record(row)
+        self._file.unlink()

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
-from hive_aeon.agent.errors import BlockedError
+from hive_aeon.agent.task import BlockedError
 
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "eval"}
 # Programs and shell words that another command follows.

@@ -8,21 +8,20 @@ from typing import TYPE_CHECKING
 
 from pathspec import GitIgnoreSpec
 
-from hive_aeon.agent.errors import BlockedError, ToolError
 from hive_aeon.agent.guards import Guards
-from hive_aeon.agent.task import Task
-from hive_brain.errors import HiveError
+from hive_aeon.agent.task import BlockedError, Task, ToolError
+from hive_brain.core.errors import HiveError
+from hive_brain.core.secrets import mask_new_lines
 from hive_brain.lessons.book import Book
 from hive_brain.lessons.model import IN_FORCE, Lesson
 from hive_brain.notes.model import stem_of
-from hive_brain.recall.reading import readable_exclusions, shown_to_agents
-from hive_brain.secrets import mask_new_lines
+from hive_brain.recall.read_note import readable_exclusions, shown_to_agents
+from hive_brain.service.project_writer import read_text, writer_for
 from hive_brain.vault.files import UnreadableError
-from hive_brain.vault.project_writer import read_text, writer_for
 from hive_brain.vault.writer import Snapshot, Written
 
 if TYPE_CHECKING:
-    from hive_aeon.steps.kind import Context
+    from hive_aeon.workflows.step import Context
 
 _PRIVATE = GitIgnoreSpec.from_lines([".env", ".env.*", "!.env.example", ".ssh", ".aws", ".netrc"])
 
@@ -30,7 +29,7 @@ _PRIVATE = GitIgnoreSpec.from_lines([".env", ".env.*", "!.env.example", ".ssh", 
 class Folder:
     def __init__(self, context: "Context", task: Task) -> None:
         self._context = context
-        self._vault = Path(context.hive.place.vault)
+        self._vault = Path(context.hive.dirs.vault)
         named = Path(task.folder).expanduser()
         self.root = (self._vault / named).resolve()
         if not named.is_absolute() and not self.root.is_relative_to(self._vault):
@@ -46,7 +45,7 @@ class Folder:
         file = (self.root / path).resolve()
         if not file.is_relative_to(self.root):
             raise BlockedError(f"{path} is outside the folder")
-        is_state = file.is_relative_to(self._context.hive.place.home)
+        is_state = file.is_relative_to(self._context.hive.dirs.home)
         if is_state or _PRIVATE.match_file(self.name_of(file).casefold()):
             raise BlockedError(f"{path} may hold credentials, and is out of reach")
         return file

@@ -6,8 +6,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from hive_aeon.agent import commands
-from hive_aeon.agent.errors import BlockedError
-from hive_aeon.agent.task import PathGuard, Task
+from hive_aeon.agent.task import BlockedError, PathGuard, Task
 
 _COMMAND_GUARDS = {
     "no-force-push": commands.is_force_push,

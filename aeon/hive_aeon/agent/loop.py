@@ -1,29 +1,27 @@
 """The agent's loop. All that it learns, a stall or an escalation too, ends with the step."""
 
+import json
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
 
-from hive_aeon.agent.desk import Desk
-from hive_aeon.agent.errors import ToolError
+from hive_aeon.agent.context import History, Results, as_data
 from hive_aeon.agent.folder import Folder
-from hive_aeon.agent.history import History, as_data
-from hive_aeon.agent.progress import Progress
-from hive_aeon.agent.results import Results
-from hive_aeon.agent.task import Task
+from hive_aeon.agent.meter import Meter
+from hive_aeon.agent.steering import Desk
+from hive_aeon.agent.task import Task, ToolError
 from hive_aeon.agent.toolbox import Toolbox
 from hive_aeon.agent.tools import Recall, Workplace
-from hive_aeon.steps.meter import Meter
-from hive_brain.errors import HiveError
-from hive_brain.llm.chat import Chat, Message, Reply
+from hive_brain.core.errors import HiveError
+from hive_brain.core.settings import Settings
+from hive_brain.language.tokens import estimate_tokens
+from hive_brain.llm.chat import Chat, Message, Reply, ToolCall
 from hive_brain.llm.model import Model, choose_model
-from hive_brain.settings import Settings
-from hive_brain.tokens import estimate_tokens
 
 if TYPE_CHECKING:
-    from hive_aeon.steps.kind import Context
+    from hive_aeon.workflows.step import Context
 
 _SYSTEM = """You carry out one task in one folder, using the tools. Paths are relative to it.
 Read a file before you change it. Make independent calls in the same turn.
@@ -137,3 +135,29 @@ class Agent:
             self.model = self._strong
             self._history.drop_thinking()
         self._history.tell(advice)
+
+
+class Progress:
+    def __init__(self) -> None:
+        self._seen: set[int] = set()
+        self._failed_last_turn = False
+
+    def is_stalled(self, calls: tuple[ToolCall, ...], results: list[Message]) -> bool:
+        """Whether a turn brought nothing new, or was the second in a row in which all failed."""
+        pairs = zip(calls, results, strict=True)
+        outcomes = {hash((call.name, _canonical(call.arguments), r.text)) for call, r in pairs}
+        is_repeat = outcomes <= self._seen
+        self._seen |= outcomes
+        failed = all(result.is_error for result in results)
+        keeps_failing, self._failed_last_turn = failed and self._failed_last_turn, failed
+        return is_repeat or keeps_failing
+
+    def forget(self) -> None:
+        """After a change to the files or the history, it is fair to look again."""
+        self._seen.clear()
+
+
+def _canonical(arguments: str) -> str:
+    with suppress(ValueError):
+        return json.dumps(json.loads(arguments), sort_keys=True)
+    return arguments

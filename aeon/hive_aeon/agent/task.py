@@ -1,11 +1,12 @@
-"""What a workflow asks of an agent."""
+"""What a workflow asks of an agent, and how a tool call can go wrong."""
 
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from hive_brain.core.errors import HiveError
+from hive_brain.core.settings import ToolName
 from hive_brain.llm.chat import Reasoning
-from hive_brain.llm.settings import ToolName
 
 CommandGuard = Literal["no-force-push", "no-destructive-shell"]
 MaxTokens = Annotated[int, Meta(ge=1, le=200_000)]
@@ -38,3 +39,11 @@ class Task(Struct, frozen=True, forbid_unknown_fields=True):
     max_turns: Annotated[int, Meta(ge=1, le=500)] = 20
     # Of one reply.
     max_tokens: MaxTokens = 4096
+
+
+class ToolError(HiveError):
+    """The call could not be carried out."""
+
+
+class BlockedError(ToolError):
+    """A guard or a hook forbids the call."""

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from hive_aeon.agent.errors import BlockedError, ToolError
-from hive_aeon.agent.hooks import Hooks
+from hive_aeon.agent.programs import Hooks
+from hive_aeon.agent.task import BlockedError, ToolError
 from hive_aeon.agent.tools import TOOLS, Tool, Workplace, spec_of
-from hive_brain.errors import HiveError
+from hive_brain.core.errors import HiveError
 from hive_brain.llm.chat import Message, ToolCall
 
 _AT_ONCE = 8

@@ -8,21 +8,20 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple
 import msgspec
 from msgspec import Meta, Struct
 
-from hive_aeon.agent.errors import ToolError
+from hive_aeon.agent.context import HANDLE_PREFIX, Results, as_data
 from hive_aeon.agent.folder import Folder
-from hive_aeon.agent.history import as_data
 from hive_aeon.agent.programs import run_program
-from hive_aeon.agent.results import HANDLE_PREFIX, Results
-from hive_brain.errors import HiveError
+from hive_aeon.agent.task import ToolError
+from hive_brain.core.errors import HiveError
+from hive_brain.core.secrets import MASK
 from hive_brain.llm.chat import ToolSpec
 from hive_brain.llm.model import without_secrets
+from hive_brain.recall.operations import answer
 from hive_brain.recall.requests import MAX_QUERY_CHARACTERS, AnswerRequest
-from hive_brain.recall.service import answer
-from hive_brain.secrets import MASK
 from hive_brain.vault.writer import Written
 
 if TYPE_CHECKING:
-    from hive_aeon.steps.kind import Context
+    from hive_aeon.workflows.step import Context
 
 _MOST_LINES = 2000
 _Positive = Annotated[int, Meta(ge=1)]

@@ -9,14 +9,13 @@ from msgspec import Meta, Struct
 
 from hive_aeon.fusion.files import project_root
 from hive_aeon.fusion.matching import Task, telling_words
-from hive_aeon.fusion.reuse.finding import Finding, Harvest, Origin, Searched
+from hive_aeon.fusion.reuse.finding import Finding, Harvest, Origin, Record, Searched
 from hive_aeon.fusion.reuse.licence import licence_of
 from hive_aeon.fusion.reuse.local import search_folder, search_index, search_vault
-from hive_aeon.fusion.reuse.record import Record
-from hive_brain.errors import UsageError
-from hive_brain.fields import AbsolutePath
+from hive_brain.core.errors import UsageError
+from hive_brain.core.fields import AbsolutePath
+from hive_brain.core.secrets import MASK, mask_new_lines
 from hive_brain.hive import Hive
-from hive_brain.secrets import MASK, mask_new_lines
 
 _REJECTED = "rejected"
 _ON_DISK = ("pinned", "workspace", "project")
@@ -73,7 +72,7 @@ def _search_here(
     hive: Hive, request: AssimilateRequest, wanted: Mapping[str, str], record: Record
 ) -> Iterator[Harvest]:
     """In order of trust. A file is searched once, under the first source that holds it."""
-    sources, taken = hive.settings.sources, {hive.place.vault}
+    sources, taken = hive.settings.sources, {hive.dirs.vault}
 
     def folder(origin: Origin, path: str | Path) -> Harvest:
         root = Path(path).expanduser().resolve()

@@ -11,12 +11,12 @@ from hive_aeon.fusion.matching import Task, intents_of, rank, telling_words
 from hive_aeon.fusion.parts import all_parts
 from hive_aeon.fusion.parts.part import Part, PartKind
 from hive_aeon.fusion.review import review
-from hive_brain.errors import ModelUnavailableError
-from hive_brain.fields import FilePath
+from hive_brain.core.errors import ModelUnavailableError
+from hive_brain.core.fields import FilePath
+from hive_brain.core.secrets import mask_new_lines
 from hive_brain.hive import Hive
+from hive_brain.language.tokens import estimate_tokens
 from hive_brain.recall.requests import MAX_BUDGET
-from hive_brain.secrets import mask_new_lines
-from hive_brain.tokens import estimate_tokens
 
 # Shares of an intent that a part must cover to be chosen, and to be worth a mention.
 _FITS, _IS_NEAR = 0.4, 0.25

@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from hive_brain.memory.project import repository_root
 from hive_brain.notes.lesson import is_lesson_file
-from hive_brain.project_files import text_at
+from hive_brain.projects.files import text_at
+from hive_brain.projects.names import repository_root
 
 
 def text_of(file: Path) -> str:

@@ -8,8 +8,8 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Meta
 
-from hive_brain.index.analyzer import terms_of, words
-from hive_brain.index.language import common_terms
+from hive_brain.language.analyzer import terms_of, words
+from hive_brain.language.common_words import common_terms
 from hive_brain.notes.sentences import sentences
 
 Task = Annotated[str, Meta(min_length=1, max_length=2000)]

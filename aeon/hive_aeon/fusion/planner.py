@@ -8,8 +8,8 @@ from hive_aeon.fusion.parts.agents import project_commands
 from hive_aeon.fusion.parts.part import Part
 from hive_aeon.fusion.parts.vault import vault_parts
 from hive_aeon.fusion.recipes import Setting, Typed, literal, program, recipe_for
-from hive_aeon.library import find_workflow
-from hive_brain.errors import HiveError
+from hive_aeon.workflows.library import find_workflow
+from hive_brain.core.errors import HiveError
 from hive_brain.hive import Hive
 from hive_brain.llm.ask import has_model
 from hive_brain.notes.model import fold

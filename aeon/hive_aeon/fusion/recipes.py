@@ -6,8 +6,8 @@ import shlex
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from hive_aeon.templating import is_template
-from hive_brain.errors import HiveError
+from hive_aeon.workflows.templating import is_template
+from hive_brain.core.errors import HiveError
 from hive_brain.notes.model import MEMORY_TYPES
 
 Typed = dict[str, Any]

@@ -1,8 +1,8 @@
 """What stands between a saved workflow and a run."""
 
-from hive_aeon.library import find_workflow
-from hive_aeon.preview import Preview, preview
-from hive_brain.errors import HiveError
+from hive_aeon.runs.dry_run import Preview, preview
+from hive_aeon.workflows.library import find_workflow
+from hive_brain.core.errors import HiveError
 from hive_brain.hive import Hive
 
 

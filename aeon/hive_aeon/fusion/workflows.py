@@ -11,13 +11,13 @@ from hive_aeon.fusion.files import project_root
 from hive_aeon.fusion.matching import Task, intents_of, telling_words
 from hive_aeon.fusion.planner import Planner
 from hive_aeon.fusion.review import gates_of, missing_inputs
-from hive_aeon.library import as_if_saved
-from hive_aeon.preview import Preview, preview
-from hive_brain.errors import UsageError, WriteRefusedError
-from hive_brain.fields import AbsolutePath
+from hive_aeon.runs.dry_run import Preview, preview
+from hive_aeon.workflows.library import as_if_saved
+from hive_brain.core.errors import UsageError, WriteRefusedError
+from hive_brain.core.fields import AbsolutePath
+from hive_brain.core.secrets import mask_new_lines
 from hive_brain.hive import Hive
 from hive_brain.notes.model import stem_of
-from hive_brain.secrets import mask_new_lines
 from hive_brain.vault.journal import Act
 from hive_brain.vault.names import portable_name
 

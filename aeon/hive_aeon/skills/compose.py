@@ -7,7 +7,7 @@ from textwrap import dedent
 from typing import NamedTuple
 
 from hive_aeon.skills.sources import Excerpt, Sources
-from hive_brain.index.analyzer import words
+from hive_brain.language.analyzer import words
 from hive_brain.notes.inline import plain_text, wikilink
 from hive_brain.notes.model import Note
 from hive_brain.notes.sentences import sentences

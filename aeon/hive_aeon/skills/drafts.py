@@ -13,13 +13,13 @@ from hive_aeon.skills.fuse import skill_path
 from hive_aeon.skills.procedures import VALUE, Procedure, find_procedures, naming_words, work_in
 from hive_aeon.skills.shipped import shipped_skills
 from hive_aeon.skills.skill_file import skill_name, skill_text
-from hive_brain.database import Database
-from hive_brain.errors import NotFoundError
+from hive_brain.core.database import Database
+from hive_brain.core.errors import NotFoundError
+from hive_brain.core.fields import NoFields
+from hive_brain.core.secrets import MASK
+from hive_brain.history.commands import conversations
+from hive_brain.history.shell import PATH
 from hive_brain.hive import Hive
-from hive_brain.secrets import MASK
-from hive_brain.status import NoFields
-from hive_brain.transcripts.shell import PATH
-from hive_brain.transcripts.trace import conversations
 from hive_brain.vault.files import digest_of
 from hive_brain.vault.journal import Act
 

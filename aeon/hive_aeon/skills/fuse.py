@@ -9,9 +9,9 @@ from hive_aeon.skills.compose import compose, without_asides
 from hive_aeon.skills.shipped import SKILL_FILE
 from hive_aeon.skills.skill_file import is_untouched, metadata_of, skill_name, skill_text
 from hive_aeon.skills.sources import gather
-from hive_brain.errors import HiveError, NotFoundError, WriteRefusedError
+from hive_brain.core.errors import HiveError, NotFoundError, WriteRefusedError
+from hive_brain.core.secrets import MASK, mask_new_lines
 from hive_brain.hive import Hive
-from hive_brain.secrets import MASK, mask_new_lines
 from hive_brain.vault.files import digest_of
 from hive_brain.vault.journal import Act
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Literal, TypedDict
 
 from hive_aeon.skills.shipped import AGENT_SKILL_FOLDERS, SKILL_FILE
-from hive_brain.errors import HiveError
-from hive_brain.vault.atomic import create_file, replace_file
+from hive_brain.core.atomic import create_file, replace_file
+from hive_brain.core.errors import HiveError
 from hive_brain.vault.files import digest_of
 from hive_brain.vault.generated import RECEIPT
 

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from hive_brain.transcripts.shell import proper, words_of
-from hive_brain.transcripts.trace import Step
+from hive_brain.history.commands import Step
+from hive_brain.history.shell import proper, words_of
 
 CONVERSATIONS = 3
 VALUE = "<value>"

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from hive_aeon.fusion.parts.part import Part
-from hive_aeon.runner import past_runs
+from hive_aeon.runs.runner import past_runs
 from hive_brain.hive import Hive
 
 

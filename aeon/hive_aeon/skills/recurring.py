@@ -6,16 +6,16 @@ from itertools import combinations
 
 from hive_aeon.fusion.matching import telling_words
 from hive_aeon.fusion.parts.vault import workflow_parts
-from hive_aeon.library import load_workflows
-from hive_aeon.machines import writes_shared_notes
 from hive_aeon.skills.compose import SECTION_OF_TYPE, STEPS
 from hive_aeon.skills.fuse import Fused, Reword, fuse_skill, skill_path
 from hive_aeon.skills.library import describe, vault_skills
 from hive_aeon.skills.proven import proven_workflows
-from hive_brain.errors import NotFoundError, WriteRefusedError
+from hive_aeon.workflows.library import load_workflows
+from hive_aeon.workflows.machines import writes_shared_notes
+from hive_brain.core.errors import NotFoundError, WriteRefusedError
 from hive_brain.hive import Hive
-from hive_brain.index.analyzer import words
-from hive_brain.memory.lifetimes import out_of_force
+from hive_brain.index.memory.lifetimes import out_of_force
+from hive_brain.language.analyzer import words
 from hive_brain.notes.model import Note
 from hive_brain.vault.journal import Act
 

@@ -4,9 +4,9 @@ import json
 import re
 import unicodedata
 
-from hive_brain.errors import UsageError
-from hive_brain.notes.properties import split_frontmatter
-from hive_brain.secrets import mask_new_lines
+from hive_brain.core.errors import UsageError
+from hive_brain.core.secrets import mask_new_lines
+from hive_brain.notes.frontmatter import split_frontmatter
 from hive_brain.vault.generated import is_untouched, with_fingerprint
 
 __all__ = ["is_untouched", "metadata_of", "skill_name", "skill_text"]

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from hive_aeon.fusion.matching import telling_words, term_set
 from hive_aeon.fusion.parts.vault import workflow_parts
-from hive_aeon.library import load_workflows
 from hive_aeon.skills.library import skill_ids
 from hive_aeon.skills.proven import Proven, proven_workflows
+from hive_aeon.workflows.library import load_workflows
 from hive_brain.hive import Hive
 from hive_brain.index.entry import key_of
-from hive_brain.lessons.visibility import lesson_notes
-from hive_brain.memory.standing import Standing
+from hive_brain.index.stores import lesson_notes
 from hive_brain.notes.model import Note, Passage
+from hive_brain.recall.marks import Marks
 from hive_brain.recall.requests import Question, Scope
 from hive_brain.recall.search import search
 
@@ -59,7 +59,7 @@ def _excerpts(
     question = Question(q=topic, scope=scope)
     if not (found := search(hive, question, _CANDIDATES, without).found):
         return []
-    standing, pool = Standing(hive.stores, question), found.ranking.pool
+    standing, pool = Marks(hive.stores, question), found.ranking.pool
     excerpts = []
     for best in found.ranking.best_of_each_note(_CANDIDATES):
         stored = pool.note(best)

@@ -17,7 +17,7 @@ from hive_aeon.steps import (
     remember,
     write_note,
 )
-from hive_aeon.steps.kind import Kind
+from hive_aeon.workflows.step import Kind
 
 KINDS = {
     "recall": Kind(recall.Arguments, recall.run, recall.effects, "query", roles={}),

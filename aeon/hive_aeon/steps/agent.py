@@ -2,22 +2,22 @@
 
 from typing import Any
 
-from hive_aeon.agent.desk import open_desk
 from hive_aeon.agent.loop import Agent, models_for
+from hive_aeon.agent.steering import open_desk
 from hive_aeon.agent.task import DEFAULT_TOOLS, Task
-from hive_aeon.steps.kind import Context, Effects, Result
 from hive_aeon.steps.llm import model_effects
-from hive_aeon.templating import is_template, strings_in
-from hive_brain.errors import HiveError
+from hive_aeon.workflows.step import Context, Effects, Result
+from hive_aeon.workflows.templating import is_template, strings_in
+from hive_brain.core.errors import HiveError
+from hive_brain.core.text import counted
 from hive_brain.hive import Hive
-from hive_brain.text import counted
 
 _MODEL_CHOICES = ("provider", "model", "strong_provider", "strong_model")
 _POWERS = ("tools", "guards", "without_guards", "provider", "strong_provider")
 
 
 def run(context: Context, task: Task) -> Result:
-    with open_desk(context.hive.place, context.run_id) as desk:
+    with open_desk(context.hive.dirs, context.run_id) as desk:
         agent = Agent(context, task, desk)
         try:
             text = agent.work()

@@ -2,9 +2,9 @@
 
 import msgspec
 
-from hive_aeon.steps.kind import Context, Result
+from hive_aeon.workflows.step import Context, Result
+from hive_brain.recall.operations import answer
 from hive_brain.recall.requests import AnswerRequest
-from hive_brain.recall.service import answer
 
 
 class Arguments(AnswerRequest, frozen=True, kw_only=True):

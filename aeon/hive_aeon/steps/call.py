@@ -4,8 +4,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from hive_aeon.steps.kind import Context, Result
-from hive_aeon.templating import is_template
+from hive_aeon.workflows.step import Context, Result
+from hive_aeon.workflows.templating import is_template
 
 
 class Arguments(Struct, forbid_unknown_fields=True):

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from hive_aeon.steps.kind import Context, Effects, Result, may_be_on
+from hive_aeon.workflows.step import Context, Effects, Result, may_be_on
 from hive_brain.hive import Hive
 from hive_brain.memory.consolidate import ConsolidateRequest, consolidate
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 
-from hive_brain.errors import HiveError
+from hive_brain.core.errors import HiveError
 
 
 def from_environment(names: Iterable[str]) -> dict[str, str]:

@@ -4,8 +4,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from hive_aeon.steps.kind import Context, Effects, Result
-from hive_brain.dates import local_day, read_period
+from hive_aeon.workflows.step import Context, Effects, Result
+from hive_brain.core.dates import local_day, read_period
 from hive_brain.hive import Hive
 
 
@@ -14,7 +14,9 @@ class Arguments(Struct, forbid_unknown_fields=True):
 
 
 def run(context: Context, arguments: Arguments) -> Result:
-    from hive_aeon.digest import digest  # It reads workflows, which need every kind of step.
+    from hive_aeon.service.digest import (
+        digest,  # It reads workflows, which need every kind of step.
+    )
 
     since = read_period("since", arguments.since)[0]
     return Result(f"since {local_day(since)}", {"text": digest(context.hive, since)})

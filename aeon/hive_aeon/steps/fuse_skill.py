@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from hive_aeon.steps.kind import Context, Effects, Result, may_be_on
+from hive_aeon.workflows.step import Context, Effects, Result, may_be_on
 from hive_brain.hive import Hive
 
 

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from hive_aeon.steps.kind import Context, Result, StepError
+from hive_aeon.workflows.step import Context, Result, StepError
 
 
 class Arguments(Struct, forbid_unknown_fields=True):

@@ -10,12 +10,12 @@ import msgspec
 from msgspec import Struct
 
 from hive_aeon.steps.credentials import from_environment
-from hive_aeon.steps.kind import Context, Effects, Result
-from hive_aeon.templating import is_template, strings_in
-from hive_brain.client import LOOPBACK
-from hive_brain.errors import HiveError
+from hive_aeon.workflows.step import Context, Effects, Result
+from hive_aeon.workflows.templating import is_template, strings_in
+from hive_brain.core.daemon import LOOPBACK
+from hive_brain.core.errors import HiveError
+from hive_brain.core.secrets import concealed
 from hive_brain.hive import Hive
-from hive_brain.secrets import concealed
 
 MAX_REPLY_BYTES = 1_000_000
 _POLL_SECONDS = 0.05

@@ -4,8 +4,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from hive_aeon.steps.kind import Context, Effects, Result
 from hive_aeon.steps.write_note import with_region
+from hive_aeon.workflows.step import Context, Effects, Result
 from hive_brain.hive import Hive
 from hive_brain.memory.reports import REPORT_HEADER, conflict_lines
 from hive_brain.vault.generated import own_copy

@@ -6,11 +6,11 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from hive_aeon.agent.meter import Meter
 from hive_aeon.agent.task import MaxTokens, Text
-from hive_aeon.steps.kind import Context, Effects, Result
-from hive_aeon.steps.meter import Meter
-from hive_aeon.templating import is_template
-from hive_brain.errors import HiveError
+from hive_aeon.workflows.step import Context, Effects, Result
+from hive_aeon.workflows.templating import is_template
+from hive_brain.core.errors import HiveError
 from hive_brain.hive import Hive
 from hive_brain.llm.ask import question, whole_text
 from hive_brain.llm.chat import Reasoning

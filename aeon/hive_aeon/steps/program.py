@@ -6,25 +6,31 @@ import shlex
 import subprocess
 from collections.abc import Sequence
 from contextlib import ExitStack
+from itertools import pairwise
 from tempfile import TemporaryFile
 from typing import IO, Any
 
 from msgspec import Struct
 
-from hive_aeon.processes import MAX_OUTPUT_BYTES, end_of, floods, inherited, started
+from hive_aeon.runs.processes import MAX_OUTPUT_BYTES, end_of, floods, inherited, started
 from hive_aeon.steps.credentials import from_environment
-from hive_aeon.steps.kind import Context, Effects, Result
-from hive_aeon.steps.scripts import flag_of_filled_script
-from hive_aeon.templating import is_template, strings_in
-from hive_brain.errors import HiveError
+from hive_aeon.workflows.step import Context, Effects, Result
+from hive_aeon.workflows.templating import is_template, strings_in
+from hive_brain.core.errors import HiveError
+from hive_brain.core.secrets import concealed
 from hive_brain.hive import Hive
-from hive_brain.secrets import concealed
 
 KEPT_BYTES = 200_000
 _QUOTED_CHARACTERS = 300
 _INHERITED = re.compile(
     r"PATH|HOME|USER|LOGNAME|SHELL|LANG|TZ|TMPDIR|SSH_AUTH_SOCK|(LC|XDG)_\w+|HIVE_BRAIN_HOME"
 )
+
+_INTERPRETER = re.compile(r"(.*/)?((ba|da|fi|k|z)?sh|python[\d.]*|node|perl|ruby|osascript)")
+_CODE_FLAG = re.compile(r"-[a-zA-Z]*[ce]|--eval")
+# These count only among the interpreter's own options: later, `-p` may well be a port.
+_OWN_CODE_FLAG = re.compile(r"-[a-zA-Z]*[ceEp][a-zA-Z]*|--eval|--print")
+_JOINED_CODE_FLAG = re.compile(r"-[a-zA-Z]*?[ceE]|--eval|--print")
 
 
 class Arguments(Struct, forbid_unknown_fields=True):
@@ -38,7 +44,7 @@ class Arguments(Struct, forbid_unknown_fields=True):
 
 def run(context: Context, arguments: Arguments) -> Result:
     secrets, name = from_environment(arguments.env), arguments.command[0]
-    vault = context.hive.place.vault
+    vault = context.hive.dirs.vault
     folder = os.path.join(vault, os.path.expanduser(arguments.cwd))
     environment = inherited(_INHERITED) | {"HIVE_BRAIN_VAULT": vault} | secrets
     with ExitStack() as stack:
@@ -83,3 +89,34 @@ def _has_ended(process: subprocess.Popen[bytes], outputs: Sequence[IO[bytes]]) -
     if floods(outputs):
         raise HiveError(f"it printed over {MAX_OUTPUT_BYTES:,} bytes; make it quieter")
     return process.poll() is not None
+
+
+def flag_of_filled_script(command: list[str]) -> str | None:
+    """The flag whose script would be filled in, if there is one."""
+    for at, program in enumerate(command, 1):
+        if _INTERPRETER.fullmatch(program):
+            words = command[at:]
+            if flag := _among_options(words) or _anywhere(words):
+                return flag
+    return None
+
+
+def _among_options(words: list[str]) -> str | None:
+    """As in `sh -c -- SCRIPT`, `bash -cx SCRIPT` and `node --eval=SCRIPT`."""
+    flag = None
+    for word in words:
+        if is_template(word):
+            return joined[0] if (joined := _JOINED_CODE_FLAG.match(word)) else flag
+        if not word.startswith("-"):
+            break
+        if _OWN_CODE_FLAG.fullmatch(word):
+            flag = word
+    return None
+
+
+def _anywhere(words: list[str]) -> str | None:
+    """An option may take a value, as in `bash -o pipefail -c SCRIPT`."""
+    pairs = pairwise(words)
+    return next(
+        (flag for flag, then in pairs if _CODE_FLAG.fullmatch(flag) and is_template(then)), None
+    )

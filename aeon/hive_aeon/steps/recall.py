@@ -4,12 +4,12 @@ from typing import Any
 
 import msgspec
 
-from hive_aeon.steps.kind import Context, Effects, Result
+from hive_aeon.workflows.step import Context, Effects, Result
+from hive_brain.core.text import hanging
 from hive_brain.hive import Hive
 from hive_brain.notes.inline import wikilink
+from hive_brain.recall.operations import recall
 from hive_brain.recall.requests import RecallRequest
-from hive_brain.recall.service import recall
-from hive_brain.text import hanging
 
 
 class Arguments(RecallRequest, frozen=True, kw_only=True):

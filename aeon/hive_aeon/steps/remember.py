@@ -4,9 +4,9 @@ from typing import Any
 
 import msgspec
 
-from hive_aeon.steps.kind import Context, Effects, Result
+from hive_aeon.workflows.step import Context, Effects, Result
 from hive_brain.hive import Hive
-from hive_brain.memory.links import link_to
+from hive_brain.index.memory.links import link_to
 from hive_brain.memory.remember import remember
 from hive_brain.memory.requests import RememberRequest
 

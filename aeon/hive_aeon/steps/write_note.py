@@ -5,12 +5,12 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from hive_aeon.steps.kind import Context, Effects, Result
-from hive_brain.errors import WriteRefusedError
+from hive_aeon.workflows.step import Context, Effects, Result
+from hive_brain.core.errors import WriteRefusedError
 from hive_brain.hive import Hive
 from hive_brain.memory.reports import REPORT_HEADER, is_report
+from hive_brain.notes.edit_properties import set_properties
 from hive_brain.notes.model import REPORT_TYPE
-from hive_brain.notes.splice import set_properties
 from hive_brain.vault.generated import own_copy
 from hive_brain.vault.writer import Snapshot
 
@@ -55,7 +55,7 @@ def _is_left_to_another(
     context: Context, arguments: Arguments, old: Snapshot | None, text: str
 ) -> bool:
     """A whole note stays with the machine that wrote it, since no other can tell it is unedited."""
-    from hive_aeon.machines import knows_other_machines  # It needs every kind of step.
+    from hive_aeon.workflows.machines import knows_other_machines  # It needs every kind of step.
 
     hive = context.hive
     if hive.machine_id in arguments.path:

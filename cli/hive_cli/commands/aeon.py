@@ -22,10 +22,11 @@ from hive_aeon.routes import (
     RUNS,
     TAKE_OVER,
 )
-from hive_brain.client import call, find_daemon
-from hive_brain.place import find_place
-from hive_cli.output import BOLD, WARNING, add_json_flag, print_json, styled, tell
-from hive_cli.run_report import print_steps
+from hive_brain.client import call
+from hive_brain.core.daemon import find_daemon
+from hive_brain.location.find import find_vault
+from hive_cli.shared.run_report import print_steps
+from hive_cli.terminal.output import BOLD, WARNING, add_json_flag, print_json, styled, tell
 
 _PROPERTIES = {
     "schedule": ("CRON", "such as '0 9 * * 1'"),
@@ -62,7 +63,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def _list(args: Namespace) -> None:
-    duties = call(find_place(args.vault), DUTIES, {})
+    duties = call(find_vault(args.vault), DUTIES, {})
     if args.json:
         print_json(duties)
         return
@@ -71,7 +72,7 @@ def _list(args: Namespace) -> None:
 
 
 def _runs(args: Namespace) -> None:
-    runs = call(find_place(args.vault), ACTIVE_RUNS if args.active else RUNS, {"name": args.name})
+    runs = call(find_vault(args.vault), ACTIVE_RUNS if args.active else RUNS, {"name": args.name})
     if args.json:
         print_json(runs)
         return
@@ -83,16 +84,16 @@ def _runs(args: Namespace) -> None:
 
 
 def _change(args: Namespace) -> None:
-    place = find_place(args.vault)
+    dirs = find_vault(args.vault)
     fields = {name: getattr(args, name, None) for name in ("name", "machine", *_PROPERTIES)}
-    duty = call(place, args.route, fields)
+    duty = call(dirs, args.route, fields)
     (print_json if args.json else _print_duty)(duty)
-    if duty["enabled"] and not find_daemon(place):
+    if duty["enabled"] and not find_daemon(dirs):
         tell("Duties run while the daemon does: `hive-brain start`.")
 
 
 def _take_over(args: Namespace) -> None:
-    keeper = call(find_place(args.vault), TAKE_OVER, {})
+    keeper = call(find_vault(args.vault), TAKE_OVER, {})
     if args.json:
         print_json(keeper)
     else:

@@ -6,9 +6,9 @@ example:
 
 from argparse import ArgumentParser, Namespace
 
-from hive_brain.routes import ANSWER
-from hive_cli.output import DIM, highlighted, print_json, styled
-from hive_cli.question import add_question, ask
+from hive_brain.core.routes import ANSWER
+from hive_cli.shared.question import add_question, ask
+from hive_cli.terminal.output import DIM, highlighted, print_json, styled
 
 
 def configure(parser: ArgumentParser) -> None:

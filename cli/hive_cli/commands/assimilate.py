@@ -8,10 +8,11 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 
-from hive_aeon.fusion.routes import ASSIMILATE
+from hive_aeon.routes import ASSIMILATE
 from hive_brain.client import call
-from hive_brain.place import Place, find_place
-from hive_cli.output import BOLD, DIM, add_json_flag, print_json, styled, tell
+from hive_brain.core.dirs import VaultDirs
+from hive_brain.location.find import find_vault
+from hive_cli.terminal.output import BOLD, DIM, add_json_flag, print_json, styled, tell
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -27,10 +28,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    place = find_place(args.vault)
+    dirs = find_vault(args.vault)
     fields = {name: getattr(args, name) for name in ("limit", "github", "reason", "afresh")}
-    fields["reject"] = [_as_reported(place, path) for path in args.reject]
-    reply = call(place, ASSIMILATE, fields | {"task": " ".join(args.task), "cwd": os.getcwd()})
+    fields["reject"] = [_as_reported(dirs, path) for path in args.reject]
+    reply = call(dirs, ASSIMILATE, fields | {"task": " ".join(args.task), "cwd": os.getcwd()})
     if args.json:
         print_json(reply)
         return
@@ -46,7 +47,7 @@ def run(args: Namespace) -> None:
         tell(f"rejected {path}: {reason}")
 
 
-def _as_reported(place: Place, path: str) -> str:
+def _as_reported(dirs: VaultDirs, path: str) -> str:
     if not os.path.exists(path):
         return path
-    return os.path.realpath(path).removeprefix(f"{place.vault}/")
+    return os.path.realpath(path).removeprefix(f"{dirs.vault}/")

@@ -10,13 +10,13 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from hive_aeon.benchmark.routes import SAVINGS
+from hive_aeon.routes import SAVINGS
 from hive_brain.client import call
-from hive_brain.errors import UsageError
-from hive_brain.place import find_place
-from hive_brain.text import counted
-from hive_cli import benchmark_e2e
-from hive_cli.output import BOLD, add_json_flag, print_json, styled, tell
+from hive_brain.core.errors import UsageError
+from hive_brain.core.text import counted
+from hive_brain.location.find import find_vault
+from hive_cli.shared import benchmark_e2e
+from hive_cli.terminal.output import BOLD, add_json_flag, print_json, styled, tell
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -47,7 +47,7 @@ def _estimate(args: Namespace) -> None:
         name: getattr(args, name) for name in ("scenario", "budget", "input_price_per_million")
     }
     fields["questions"] = _read_questions(args.questions) if args.questions else None
-    report = call(find_place(args.vault), SAVINGS, fields)
+    report = call(find_vault(args.vault), SAVINGS, fields)
     if not report["semantic"]:
         tell("keywords only: with the daemon and its model, packs keep more of the evidence")
     for name, reason in report["skipped"].items():

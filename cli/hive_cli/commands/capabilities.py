@@ -7,10 +7,10 @@ example:
 import os
 from argparse import ArgumentParser, Namespace
 
-from hive_aeon.fusion.routes import CAPABILITIES
+from hive_aeon.routes import CAPABILITIES
 from hive_brain.client import call
-from hive_brain.place import find_place
-from hive_cli.output import add_json_flag, print_json, styled
+from hive_brain.location.find import find_vault
+from hive_cli.terminal.output import add_json_flag, print_json, styled
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     fields = {"task": " ".join(args.task), "budget": args.budget, "cwd": os.getcwd()}
-    reply = call(find_place(args.vault), CAPABILITIES, fields)
+    reply = call(find_vault(args.vault), CAPABILITIES, fields)
     if args.json:
         print_json(reply)
     else:

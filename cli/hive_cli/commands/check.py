@@ -11,11 +11,11 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from hive_brain.client import call
-from hive_brain.errors import UsageError
-from hive_brain.lessons.routes import CHECK_FILES
-from hive_brain.place import find_place
-from hive_brain.text import counted
-from hive_cli.output import BOLD, DIM, add_json_flag, print_json, styled, tell
+from hive_brain.core.errors import UsageError
+from hive_brain.core.routes import CHECK_FILES
+from hive_brain.core.text import counted
+from hive_brain.location.find import find_vault
+from hive_cli.terminal.output import BOLD, DIM, add_json_flag, print_json, styled, tell
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -30,7 +30,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     fields = {"cwd": os.getcwd(), "files": args.files, "owners": _owners(args.owners)}
-    reply = call(find_place(args.vault), CHECK_FILES, fields | {"by": "hive-brain check"})
+    reply = call(find_vault(args.vault), CHECK_FILES, fields | {"by": "hive-brain check"})
     if args.json:
         print_json(reply)
     else:

@@ -10,7 +10,7 @@ from argparse import ArgumentParser, Namespace
 
 import shtab
 
-from hive_brain.commands import COMMANDS
+from hive_brain.core.commands import COMMANDS
 from hive_cli.parser import Parser, parser_for
 
 _BY_METAVAR = {"DIR": shtab.DIRECTORY, "FILE": shtab.FILE, "FILES": shtab.FILE, "PATH": shtab.FILE}

@@ -7,10 +7,10 @@ example:
 from argparse import ArgumentParser, Namespace
 
 from hive_brain.client import call
-from hive_brain.place import find_place
-from hive_brain.routes import CHECK, CONFLICTS
-from hive_brain.text import hanging, shortened
-from hive_cli.output import BOLD, DIM, add_json_flag, print_json, styled, tell
+from hive_brain.core.routes import CHECK, CONFLICTS
+from hive_brain.core.text import hanging, shortened
+from hive_brain.location.find import find_vault
+from hive_cli.terminal.output import BOLD, DIM, add_json_flag, print_json, styled, tell
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,7 +19,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    conflicts = call(find_place(args.vault), CHECK if args.check else CONFLICTS, {})
+    conflicts = call(find_vault(args.vault), CHECK if args.check else CONFLICTS, {})
     if args.json:
         print_json(conflicts)
         return

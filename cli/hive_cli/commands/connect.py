@@ -10,13 +10,14 @@ example:
 from argparse import ArgumentParser, Namespace
 
 from hive_brain.agents.table import AGENTS
-from hive_brain.client import find_daemon
-from hive_brain.errors import NotFoundError
-from hive_brain.place import default_vault, find_place
+from hive_brain.core.daemon import find_daemon
+from hive_brain.core.dirs import default_vault
+from hive_brain.core.errors import NotFoundError
+from hive_brain.location.find import find_vault
 from hive_cli.connect.changes import connect
 from hive_cli.connect.report import add_shared_arguments, show
 from hive_cli.connect.site import Site, detected_agents, named_agents
-from hive_cli.output import tell
+from hive_cli.terminal.output import tell
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -28,16 +29,16 @@ def run(args: Namespace) -> None:
     agents = named_agents(args.agents) or detected_agents()
     if not agents:
         raise NotFoundError(f"no coding agent was found; name one of {', '.join(AGENTS)}")
-    place = find_place(args.vault)
+    dirs = find_vault(args.vault)
     sites = [Site(agent, user=args.user) for agent in agents]
-    show(connect(sites, place, dry_run=args.dry_run), args)
+    show(connect(sites, dirs, dry_run=args.dry_run), args)
     if args.dry_run:
         return
     for site in sites:
         tell(site.next_step)
     if not args.user:
         tell("These settings hold this machine's paths: keep them out of commits, or use --user.")
-    if (default := default_vault()) not in (None, place.vault):
+    if (default := default_vault()) not in (None, dirs.vault):
         tell(f"Your own commands still use {default} by default: `init --default` changes that.")
-    if not find_daemon(place):
+    if not find_daemon(dirs):
         tell("Hooks are much faster with the daemon: run `hive-brain start`.")

@@ -7,9 +7,9 @@ example:
 from argparse import ArgumentParser, Namespace
 
 from hive_brain.client import call
-from hive_brain.place import find_place
-from hive_brain.routes import CONSOLIDATE
-from hive_cli.output import add_json_flag, print_json, styled, tell
+from hive_brain.core.routes import CONSOLIDATE
+from hive_brain.location.find import find_vault
+from hive_cli.terminal.output import add_json_flag, print_json, styled, tell
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -18,7 +18,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    reply = call(find_place(args.vault), CONSOLIDATE, {"apply": args.apply})
+    reply = call(find_vault(args.vault), CONSOLIDATE, {"apply": args.apply})
     if args.json:
         print_json(reply)
         return

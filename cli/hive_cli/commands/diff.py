@@ -6,9 +6,9 @@ example:
 
 from argparse import ArgumentParser, Namespace
 
-from hive_brain.routes import DIFF
-from hive_cli.output import styled
-from hive_cli.reversal import add_count, ask
+from hive_brain.core.routes import DIFF
+from hive_cli.shared.undo import add_count, ask
+from hive_cli.terminal.output import styled
 
 _COLOURS = {"+": "32", "-": "31", "@": "36"}
 

@@ -12,7 +12,7 @@ from hive_brain.agents.table import AGENTS
 from hive_cli.connect.changes import disconnect
 from hive_cli.connect.report import add_shared_arguments, show
 from hive_cli.connect.site import Site, named_agents
-from hive_cli.output import tell
+from hive_cli.terminal.output import tell
 
 
 def configure(parser: ArgumentParser) -> None:

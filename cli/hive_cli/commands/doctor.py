@@ -8,12 +8,12 @@ example:
 
 from argparse import ArgumentParser, Namespace
 
-from hive_brain.errors import HiveError
-from hive_brain.place import find_place
-from hive_brain.text import counted
-from hive_cli.doctor.checkup import examine
-from hive_cli.doctor.finding import fault
-from hive_cli.output import BOLD, DIM, MATCH, WARNING, add_json_flag, print_json, styled
+from hive_brain.core.errors import HiveError
+from hive_brain.core.text import counted
+from hive_brain.location.find import find_vault
+from hive_cli.doctor.checks import examine
+from hive_cli.doctor.examination import fault
+from hive_cli.terminal.output import BOLD, DIM, MATCH, WARNING, add_json_flag, print_json, styled
 
 _STYLES = {"ok": DIM, "advice": WARNING, "fault": MATCH}
 
@@ -24,7 +24,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     try:
-        checks = examine(find_place(args.vault))
+        checks = examine(find_vault(args.vault))
     except HiveError as error:
         checks = {"vault": [fault(str(error))]}
     rows = [(name, finding) for name, findings in checks.items() for finding in findings]

@@ -9,8 +9,8 @@ example:
 
 from argparse import ArgumentParser, Namespace
 
-from hive_brain.routes import EVOLVE
-from hive_cli.draft import add_draft, submit
+from hive_brain.core.routes import EVOLVE
+from hive_cli.shared.new_memory import add_draft, submit
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -8,11 +8,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from hive_brain.client import call
+from hive_brain.core.routes import WIKI
+from hive_brain.core.text import counted
+from hive_brain.location.find import find_vault
 from hive_brain.memory.export import write_pages
-from hive_brain.place import find_place
-from hive_brain.routes import WIKI
-from hive_brain.text import counted
-from hive_cli.output import add_json_flag, print_json
+from hive_cli.terminal.output import add_json_flag, print_json
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -22,9 +22,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    place = find_place(args.vault)
-    pages = call(place, WIKI, {})["pages"]
-    write_pages(place, args.dir, pages)
+    dirs = find_vault(args.vault)
+    pages = call(dirs, WIKI, {})["pages"]
+    write_pages(dirs, args.dir, pages)
     if args.json:
         print_json({"folder": str(args.dir), "pages": sorted(pages)})
     else:

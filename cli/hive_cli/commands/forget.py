@@ -8,10 +8,10 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from hive_brain.client import call
-from hive_brain.place import find_place
-from hive_brain.routes import FORGET
-from hive_cli.draft import tell_stale
-from hive_cli.output import add_json_flag, print_json, styled, tell
+from hive_brain.core.routes import FORGET
+from hive_brain.location.find import create_state, find_vault
+from hive_cli.shared.new_memory import tell_stale
+from hive_cli.terminal.output import add_json_flag, print_json, styled, tell
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -21,13 +21,14 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    place = find_place(args.vault)
+    dirs = find_vault(args.vault)
     if args.purge:
         from hive_aeon.fusion.files import project_root
         from hive_brain.vault.generated import note_project
 
-        note_project(place, project_root(os.getcwd()))
-    reply = call(place, FORGET, {"id": args.id, "purge": args.purge})
+        create_state(dirs)
+        note_project(dirs, project_root(os.getcwd()))
+    reply = call(dirs, FORGET, {"id": args.id, "purge": args.purge})
     tell_stale(reply["stale"])
     if quoting := reply["still_quoted_in"]:
         tell(f"These quote it or are versions of it, and are left alone: {', '.join(quoting)}")

@@ -13,15 +13,17 @@ from functools import partial
 from threading import Thread
 from typing import Any
 
-from hive_brain.client import call, find_daemon
-from hive_brain.errors import HiveError
+from hive_brain.client import call
+from hive_brain.core.daemon import find_daemon
+from hive_brain.core.dirs import VaultDirs
+from hive_brain.core.errors import HiveError
+from hive_brain.core.routes import INDEX, STATUS, Route
+from hive_brain.core.text import counted
 from hive_brain.hive import Hive
-from hive_brain.operations import run_on
-from hive_brain.place import Place, find_place
-from hive_brain.routes import INDEX, STATUS, Route
-from hive_brain.text import counted
-from hive_cli.output import add_json_flag, print_json, tell
-from hive_cli.progress import Bars
+from hive_brain.location.find import find_vault
+from hive_brain.service.operations import run_on
+from hive_cli.terminal.output import add_json_flag, print_json, tell
+from hive_cli.terminal.progress import Bars
 
 _POLL_SECONDS = 0.2
 
@@ -35,15 +37,15 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    place = find_place(args.vault)
+    dirs = find_vault(args.vault)
     with Bars() as bars:
-        status = _read_notes(place, bars, rebuild=args.rebuild)
+        status = _read_notes(dirs, bars, rebuild=args.rebuild)
         if not args.no_embeddings:
-            _embed(place, bars)
+            _embed(dirs, bars)
             # Notes may have been saved meanwhile.
-            if _read_notes(place, bars, rebuild=False)["pending_embeddings"]:
-                _embed(place, bars)
-            status = call(place, STATUS, {})
+            if _read_notes(dirs, bars, rebuild=False)["pending_embeddings"]:
+                _embed(dirs, bars)
+            status = call(dirs, STATUS, {})
     if status["vault_missing"]:
         raise HiveError(status["problems"][0]["reason"])
     if not args.no_embeddings and not status["semantic"] and status["embeddings"]:
@@ -56,8 +58,8 @@ def run(args: Namespace) -> None:
     print(f"{counted(status['notes'], 'note')} indexed{mention}.")
 
 
-def _read_notes(place: Place, bars: Bars, *, rebuild: bool) -> Any:
-    with _where(place, lambda: Hive.for_indexing(place, afresh=rebuild)) as ask:
+def _read_notes(dirs: VaultDirs, bars: Bars, *, rebuild: bool) -> Any:
+    with _where(dirs, lambda: Hive.for_indexing(dirs, afresh=rebuild)) as ask:
         work = _in_background(lambda: ask(INDEX, {"rebuild": rebuild}))
         while bars.are_shown and not wait([work], _POLL_SECONDS).done:
             bars.show("Reading notes", ask(STATUS, {})["pending"])
@@ -65,8 +67,8 @@ def _read_notes(place: Place, bars: Bars, *, rebuild: bool) -> Any:
         return work.result()
 
 
-def _embed(place: Place, bars: Bars) -> None:
-    with _where(place, lambda: Hive.for_embedding(place)) as ask:
+def _embed(dirs: VaultDirs, bars: Bars) -> None:
+    with _where(dirs, lambda: Hive.for_embedding(dirs)) as ask:
         while (status := ask(STATUS, {}))["pending_embeddings"]:
             bars.show("Embedding", status["pending_embeddings"], status["embeddings"])
             time.sleep(_POLL_SECONDS)
@@ -74,9 +76,9 @@ def _embed(place: Place, bars: Bars) -> None:
 
 
 @contextmanager
-def _where(place: Place, open_hive: Callable[[], AbstractContextManager[Hive]]) -> Iterator[Ask]:
+def _where(dirs: VaultDirs, open_hive: Callable[[], AbstractContextManager[Hive]]) -> Iterator[Ask]:
     """Runs operations in the daemon or, with none, on a hive opened here."""
-    if not (daemon := find_daemon(place)):
+    if not (daemon := find_daemon(dirs)):
         with open_hive() as hive:
             yield partial(run_on, hive)
         return

@@ -15,16 +15,16 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from hive_brain.client import call
-from hive_brain.errors import HiveError
-from hive_brain.lessons.routes import LESSONS, PROPOSE, RESTORE, WHY_LESSON
-from hive_brain.place import find_place
-from hive_brain.text import counted
-from hive_cli import corrections
-from hive_cli.confirm import ask_passphrase, confirm, require_terminal
-from hive_cli.draft import tell_masked
-from hive_cli.lesson_report import print_lesson, print_summary
-from hive_cli.output import add_json_flag, print_json, tell
-from hive_cli.piped import piped_text
+from hive_brain.core.errors import HiveError
+from hive_brain.core.routes import LESSONS, PROPOSE, RESTORE, WHY_LESSON
+from hive_brain.core.text import counted
+from hive_brain.location.find import find_vault
+from hive_cli.shared import corrections
+from hive_cli.shared.lesson_report import print_lesson, print_summary
+from hive_cli.shared.new_memory import tell_masked
+from hive_cli.terminal.confirm import ask_passphrase, confirm, require_terminal
+from hive_cli.terminal.output import add_json_flag, print_json, tell
+from hive_cli.terminal.piped import piped_text
 
 _SCOPES = "org, team[:NAME], repo[:NAME] or person[:NAME]"
 _DECISIONS = {
@@ -74,7 +74,7 @@ def configure(parser: ArgumentParser) -> None:
 def _propose(args: Namespace) -> None:
     fields = {name: getattr(args, name) for name in _PROPOSAL}
     fields |= {"text": piped_text() if args.text == "-" else args.text, "files": args.glob}
-    reply = call(find_place(args.vault), PROPOSE, fields | {"cwd": os.getcwd()})
+    reply = call(find_vault(args.vault), PROPOSE, fields | {"cwd": os.getcwd()})
     if args.json:
         print_json(reply)
     else:
@@ -88,7 +88,7 @@ def _propose(args: Namespace) -> None:
 
 
 def _list(args: Namespace) -> None:
-    lessons = call(find_place(args.vault), LESSONS, {"status": args.status})
+    lessons = call(find_vault(args.vault), LESSONS, {"status": args.status})
     if args.json:
         print_json(lessons)
         return
@@ -103,22 +103,22 @@ def _decide(args: Namespace) -> None:
     import msgspec
 
     from hive_brain.lessons.model import Lesson
-    from hive_cli.deciding import sign_and_record, to_be_signed
+    from hive_cli.shared.signing import sign_and_record, to_be_signed
 
-    place = find_place(args.vault)
-    found = [msgspec.convert(call(place, WHY_LESSON, {"id": name}), Lesson) for name in args.ids]
-    despite = tuple(call(place, WHY_LESSON, {"id": name})["id"] for name in args.despite)
+    dirs = find_vault(args.vault)
+    found = [msgspec.convert(call(dirs, WHY_LESSON, {"id": name}), Lesson) for name in args.ids]
+    despite = tuple(call(dirs, WHY_LESSON, {"id": name})["id"] for name in args.despite)
     lessons = [
-        to_be_signed(place, each, args.verdict, cwd=os.getcwd(), scope=args.scope, despite=despite)
+        to_be_signed(dirs, each, args.verdict, cwd=os.getcwd(), scope=args.scope, despite=despite)
         for each in dict.fromkeys(found)
     ]
     for lesson in lessons:
         print_lesson(msgspec.to_builtins(lesson))
     if not confirm(f"{args.verb.capitalize()} {counted(len(lessons), 'lesson')}?"):
         raise HiveError("nothing was signed")
-    sign_and_record(place, lessons, args.verdict, ask_passphrase())
+    sign_and_record(dirs, lessons, args.verdict, ask_passphrase())
     tell(f"{args.verdict.capitalize()}.")
 
 
 def _restore(args: Namespace) -> None:
-    print_summary(call(find_place(args.vault), RESTORE, {"id": args.id}))
+    print_summary(call(find_vault(args.vault), RESTORE, {"id": args.id}))

@@ -7,9 +7,9 @@ example:
 
 from argparse import ArgumentParser, Namespace
 
-from hive_brain.routes import RECALL
-from hive_cli.output import BOLD, DIM, highlighted, print_json, styled, tell
-from hive_cli.question import add_question, ask
+from hive_brain.core.routes import RECALL
+from hive_cli.shared.question import add_question, ask
+from hive_cli.terminal.output import BOLD, DIM, highlighted, print_json, styled, tell
 
 
 def configure(parser: ArgumentParser) -> None:

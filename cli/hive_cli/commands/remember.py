@@ -10,8 +10,8 @@ example:
 import os
 from argparse import ArgumentParser, Namespace
 
-from hive_brain.routes import REMEMBER
-from hive_cli.draft import add_draft, submit
+from hive_brain.core.routes import REMEMBER
+from hive_cli.shared.new_memory import add_draft, submit
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -7,10 +7,10 @@ example:
 from argparse import ArgumentParser, Namespace
 
 from hive_brain.client import call
-from hive_brain.place import find_place
-from hive_brain.routes import RESOLVE
-from hive_cli.draft import tell_masked, tell_stale
-from hive_cli.output import add_json_flag, print_json, styled
+from hive_brain.core.routes import RESOLVE
+from hive_brain.location.find import find_vault
+from hive_cli.shared.new_memory import tell_masked, tell_stale
+from hive_cli.terminal.output import add_json_flag, print_json, styled
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -26,7 +26,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     names = ("conflict", "winner", "keep_both", "reason", "resolved_by")
     fields = {name: getattr(args, name) for name in names}
-    reply = call(find_place(args.vault), RESOLVE, fields)
+    reply = call(find_vault(args.vault), RESOLVE, fields)
     tell_masked(reply["masked"])
     tell_stale(reply["stale"])
     if args.json:

@@ -8,9 +8,9 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from hive_brain.client import call
-from hive_brain.lessons.routes import RULES
-from hive_brain.place import find_place
-from hive_cli.output import add_json_flag, print_json, styled, tell
+from hive_brain.core.routes import RULES
+from hive_brain.location.find import find_vault
+from hive_cli.terminal.output import add_json_flag, print_json, styled, tell
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -21,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     fields = {"cwd": os.getcwd(), "file": args.file, "task": args.task}
-    pack = call(find_place(args.vault), RULES, fields)
+    pack = call(find_vault(args.vault), RULES, fields)
     if args.json:
         print_json(pack)
     elif pack["text"]:

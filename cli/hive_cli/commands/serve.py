@@ -8,7 +8,7 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 
-from hive_brain.place import find_place
+from hive_brain.location.find import find_vault
 from hive_daemon.process import following_moves, load_secrets
 
 
@@ -17,11 +17,11 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    place = find_place(args.vault)
-    load_secrets(place.home)
-    from hive_daemon.server import serve
+    dirs = find_vault(args.vault)
+    load_secrets(dirs.home)
+    from hive_daemon.server.life import serve
 
     port = [] if args.port is None else ["--port", str(args.port)]
     again = [sys.executable, os.path.abspath(sys.argv[0]), "serve", *port, "--vault"]
-    with following_moves(place, lambda moved: [*again, moved.vault]):
-        serve(place, args.port, log_to_terminal=True)
+    with following_moves(dirs, lambda moved: [*again, moved.vault]):
+        serve(dirs, args.port, log_to_terminal=True)

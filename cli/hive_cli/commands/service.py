@@ -12,10 +12,10 @@ example:
 
 from argparse import ArgumentParser, Namespace
 
-from hive_brain.place import find_place
-from hive_cli.output import BOLD, add_json_flag, print_json, styled, tell
+from hive_brain.location.find import find_vault
+from hive_cli.terminal.output import BOLD, add_json_flag, print_json, styled, tell
+from hive_daemon.install import describe, install, uninstall
 from hive_daemon.service import service_for
-from hive_daemon.service.setup import describe, install, uninstall
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -33,7 +33,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def _install(args: Namespace) -> None:
-    service = service_for(find_place(args.vault))
+    service = service_for(find_vault(args.vault))
     if not args.dry_run:
         install(service)
         _status(args)
@@ -47,7 +47,7 @@ def _install(args: Namespace) -> None:
 
 
 def _uninstall(args: Namespace) -> None:
-    service = service_for(find_place(args.vault))
+    service = service_for(find_vault(args.vault))
     removed = uninstall(service)
     if args.json:
         print_json({"removed": removed, "file": str(service.file)})
@@ -56,7 +56,7 @@ def _uninstall(args: Namespace) -> None:
 
 
 def _status(args: Namespace) -> None:
-    status = describe(service_for(find_place(args.vault)))
+    status = describe(service_for(find_vault(args.vault)))
     if args.json:
         print_json(status)
     elif not status["installed"]:

@@ -12,13 +12,13 @@ example:
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from hive_aeon.skills.routes import DISMISS_DRAFT, DRAFTS, FUSE_SKILL, SKILLS
+from hive_aeon.routes import DISMISS_DRAFT, DRAFTS, FUSE_SKILL, SKILLS
 from hive_brain.client import call
-from hive_brain.errors import HiveError, NotFoundError
-from hive_brain.place import find_place
-from hive_brain.text import counted, in_stored_order
-from hive_cli.confirm import confirm, require_terminal
-from hive_cli.output import BOLD, DIM, add_json_flag, print_json, styled, tell
+from hive_brain.core.errors import HiveError, NotFoundError
+from hive_brain.core.text import counted, in_stored_order
+from hive_brain.location.find import create_state, find_vault
+from hive_cli.terminal.confirm import confirm, require_terminal
+from hive_cli.terminal.output import BOLD, DIM, add_json_flag, print_json, styled, tell
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -50,7 +50,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def _list(args: Namespace) -> None:
-    skills = call(find_place(args.vault), SKILLS, {})
+    skills = call(find_vault(args.vault), SKILLS, {})
     if args.json:
         print_json(skills)
         return
@@ -61,7 +61,7 @@ def _list(args: Namespace) -> None:
 
 def _fuse(args: Namespace) -> None:
     fields = {"topic": " ".join(args.topic), "name": args.name, "model": not args.no_model}
-    fused = call(find_place(args.vault), FUSE_SKILL, fields)
+    fused = call(find_vault(args.vault), FUSE_SKILL, fields)
     tell(fused["notice"])
     if args.json:
         print_json(fused)
@@ -71,7 +71,7 @@ def _fuse(args: Namespace) -> None:
 
 
 def _drafts(args: Namespace) -> None:
-    drafts = call(find_place(args.vault), DRAFTS, {})
+    drafts = call(find_vault(args.vault), DRAFTS, {})
     if args.json:
         print_json(drafts)
         return
@@ -86,18 +86,18 @@ def _accept(args: Namespace) -> None:
     from hive_aeon.skills.drafts import accept, find_draft
     from hive_brain.hive import Hive
 
-    place = find_place(args.vault)
-    with Hive.open(place, read_only=True) as hive:
+    dirs = find_vault(args.vault)
+    with Hive.open(dirs, read_only=True) as hive:
         draft = find_draft(hive, args.name)
     print(styled(in_stored_order(draft.text)))
     if not confirm("Add this skill to the vault, where agents will find it?"):
         raise HiveError("nothing was accepted")
-    with Hive.open(place, read_only=True) as hive:
+    with Hive.open(dirs, read_only=True) as hive:
         tell(f"Wrote {accept(hive, draft)}. `hive-brain skill install` gives it to your agents.")
 
 
 def _dismiss(args: Namespace) -> None:
-    draft = call(find_place(args.vault), DISMISS_DRAFT, {"name": args.name})
+    draft = call(find_vault(args.vault), DISMISS_DRAFT, {"name": args.name})
     tell(f"Dismissed {draft['name']}.")
 
 
@@ -106,8 +106,8 @@ def _install(args: Namespace) -> None:
     from hive_aeon.skills.install import install
     from hive_brain.vault.generated import note_project
 
-    place = find_place(args.vault)
-    skills = call(place, SKILLS, {})
+    dirs = find_vault(args.vault)
+    skills = call(dirs, SKILLS, {})
     if unknown := set(args.names) - {skill["name"] for skill in skills}:
         raise NotFoundError(
             f"there is no skill {min(unknown)!r}; `hive-brain skill list` shows them"
@@ -117,8 +117,9 @@ def _install(args: Namespace) -> None:
     ]
     base = Path.home() if args.user else project_root(str(Path.cwd()))
     if not args.dry_run:
-        note_project(place, base)
-    report = install((Path(place.vault, s["path"]) for s in chosen), base, dry_run=args.dry_run)
+        create_state(dirs)
+        note_project(dirs, base)
+    report = install((Path(dirs.vault, s["path"]) for s in chosen), base, dry_run=args.dry_run)
     if args.json:
         print_json(report)
         return

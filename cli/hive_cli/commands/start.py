@@ -8,8 +8,8 @@ example:
 
 from argparse import ArgumentParser, Namespace
 
-from hive_brain.place import find_place
-from hive_cli.output import add_json_flag, print_json
+from hive_brain.location.find import find_vault
+from hive_cli.terminal.output import add_json_flag, print_json
 from hive_daemon.control import start
 
 
@@ -18,9 +18,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    place = find_place(args.vault)
-    daemon, is_new = start(place)
+    dirs = find_vault(args.vault)
+    daemon, is_new = start(dirs)
     if args.json:
         print_json({"started": is_new, "url": daemon.url, "pid": daemon.pid})
     else:
-        print(f"{'Serving' if is_new else 'Already serving'} {place.vault} on {daemon.url}")
+        print(f"{'Serving' if is_new else 'Already serving'} {dirs.vault} on {daemon.url}")

@@ -7,11 +7,12 @@ example:
 from argparse import ArgumentParser, Namespace
 
 from hive_aeon.routes import WORKFLOW_PROBLEMS
-from hive_brain.client import call, find_daemon
-from hive_brain.place import find_place
-from hive_brain.routes import STATUS
-from hive_brain.text import counted
-from hive_cli.output import BOLD, WARNING, add_json_flag, print_json, styled, tell
+from hive_brain.client import call
+from hive_brain.core.daemon import find_daemon
+from hive_brain.core.routes import STATUS
+from hive_brain.core.text import counted
+from hive_brain.location.find import find_vault
+from hive_cli.terminal.output import BOLD, WARNING, add_json_flag, print_json, styled, tell
 
 _PROBLEMS_SHOWN = 30
 
@@ -21,12 +22,12 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    place = find_place(args.vault)
-    status = call(place, STATUS, {})
-    if not status["running"] and (daemon := find_daemon(place)) and not daemon.is_healthy():
+    dirs = find_vault(args.vault)
+    status = call(dirs, STATUS, {})
+    if not status["running"] and (daemon := find_daemon(dirs)) and not daemon.is_healthy():
         tell(f"Daemon {daemon.pid} does not answer: `hive-brain stop` ends it.")
     if not status["running"] and not status["vault_missing"]:  # A daemon's loop adds these itself.
-        status["problems"] += call(place, WORKFLOW_PROBLEMS, {}, use_api=False)
+        status["problems"] += call(dirs, WORKFLOW_PROBLEMS, {}, use_api=False)
     if args.json:
         print_json(status)
         return

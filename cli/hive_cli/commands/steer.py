@@ -6,9 +6,9 @@ example:
 
 from argparse import ArgumentParser, Namespace
 
-from hive_aeon.agent.desk import send_correction
-from hive_brain.place import find_place
-from hive_cli.output import add_json_flag, print_json
+from hive_aeon.agent.steering import send_correction
+from hive_brain.location.find import find_vault
+from hive_cli.terminal.output import add_json_flag, print_json
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,7 +19,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     # Not through an operation: without a daemon, the run holds the lock that one would wait for.
-    run_id = send_correction(find_place(args.vault), args.text, args.run)
+    run_id = send_correction(find_vault(args.vault), args.text, args.run)
     if args.json:
         print_json({"run": run_id})
     else:

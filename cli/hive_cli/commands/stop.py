@@ -8,8 +8,8 @@ example:
 
 from argparse import ArgumentParser, Namespace
 
-from hive_brain.place import find_place
-from hive_cli.output import add_json_flag, print_json
+from hive_brain.location.find import find_vault
+from hive_cli.terminal.output import add_json_flag, print_json
 from hive_daemon.control import stop
 
 
@@ -18,7 +18,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    stopped = stop(find_place(args.vault))
+    stopped = stop(find_vault(args.vault))
     if args.json:
         print_json({"stopped": stopped})
     else:

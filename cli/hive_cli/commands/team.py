@@ -17,9 +17,11 @@ from pathlib import Path
 
 import msgspec
 
-from hive_brain.database import Database
-from hive_brain.errors import HiveError, NotFoundError, UsageError
-from hive_brain.git import git
+from hive_brain.core.database import Database
+from hive_brain.core.dirs import VaultDirs
+from hive_brain.core.errors import HiveError, NotFoundError, UsageError
+from hive_brain.core.git import git
+from hive_brain.core.state import open_state
 from hive_brain.lessons.keys import (
     Signer,
     create_key,
@@ -39,11 +41,10 @@ from hive_brain.lessons.team import (
     pin_team,
     read_export,
 )
-from hive_brain.moving.moves import question_for
-from hive_brain.place import Place, find_place
-from hive_brain.state import open_state
-from hive_cli.confirm import ask_passphrase, confirm, require_terminal
-from hive_cli.output import BOLD, DIM, add_json_flag, print_json, styled, tell
+from hive_brain.location.find import create_state, find_vault
+from hive_brain.location.moves import question_for
+from hive_cli.terminal.confirm import ask_passphrase, confirm, require_terminal
+from hive_cli.terminal.output import BOLD, DIM, add_json_flag, print_json, styled, tell
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -76,29 +77,29 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    place = find_place(args.vault)
-    place.create_state()
-    with closing(open_state(place)) as state:
-        args.action(args, place, state)
+    dirs = find_vault(args.vault)
+    create_state(dirs)
+    with closing(open_state(dirs)) as state:
+        args.action(args, dirs, state)
 
 
-def _init(args: Namespace, place: Place, state: Database) -> None:
+def _init(args: Namespace, dirs: VaultDirs, state: Database) -> None:
     require_terminal("set up a team")
     with suppress(BrokenPinsError):
-        if load_team(state).owners and has_key(place.home):
+        if load_team(state).owners and has_key(dirs.home):
             raise HiveError("this vault has a team already: `hive-brain team add` extends it")
-    if question := question_for(place.state):
+    if question := question_for(dirs.state):
         tell(f"Before you pin anew: {question}")
     name = _name(args.name or _name_in_git() or Team().me)
     scopes = _scopes(args, name)
-    signer = unlock_key(place.home, ask_passphrase()) if has_key(place.home) else _new_key(place)
+    signer = unlock_key(dirs.home, ask_passphrase()) if has_key(dirs.home) else _new_key(dirs)
     pin_team(state, Team((me := Owner(name, signer.public_key, scopes),)), signer)
     tell(f"{name} now owns {', '.join(scopes)}. A teammate trusts your approvals with:")
     _print_introduction(me)
     tell("On another machine of your own, use `hive-brain team join` instead of `team init`.")
 
 
-def _add(args: Namespace, place: Place, state: Database) -> None:
+def _add(args: Namespace, dirs: VaultDirs, state: Database) -> None:
     require_terminal("add an owner")
     team, name = _existing_team(state), _name(args.name)
     key, known = read_public_key(" ".join(args.key)), team.keys_of(name)
@@ -107,10 +108,10 @@ def _add(args: Namespace, place: Place, state: Database) -> None:
     extended = team.with_owner(Owner(name, key, scopes))
     if is_further_key:
         tell(f"{name}'s other key stays pinned; `hive-brain team remove NAME KEY` unpins one.")
-    _repin(place, state, extended, f"Trust what {key} signs for {', '.join(scopes)}, as {name}?")
+    _repin(dirs, state, extended, f"Trust what {key} signs for {', '.join(scopes)}, as {name}?")
 
 
-def _remove(args: Namespace, place: Place, state: Database) -> None:
+def _remove(args: Namespace, dirs: VaultDirs, state: Database) -> None:
     require_terminal("remove an owner")
     team, key = _existing_team(state), args.key and read_public_key(" ".join(args.key))
     gone = [o for o in team.keys_of(args.name) if o != team.owners[0] and key in ([], o.key)]
@@ -118,16 +119,16 @@ def _remove(args: Namespace, place: Place, state: Database) -> None:
         raise NotFoundError(f"{args.name!r} has no such key to remove; see `hive-brain team list`")
     which = " with that key" if key else " elsewhere" if team.keys_of(args.name) != gone else ""
     kept = Team(tuple(owner for owner in team.owners if owner not in gone))
-    _repin(place, state, kept, f"Void every rule that {args.name} has signed{which}?")
+    _repin(dirs, state, kept, f"Void every rule that {args.name} has signed{which}?")
 
 
-def _export(args: Namespace, place: Place, state: Database) -> None:
-    exported = export_team(state, locked_key(place.home))
+def _export(args: Namespace, dirs: VaultDirs, state: Database) -> None:
+    exported = export_team(state, locked_key(dirs.home))
     tell("This holds your encrypted key. Keep it out of the vault, and delete it after `join`.")
     print(exported)
 
 
-def _join(args: Namespace, place: Place, state: Database) -> None:
+def _join(args: Namespace, dirs: VaultDirs, state: Database) -> None:
     require_terminal("join their other machine")
     try:
         theirs, locked = read_export(Path(args.file).read_bytes())
@@ -141,10 +142,10 @@ def _join(args: Namespace, place: Place, state: Database) -> None:
         tell(f"You are {present.me} here, and rules for {person_scope(present.me)} would end.")
     if not confirm(f"Are you {me.name}, and do you trust these owners here too?"):
         raise HiveError("nothing was changed")
-    if has_key(place.home):
-        signer = unlock_key(place.home, ask_passphrase("Your passphrase on this machine"))
+    if has_key(dirs.home):
+        signer = unlock_key(dirs.home, ask_passphrase("Your passphrase on this machine"))
     else:
-        signer = import_key(place.home, locked, ask_passphrase(), me.key)
+        signer = import_key(dirs.home, locked, ask_passphrase(), me.key)
     team = Team((Owner(me.name, signer.public_key, me.scopes),))
     others = [o for o in present.owners[1:] if all(o.key != their.key for their in theirs.owners)]
     for owner in (*others, *theirs.owners):
@@ -157,7 +158,7 @@ def _join(args: Namespace, place: Place, state: Database) -> None:
         _print_introduction(team.owners[0])
 
 
-def _list(args: Namespace, place: Place, state: Database) -> None:
+def _list(args: Namespace, dirs: VaultDirs, state: Database) -> None:
     owners = load_team(state).owners
     if args.json:
         print_json(msgspec.to_builtins(owners))
@@ -178,10 +179,10 @@ def _print_introduction(owner: Owner) -> None:
     print(styled(shlex.join(["hive-brain", "team", "add", owner.name, owner.key, *flags])))
 
 
-def _repin(place: Place, state: Database, team: Team, question: str) -> None:
+def _repin(dirs: VaultDirs, state: Database, team: Team, question: str) -> None:
     if not confirm(question):
         raise HiveError("nothing was changed")
-    pin_team(state, team, unlock_key(place.home, ask_passphrase()))
+    pin_team(state, team, unlock_key(dirs.home, ask_passphrase()))
     tell("Done.")
 
 
@@ -190,12 +191,12 @@ def _existing_team(state: Database) -> Team:
     return team
 
 
-def _new_key(place: Place) -> Signer:
+def _new_key(dirs: VaultDirs) -> Signer:
     tell("Approvals are signed with a key that only you can open. It cannot be recovered.")
     passphrase = ask_passphrase("Choose a passphrase")
     if ask_passphrase("The same passphrase again") != passphrase:
         raise HiveError("the two differ, so no key was made: try again")
-    return create_key(place.home, passphrase)
+    return create_key(dirs.home, passphrase)
 
 
 def _scopes(args: Namespace, name: str) -> tuple[str, ...]:

@@ -7,8 +7,8 @@ example:
 import webbrowser
 from argparse import ArgumentParser, Namespace
 
-from hive_brain.place import find_place
-from hive_cli.output import add_json_flag, print_json, tell
+from hive_brain.location.find import find_vault
+from hive_cli.terminal.output import add_json_flag, print_json, tell
 from hive_daemon.control import start
 from hive_daemon.web.routes import SIGN_IN
 
@@ -19,7 +19,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    daemon, is_new = start(find_place(args.vault))
+    daemon, is_new = start(find_vault(args.vault))
     reply = daemon.request(SIGN_IN, {})
     tell("Started the daemon; `hive-brain stop` ends it." if is_new else None)
     if args.json:

@@ -9,9 +9,9 @@ example:
 
 from argparse import ArgumentParser, Namespace
 
-from hive_brain.routes import UNDO
-from hive_cli.output import styled, tell
-from hive_cli.reversal import add_count, ask
+from hive_brain.core.routes import UNDO
+from hive_cli.shared.undo import add_count, ask
+from hive_cli.terminal.output import styled, tell
 
 
 def configure(parser: ArgumentParser) -> None:

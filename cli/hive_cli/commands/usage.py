@@ -7,12 +7,12 @@ example:
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
+from hive_brain.agents.transcripts.homes import agent_homes
 from hive_brain.client import call
-from hive_brain.place import find_place
-from hive_brain.text import counted, dollars
-from hive_brain.transcripts.homes import agent_homes
-from hive_brain.usage.routes import USAGE
-from hive_cli.output import BOLD, add_json_flag, print_json, styled, tell
+from hive_brain.core.routes import USAGE
+from hive_brain.core.text import counted, dollars
+from hive_brain.location.find import find_vault
+from hive_cli.terminal.output import BOLD, add_json_flag, print_json, styled, tell
 
 _GROUPINGS = ("model", "agent", "conversation", "source", "day")
 _COUNTS = ("calls", "input_tokens", "cached_tokens", "output_tokens")
@@ -31,7 +31,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     fields = {"by": args.by, "since": args.since, "until": args.until, "home": agent_homes()}
-    report = call(find_place(args.vault), USAGE, fields)
+    report = call(find_vault(args.vault), USAGE, fields)
     for problem in report["problems"]:
         tell(f"{problem['path']}: {problem['reason']}")
     if args.json:

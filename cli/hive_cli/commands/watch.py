@@ -9,9 +9,9 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 
-from hive_brain.errors import HiveError
-from hive_brain.place import find_place
-from hive_cli.confirm import require_terminal
+from hive_brain.core.errors import HiveError
+from hive_brain.location.find import find_vault
+from hive_cli.terminal.confirm import require_terminal
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -24,6 +24,6 @@ def run(args: Namespace) -> int:
         raise HiveError("`watch` draws on a terminal: for a pipe, use `check` or `lesson list`")
     from hive_cli.watch.app import WatchApp
 
-    app = WatchApp(find_place(args.vault), os.getcwd())
+    app = WatchApp(find_vault(args.vault), os.getcwd())
     app.run()
     return app.return_code or 0

@@ -11,13 +11,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from hive_brain.client import call
-from hive_brain.errors import NotFoundError
-from hive_brain.lessons.routes import WHY_LESSON
-from hive_brain.place import find_place
-from hive_brain.routes import WHY
-from hive_brain.text import shortened
-from hive_cli.lesson_report import print_why
-from hive_cli.output import BOLD, DIM, WARNING, add_json_flag, print_json, styled
+from hive_brain.core.errors import NotFoundError
+from hive_brain.core.routes import WHY, WHY_LESSON
+from hive_brain.core.text import shortened
+from hive_brain.location.find import find_vault
+from hive_cli.shared.lesson_report import print_why
+from hive_cli.terminal.output import BOLD, DIM, WARNING, add_json_flag, print_json, styled
 
 _MAX_DEPTH = 40
 
@@ -29,12 +28,12 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    place = find_place(args.vault)
+    dirs = find_vault(args.vault)
     try:
-        root = call(place, WHY, {"id": args.id})
+        root = call(dirs, WHY, {"id": args.id})
     except NotFoundError as no_memory:
         try:
-            lesson = call(place, WHY_LESSON, {"id": args.id})
+            lesson = call(dirs, WHY_LESSON, {"id": args.id})
         except NotFoundError:
             raise no_memory from None
         (print_json if args.json else print_why)(lesson)

@@ -14,14 +14,14 @@ from typing import Any
 
 from hive_aeon.routes import DRY_RUN, RESUME_RUN, RUN_WORKFLOW, WORKFLOWS
 from hive_brain.client import call
-from hive_brain.errors import HiveError, UsageError
-from hive_brain.place import find_place
-from hive_brain.state import open_state
-from hive_brain.text import in_stored_order
-from hive_cli import workflow_fuse
-from hive_cli.confirm import confirm, require_terminal
-from hive_cli.output import BOLD, WARNING, add_json_flag, print_json, styled, tell
-from hive_cli.run_report import print_dry_run, print_run
+from hive_brain.core.errors import HiveError, UsageError
+from hive_brain.core.state import open_state
+from hive_brain.core.text import in_stored_order
+from hive_brain.location.find import find_vault
+from hive_cli.shared import workflow_fuse
+from hive_cli.shared.run_report import print_dry_run, print_run
+from hive_cli.terminal.confirm import confirm, require_terminal
+from hive_cli.terminal.output import BOLD, WARNING, add_json_flag, print_json, styled, tell
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -47,7 +47,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def _list(args: Namespace) -> None:
-    workflows = call(find_place(args.vault), WORKFLOWS, {})
+    workflows = call(find_vault(args.vault), WORKFLOWS, {})
     if args.json:
         print_json(workflows)
         return
@@ -61,7 +61,7 @@ def _run(args: Namespace) -> int:
     if malformed := [pair for pair in args.input if "=" not in pair]:
         raise UsageError(f"--input {malformed[0]}: write it as NAME=VALUE")
     fields = {"name": args.name, "inputs": dict(pair.split("=", 1) for pair in args.input)}
-    reply = call(find_place(args.vault), DRY_RUN if args.dry_run else RUN_WORKFLOW, fields)
+    reply = call(find_vault(args.vault), DRY_RUN if args.dry_run else RUN_WORKFLOW, fields)
     if not args.dry_run:
         return _show(args, reply)
     (print_json if args.json else print_dry_run)(reply)
@@ -73,36 +73,36 @@ def _approve(args: Namespace) -> None:
     require_terminal("approve a workflow")
     from msgspec import to_builtins
 
-    from hive_aeon.consent import approve
-    from hive_aeon.library import find_workflow
-    from hive_aeon.preview import preview
+    from hive_aeon.runs.approvals import approve
+    from hive_aeon.runs.dry_run import preview
+    from hive_aeon.workflows.library import find_workflow
     from hive_brain.hive import Hive
 
-    place = find_place(args.vault)
-    with Hive.open(place, read_only=True) as hive:
+    dirs = find_vault(args.vault)
+    with Hive.open(dirs, read_only=True) as hive:
         workflow = find_workflow(hive, args.name)
         for part in workflow.with_callees().values():
             print(styled(part.path, BOLD), styled(in_stored_order(part.plan.source)), sep="\n")
         print_dry_run(to_builtins(preview(hive, workflow)))
     if not confirm(f"Let {workflow.name} do this on this machine, until it is edited?"):
         raise HiveError("nothing was approved")
-    with closing(open_state(place)) as state:
+    with closing(open_state(dirs)) as state:
         approve(state, workflow)
     tell("Approved.")
 
 
 def _resume(args: Namespace) -> int:
-    from hive_aeon.consent import pass_gate
+    from hive_aeon.runs.approvals import pass_gate
 
-    place = find_place(args.vault)
-    report = call(place, RESUME_RUN, {"run": args.run})
+    dirs = find_vault(args.vault)
+    report = call(dirs, RESUME_RUN, {"run": args.run})
     while gate := _gate(report):
         require_terminal(f"pass the gate at which run {report['id']} waits")
         if not confirm(f"{report['name']}: {gate['detail']}"):
             break
-        with closing(open_state(place)) as state:
+        with closing(open_state(dirs)) as state:
             pass_gate(state, report["id"], gate["position"])
-        report = call(place, RESUME_RUN, {"run": args.run})
+        report = call(dirs, RESUME_RUN, {"run": args.run})
     return _show(args, report)
 
 

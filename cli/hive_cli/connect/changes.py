@@ -9,15 +9,15 @@ from typing import TypedDict
 from hive_aeon.skills.install import install, uninstall
 from hive_aeon.skills.shipped import SKILL_FILE, shipped_skills
 from hive_brain.agents.table import AGENTS
-from hive_brain.errors import HiveError
-from hive_brain.place import Place
+from hive_brain.core.dirs import VaultDirs
+from hive_brain.core.errors import HiveError
 from hive_cli.connect import disk
 from hive_cli.connect.parts import Part
 from hive_cli.connect.receipts import Receipts
 from hive_cli.connect.site import Site
 
 
-class Change(TypedDict):
+class SettingsChange(TypedDict):
     agent: str
     path: str
     # created, updated, unchanged, removed, or kept for a skill that someone edited.
@@ -28,14 +28,14 @@ class Change(TypedDict):
 _Texts = dict[Path, tuple[str | None, str | None]]
 
 
-def connect(sites: list[Site], place: Place, *, dry_run: bool) -> list[Change]:
+def connect(sites: list[Site], dirs: VaultDirs, *, dry_run: bool) -> list[SettingsChange]:
     receipts = Receipts.load()
     parts = _by_file(sites, Site.parts_to_add)
     texts: _Texts = {}
     for file, ours in parts.items():
         with _refusing(file):
             before = disk.read(file)
-            after = reduce(lambda text, part: part.add(text, place), ours, before or "")
+            after = reduce(lambda text, part: part.add(text, dirs), ours, before or "")
             original = _without(ours, before, receipts)
             receipts.note_original(file, original, _stripped(ours, after))
         texts[file] = before, after
@@ -50,7 +50,7 @@ def connect(sites: list[Site], place: Place, *, dry_run: bool) -> list[Change]:
     return _report(parts, texts) + skills
 
 
-def disconnect(sites: list[Site], *, dry_run: bool) -> list[Change]:
+def disconnect(sites: list[Site], *, dry_run: bool) -> list[SettingsChange]:
     receipts = Receipts.load()
     parts = _by_file(sites, Site.parts_to_strip)
     texts: _Texts = {}
@@ -65,7 +65,7 @@ def disconnect(sites: list[Site], *, dry_run: bool) -> list[Change]:
         _write(texts)
     for file, site in _unneeded_skills(sites, receipts).items():
         outcome = "removed" if uninstall(file, dry_run=dry_run) else "kept"
-        report.append(Change(agent=site.agent.name, path=str(file), outcome=outcome))
+        report.append(SettingsChange(agent=site.agent.name, path=str(file), outcome=outcome))
     if not dry_run:
         receipts.remove_empty_folders(Path(change["path"]) for change in report)
         receipts.save()
@@ -100,10 +100,10 @@ def _without(parts: list[Part], text: str | None, receipts: Receipts) -> str | N
     return receipts.original(parts[0].file, stripped)
 
 
-def _skills(sites: list[Site], *, dry_run: bool) -> list[Change]:
+def _skills(sites: list[Site], *, dry_run: bool) -> list[SettingsChange]:
     folders = {site.skills: site for site in reversed(sites)}
     return [
-        Change(agent=site.agent.name, path=copy["path"], outcome=copy["outcome"])
+        SettingsChange(agent=site.agent.name, path=copy["path"], outcome=copy["outcome"])
         for folder, site in folders.items()
         for copy in install(shipped_skills(), folder, folders=["."], dry_run=dry_run)
     ]
@@ -140,9 +140,9 @@ def _write(texts: _Texts) -> None:
             disk.write(file, text.encode())
 
 
-def _report(parts: dict[Path, list[Part]], texts: _Texts) -> list[Change]:
+def _report(parts: dict[Path, list[Part]], texts: _Texts) -> list[SettingsChange]:
     return [
-        Change(agent=parts[file][0].agent.name, path=str(file), outcome=_outcome(*pair))
+        SettingsChange(agent=parts[file][0].agent.name, path=str(file), outcome=_outcome(*pair))
         for file, pair in texts.items()
     ]
 

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from hive_brain.errors import HiveError
-from hive_brain.vault.atomic import create_file, replace_file
+from hive_brain.core.atomic import create_file, replace_file
+from hive_brain.core.errors import HiveError
 
 
 def read(file: Path) -> str | None:

@@ -8,7 +8,7 @@ from importlib.resources import files
 from typing import Any
 
 from hive_brain.agents.table import EDIT_EVENTS, EVENTS, Agent
-from hive_brain.place import Place
+from hive_brain.core.dirs import VaultDirs
 from hive_cli.hooks.answers import answer_for
 from hive_cli.hooks.run import DEADLINE_WITHOUT_DAEMON_SECONDS
 
@@ -29,10 +29,10 @@ _TIMEOUT_SECONDS = DEADLINE_WITHOUT_DAEMON_SECONDS + 2
 _END_TIMEOUT_SECONDS = 3
 
 
-def hook_entries(agent: Agent, place: Place) -> dict[str, dict[str, Any]]:
+def hook_entries(agent: Agent, dirs: VaultDirs) -> dict[str, dict[str, Any]]:
     """By the agent's name for the event."""
     events = filter(agent.event_name, EVENTS)
-    return {agent.event_name(event): _hook_entry(agent, event, place) for event in events}
+    return {agent.event_name(event): _hook_entry(agent, event, dirs) for event in events}
 
 
 def is_our_hook(agent: Agent, handler: object) -> bool:
@@ -49,15 +49,17 @@ def is_our_hook(agent: Agent, handler: object) -> bool:
     return (os.path.basename(program), verb) == (SERVER, "hook") and not does_more
 
 
-def server_entry(agent: Agent, place: Place, present: dict[str, Any], file: str) -> dict[str, Any]:
+def server_entry(
+    agent: Agent, dirs: VaultDirs, present: dict[str, Any], file: str
+) -> dict[str, Any]:
     """What the person added to the present entry, such as a timeout or a variable, stays."""
     # Copilot reads Claude Code's .mcp.json too, so there the client has to name itself.
     named = [] if file == ".mcp.json" else ["--agent", agent.name]
-    program, arguments = _program(), ["mcp", "--vault", place.vault, *named]
+    program, arguments = _program(), ["mcp", "--vault", dirs.vault, *named]
     start: dict[str, Any] = {"command": program, "args": arguments}
     if agent.mcp_command_is_list:
         start = {"command": [program, *arguments]}
-    environment = present.get(agent.mcp_env_key, {}) | {_HOME: place.home}
+    environment = present.get(agent.mcp_env_key, {}) | {_HOME: dirs.home}
     return dict(agent.mcp_extras) | present | start | {agent.mcp_env_key: environment}
 
 
@@ -70,13 +72,13 @@ def plugin_template() -> str:
     return (files(__package__) / "opencode.js").read_text()
 
 
-def plugin(place: Place) -> str:
-    pinned = json.dumps([_program(), *_pins(place)])
+def plugin(dirs: VaultDirs) -> str:
+    pinned = json.dumps([_program(), *_pins(dirs)])
     return plugin_template().replace("PROGRAM_AND_FLAGS", pinned)
 
 
-def _hook_entry(agent: Agent, event: str, place: Place) -> dict[str, Any]:
-    command = shlex.join([_program(), "hook", agent.name, event, *_pins(place)])
+def _hook_entry(agent: Agent, event: str, dirs: VaultDirs) -> dict[str, Any]:
+    command = shlex.join([_program(), "hook", agent.name, event, *_pins(dirs)])
     if agent.dialect != "exit-code":
         # Some agents block on any failure, such as this program being gone.
         command += f" || echo {shlex.quote(json.dumps(answer_for(agent, event)))}"
@@ -88,9 +90,9 @@ def _hook_entry(agent: Agent, event: str, place: Place) -> dict[str, Any]:
     return matcher | ({"hooks": [handler]} if agent.hook_layout == "nested" else handler)
 
 
-def _pins(place: Place) -> list[str]:
+def _pins(dirs: VaultDirs) -> list[str]:
     """Agents pass on little of the environment, and some start hooks in another folder."""
-    return ["--vault", place.vault, "--home", place.home]
+    return ["--vault", dirs.vault, "--home", dirs.home]
 
 
 def _program() -> str:

@@ -12,7 +12,7 @@ from typing import Any
 
 from hive_brain.agents import jsonc
 from hive_brain.agents.table import Agent
-from hive_brain.place import Place
+from hive_brain.core.dirs import VaultDirs
 from hive_cli.connect import entries, toml_text
 from hive_cli.connect.entries import SERVER
 
@@ -27,7 +27,7 @@ class Part(ABC):
         self._format: Any = toml_text if file.suffix == ".toml" else jsonc
 
     @abstractmethod
-    def add(self, text: str, place: Place) -> str: ...
+    def add(self, text: str, dirs: VaultDirs) -> str: ...
 
     @abstractmethod
     def strip(self, text: str) -> str: ...
@@ -44,8 +44,8 @@ class Part(ABC):
 
 
 class Hooks(Part):
-    def add(self, text: str, place: Place) -> str:
-        wanted = entries.hook_entries(self.agent, place)
+    def add(self, text: str, dirs: VaultDirs) -> str:
+        wanted = entries.hook_entries(self.agent, dirs)
         self._table(text, "hooks")
         if self.agent.hooks_version and "version" not in jsonc.loads(text):
             text = jsonc.put(text, ("version",), self.agent.hooks_version)
@@ -85,11 +85,11 @@ class Hooks(Part):
 
 
 class Server(Part):
-    def add(self, text: str, place: Place) -> str:
+    def add(self, text: str, dirs: VaultDirs) -> str:
         present = self._table(text, self.agent.mcp_key).get(SERVER, {})
         if present != {} and not entries.is_our_server(self.agent, present):
             raise ValueError(f"it has a server named {SERVER} that `connect` did not write")
-        entry = entries.server_entry(self.agent, place, present, self.file.name)
+        entry = entries.server_entry(self.agent, dirs, present, self.file.name)
         path = (self.agent.mcp_key, SERVER)
         return text if entry == present else str(self._format.put(text, path, entry))
 
@@ -102,7 +102,7 @@ class Server(Part):
 class Rules(Part):
     """A marked block, in a file of our own or in the person's."""
 
-    def add(self, text: str, place: Place) -> str:
+    def add(self, text: str, dirs: VaultDirs) -> str:
         block = f"{_BEGIN}\n{entries.RULES_TEXT}{_END}"
         if block in text.replace("\r\n", "\n"):
             return text
@@ -118,10 +118,10 @@ class Rules(Part):
 class Plugin(Part):
     """A whole file, known by its first line."""
 
-    def add(self, text: str, place: Place) -> str:
+    def add(self, text: str, dirs: VaultDirs) -> str:
         if self.strip(text):
             raise ValueError("it is a plugin that `connect` did not write")
-        return entries.plugin(place)
+        return entries.plugin(dirs)
 
     def strip(self, text: str) -> str:
         return "" if text.startswith(entries.plugin_template().splitlines()[0]) else text

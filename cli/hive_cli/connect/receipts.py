@@ -12,9 +12,10 @@ from typing import Self
 import msgspec
 from msgspec import Struct
 
-from hive_brain.errors import HiveError
-from hive_brain.place import Place, forwarded, home
-from hive_brain.project_files import text_at
+from hive_brain.core.dirs import VaultDirs, home
+from hive_brain.core.errors import HiveError
+from hive_brain.location.find import forwarded
+from hive_brain.projects.files import text_at
 from hive_brain.vault.files import digest_of
 from hive_cli.connect.disk import write
 
@@ -90,8 +91,8 @@ def connected_vaults() -> list[str]:
     for file in {*receipts.made, *receipts.remainders}:
         for quoted in _VAULT_FLAG.findall(text_at(file) or ""):
             with suppress(ValueError):
-                named.add(forwarded(Place(json.loads(quoted))))
-    return sorted({place.vault for place in named if os.path.isdir(place.vault)})
+                named.add(forwarded(VaultDirs(json.loads(quoted))))
+    return sorted({dirs.vault for dirs in named if os.path.isdir(dirs.vault)})
 
 
 def _file() -> Path:

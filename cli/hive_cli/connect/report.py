@@ -6,9 +6,9 @@ from pathlib import Path
 
 from hive_aeon.skills.shipped import SKILL_FILE
 from hive_brain.agents.table import AGENTS
-from hive_brain.text import counted
-from hive_cli.connect.changes import Change
-from hive_cli.output import BOLD, add_json_flag, print_json, styled, tell
+from hive_brain.core.text import counted
+from hive_cli.connect.changes import SettingsChange
+from hive_cli.terminal.output import BOLD, add_json_flag, print_json, styled, tell
 
 
 def add_shared_arguments(parser: ArgumentParser) -> None:
@@ -17,7 +17,7 @@ def add_shared_arguments(parser: ArgumentParser) -> None:
     add_json_flag(parser)
 
 
-def show(changes: list[Change], args: Namespace) -> None:
+def show(changes: list[SettingsChange], args: Namespace) -> None:
     if args.json:
         print_json(changes)
     else:
@@ -27,7 +27,7 @@ def show(changes: list[Change], args: Namespace) -> None:
     tell("Nothing was written." if args.dry_run else None)
 
 
-def _show_files(changes: list[Change]) -> None:
+def _show_files(changes: list[SettingsChange]) -> None:
     skills: Counter[tuple[str, Path]] = Counter()
     for change in changes:
         outcome, path = change["outcome"], Path(change["path"])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hive_aeon.fusion.files import project_root, text_of
 from hive_brain.agents.table import AGENTS, Agent, locate
-from hive_brain.errors import UsageError
+from hive_brain.core.errors import UsageError
 from hive_cli.connect.entries import SERVER
 from hive_cli.connect.parts import Hooks, Part, Plugin, Rules, Server
 

@@ -6,20 +6,19 @@ from itertools import pairwise
 
 from hive_brain.agents import jsonc
 from hive_brain.agents.table import AGENTS
-from hive_brain.place import Place
+from hive_brain.core.dirs import VaultDirs
 from hive_cli.connect import disk, toml_text
 from hive_cli.connect.entries import SERVER
 from hive_cli.connect.parts import Part, Rules, Server
 from hive_cli.connect.site import Site
-from hive_cli.doctor.finding import Finding, advice, fault, ok
-from hive_cli.doctor.patient import Patient
+from hive_cli.doctor.examination import Examination, Finding, advice, fault, ok
 
 
-def check_agents(patient: Patient) -> list[Finding]:
-    return list(_connected(patient.place)) or [advice("none is connected: `hive-brain connect`")]
+def check_agents(exam: Examination) -> list[Finding]:
+    return list(_connected(exam.dirs)) or [advice("none is connected: `hive-brain connect`")]
 
 
-def _connected(place: Place) -> Iterator[Finding]:
+def _connected(dirs: VaultDirs) -> Iterator[Finding]:
     seen = set()  # In the home folder, the project's files are the user's.
     for agent in AGENTS.values():
         for user in (True, False):
@@ -27,7 +26,7 @@ def _connected(place: Place) -> Iterator[Finding]:
             parts = site.parts_to_add()
             if parts[0].file not in seen and _is_connected(site):
                 seen.add(parts[0].file)
-                yield _examine(parts, place, agent.name + " --user" * user)
+                yield _examine(parts, dirs, agent.name + " --user" * user)
 
 
 def _is_connected(site: Site) -> bool:
@@ -36,12 +35,12 @@ def _is_connected(site: Site) -> bool:
     return any(part.file.name != ".mcp.json" for part in parts) and site.is_connected()
 
 
-def _examine(parts: list[Part], place: Place, name: str) -> Finding:
+def _examine(parts: list[Part], dirs: VaultDirs, name: str) -> Finding:
     mend, differing = f"run `hive-brain connect {name}`", None
     for part in parts:
         try:
             text = disk.read(part.file) or ""
-            if part.add(text, place) != text:
+            if part.add(text, dirs) != text:
                 differing = differing or part.file
             gone = [path for path in _paths_in(part, text) if not os.path.exists(path)]
         except (ValueError, OSError, RecursionError) as error:

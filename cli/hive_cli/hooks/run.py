@@ -9,13 +9,13 @@ import sys
 import time
 
 from hive_brain.agents.table import AGENTS, EDIT_EVENTS, EVENTS, Agent
-from hive_brain.client import find_daemon
-from hive_brain.errors import HiveError, UsageError
-from hive_brain.hooks.routes import HOOK
-from hive_brain.place import find_place
+from hive_brain.core.daemon import find_daemon
+from hive_brain.core.errors import HiveError, UsageError
+from hive_brain.core.routes import HOOK
+from hive_brain.location.find import find_vault
 from hive_cli.hooks.answers import answer_for
 from hive_cli.hooks.payloads import event_fields, read_payload, running_agent
-from hive_cli.piped import piped_bytes
+from hive_cli.terminal.piped import piped_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -69,17 +69,17 @@ class _Hook:
 
     def _call(self, vault: str | None, fields: dict[str, Any]) -> Any:
         """Unlike `client.call` it asks with no health check, as a hook is safe to repeat."""
-        place = find_place(vault)
-        if daemon := find_daemon(place):
+        dirs = find_vault(vault)
+        if daemon := find_daemon(dirs):
             try:
                 return daemon.request(HOOK, fields)
             except (OSError, HiveError):
                 pass  # Locked rules hold even when it hangs, or finds an edit too large.
         else:
             self._seconds = DEADLINE_WITHOUT_DAEMON_SECONDS
-        from hive_brain.operations import run_here
+        from hive_brain.service.operations import run_here
 
-        return run_here(place, HOOK, fields)
+        return run_here(dirs, HOOK, fields)
 
     def end_at_deadline(self) -> None:
         """On a thread, because a signal's handler would wait for native code to return."""

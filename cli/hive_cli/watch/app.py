@@ -12,14 +12,14 @@ from textual.containers import VerticalScroll
 from textual.message import Message
 from textual.widgets import Footer, Static, TabbedContent, TabPane
 
-from hive_brain.client import call, find_daemon
-from hive_brain.errors import HiveError
-from hive_brain.feed import EVENTS_KEPT, Event
+from hive_brain.client import call
+from hive_brain.core.daemon import find_daemon
+from hive_brain.core.dirs import VaultDirs
+from hive_brain.core.errors import HiveError
+from hive_brain.core.feed import EVENTS_KEPT, Event
+from hive_brain.core.routes import EVENTS, LESSONS, RULES
 from hive_brain.lessons.model import Lesson, Verdict
-from hive_brain.lessons.routes import LESSONS, RULES
-from hive_brain.lessons.rules import RulesPack
-from hive_brain.place import Place
-from hive_brain.routes import EVENTS
+from hive_brain.rules.pack import RulesPack
 from hive_cli.watch.feed import render_feed
 from hive_cli.watch.here import MOST_FILES, Report, check, render_report
 from hive_cli.watch.lessons import LessonList
@@ -58,10 +58,10 @@ class WatchApp(App[None]):
         Binding("q,ctrl+c", "leave", "quit", key_display="q", priority=True),
     ]
 
-    def __init__(self, place: Place, cwd: str) -> None:
+    def __init__(self, dirs: VaultDirs, cwd: str) -> None:
         super().__init__(ansi_color=True)
         self.theme = "ansi-dark"  # The terminal's own colours, like the agent's pane.
-        self._place = place
+        self._dirs = dirs
         self._cwd = cwd
         self._saves = Saves(
             cwd,
@@ -144,7 +144,7 @@ class WatchApp(App[None]):
                 self.notify(f"{verdict.capitalize()}.", timeout=2)
 
         if lesson := self._chosen():
-            await self.push_screen(SigningScreen(self._place, lesson, verdict), afterwards)
+            await self.push_screen(SigningScreen(self._dirs, lesson, verdict), afterwards)
 
     def _chosen(self) -> Lesson | None:
         lists = self.screen.query("#waiting").results(LessonList)
@@ -159,7 +159,7 @@ class WatchApp(App[None]):
         known: int | None = -1
         while True:
             after = self._events[-1].id if self._events else 0
-            pid, events = await asyncio.to_thread(_poll, self._place, after)
+            pid, events = await asyncio.to_thread(_poll, self._dirs, after)
             if pid != known:
                 self._is_away = pid is None
                 self._link = plain("● live", GOOD) if pid else plain(_AWAY, WARNING)
@@ -187,13 +187,13 @@ class WatchApp(App[None]):
     async def _check_files(self) -> None:
         saved = self._unchecked[:]
         paths = list(dict.fromkeys([*saved[::-1][:MOST_FILES], *self._report.violations]))
-        self._report = await asyncio.to_thread(check, self._place, self._cwd, paths)
+        self._report = await asyncio.to_thread(check, self._dirs, self._cwd, paths)
         del self._unchecked[: len(saved)]
         self._main.query_one("#report", Static).update(render_report(self._report, self._cwd))
         self._count("here", sum(map(len, self._report.violations.values())))
 
     async def _load_lessons(self) -> None:
-        lessons, pack = await asyncio.to_thread(_lessons, self._place, self._cwd)
+        lessons, pack = await asyncio.to_thread(_lessons, self._dirs, self._cwd)
         self._lessons |= {lesson.id: lesson for lesson in lessons}
         more = f"{pack.left_out} more do not fit an agent's pack: see `hive-brain lesson list`."
         rules = self._main.query_one("#in-force", LessonList)
@@ -222,10 +222,10 @@ class WatchApp(App[None]):
         self._main.query_one("#status", Static).update(plain("\n").join([*faults, self._link]))
 
 
-def _poll(place: Place, after: int) -> tuple[int | None, list[Event]]:
+def _poll(dirs: VaultDirs, after: int) -> tuple[int | None, list[Event]]:
     """The daemon's process id and its news. It is looked up each time, as its port may change."""
     try:
-        if daemon := find_daemon(place):
+        if daemon := find_daemon(dirs):
             events = daemon.request(EVENTS, {"after": after})
             return daemon.pid, msgspec.convert(events, list[Event])
     except (OSError, HiveError):
@@ -233,6 +233,6 @@ def _poll(place: Place, after: int) -> tuple[int | None, list[Event]]:
     return None, []
 
 
-def _lessons(place: Place, cwd: str) -> tuple[list[Lesson], RulesPack]:
-    lessons = msgspec.convert(call(place, LESSONS, {}), list[Lesson])
-    return lessons, msgspec.convert(call(place, RULES, {"cwd": cwd}), RulesPack)
+def _lessons(dirs: VaultDirs, cwd: str) -> tuple[list[Lesson], RulesPack]:
+    lessons = msgspec.convert(call(dirs, LESSONS, {}), list[Lesson])
+    return lessons, msgspec.convert(call(dirs, RULES, {"cwd": cwd}), RulesPack)

@@ -7,7 +7,7 @@ from itertools import groupby, islice
 from rich.console import RenderableType
 from rich.text import Text
 
-from hive_brain.feed import Event
+from hive_brain.core.feed import Event
 from hive_brain.lessons.model import Lesson
 from hive_cli.watch.text import BAD, columns, empty_state, one_line, plain
 

@@ -9,12 +9,12 @@ import msgspec
 from rich.console import Group, RenderableType
 
 from hive_brain.client import call
-from hive_brain.lessons.checks import Checked, Violation
+from hive_brain.core.dirs import VaultDirs
+from hive_brain.core.routes import CHECK_FILES, RULES
+from hive_brain.core.text import counted
 from hive_brain.lessons.patterns import project_path
-from hive_brain.lessons.routes import CHECK_FILES, RULES
-from hive_brain.lessons.rules import RulesPack
-from hive_brain.place import Place
-from hive_brain.text import counted
+from hive_brain.rules.checks import Checked, Violation
+from hive_brain.rules.pack import RulesPack
 from hive_brain.vault.files import UnreadableError, read_file
 from hive_cli.watch.project import by_repository
 from hive_cli.watch.text import BAD, GOOD, WARNING, columns, empty_state, labelled, one_line, plain
@@ -31,20 +31,20 @@ class Report(NamedTuple):
     saved_at: float = 0
 
 
-def check(place: Place, cwd: str, paths: list[str]) -> Report:
+def check(dirs: VaultDirs, cwd: str, paths: list[str]) -> Report:
     """`paths` has the last saved first."""
     found: dict[str, list[Violation]] = {}
     times = {path: at for path in paths[:MOST_FILES] if (at := _saved_at(path)) is not None}
     if not times:
         return Report({})
     for root, files in by_repository(times).items():
-        reply = call(place, CHECK_FILES, {"cwd": root or cwd, "files": files})
+        reply = call(dirs, CHECK_FILES, {"cwd": root or cwd, "files": files})
         violations = msgspec.convert(reply, Checked).violations
         for path in files:
             name = project_path(cwd, path)
             found[path] = [each for each in violations if each.path == name]
     last = next(iter(times))
-    pack = call(place, RULES, {"cwd": next(iter(by_repository([last]))) or cwd, "file": last})
+    pack = call(dirs, RULES, {"cwd": next(iter(by_repository([last]))) or cwd, "file": last})
     shown = {path: found[path] for path in times if found[path] or path == last}
     return Report(shown, msgspec.convert(pack, RulesPack), times[last])
 

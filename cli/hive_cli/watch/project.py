@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from hive_brain.git import git
-from hive_brain.memory.project import repository_root
+from hive_brain.core.git import git
+from hive_brain.projects.names import repository_root
 
 MOST_FOLDERS = 8000
 # Each costs a thread.

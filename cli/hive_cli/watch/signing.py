@@ -10,10 +10,10 @@ from textual.containers import Vertical, VerticalScroll
 from textual.screen import Screen
 from textual.widgets import Input, Label, Static
 
-from hive_brain.errors import HiveError
+from hive_brain.core.dirs import VaultDirs
+from hive_brain.core.errors import HiveError
 from hive_brain.lessons.model import Lesson, Verdict
-from hive_brain.place import Place
-from hive_cli.deciding import sign_and_record, to_be_signed
+from hive_cli.shared.signing import sign_and_record, to_be_signed
 from hive_cli.watch.text import BAD, lesson_details, plain
 
 _VERBS = {"approved": "Approve", "locked": "Lock", "rejected": "Reject"}
@@ -25,9 +25,9 @@ class SigningScreen(Screen[bool]):
     AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "cancel")]
 
-    def __init__(self, place: Place, lesson: Lesson, verdict: Verdict) -> None:
+    def __init__(self, dirs: VaultDirs, lesson: Lesson, verdict: Verdict) -> None:
         super().__init__()
-        self._place = place
+        self._dirs = dirs
         self._lesson = lesson
         self._verdict: Verdict = verdict
         self._is_signing = False
@@ -45,7 +45,7 @@ class SigningScreen(Screen[bool]):
     async def on_mount(self) -> None:
         """Keys wait until this returns, so nothing is signed before it is shown."""
         try:
-            self._lesson = await to_thread(to_be_signed, self._place, self._lesson, self._verdict)
+            self._lesson = await to_thread(to_be_signed, self._dirs, self._lesson, self._verdict)
         except HiveError as error:
             self._say(str(error), BAD)
             self.add_class("refused")
@@ -72,7 +72,7 @@ class SigningScreen(Screen[bool]):
     @work(description="signing")  # The default description would spell out the arguments.
     async def _sign(self, passphrase: str) -> None:
         try:
-            await to_thread(sign_and_record, self._place, [self._lesson], self._verdict, passphrase)
+            await to_thread(sign_and_record, self._dirs, [self._lesson], self._verdict, passphrase)
         except Exception as error:  # A crash would print the local variables, the passphrase too.
             self._say(str(error), BAD)
             self._is_signing = False

@@ -4,10 +4,10 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from hive_brain.core.text import counted, in_stored_order
 from hive_brain.lessons.model import Lesson
-from hive_brain.text import counted, in_stored_order
-from hive_cli.lesson_report import LABELS
-from hive_cli.output import styled
+from hive_cli.shared.lesson_report import LABELS
+from hive_cli.terminal.output import styled
 
 GOOD, BAD, WARNING = "green", "bold red", "yellow"
 

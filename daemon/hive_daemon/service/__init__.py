@@ -2,15 +2,15 @@
 
 import sys
 
-from hive_brain.moving.moves import former_states
-from hive_brain.place import Place
+from hive_brain.core.dirs import VaultDirs
+from hive_brain.location.moves import former_states
 from hive_daemon.service.base import Service
 from hive_daemon.service.launchd import LaunchAgent
 from hive_daemon.service.systemd import SystemdUnit
 
 
-def service_for(place: Place) -> Service:
+def service_for(dirs: VaultDirs) -> Service:
     """The one that is installed for it, even from before a move; else the one that would be."""
     kind = LaunchAgent if sys.platform == "darwin" else SystemdUnit
-    services = [kind(place, state) for state in (None, *former_states(place))]
+    services = [kind(dirs, state) for state in (None, *former_states(dirs))]
     return next((service for service in services if service.is_installed()), services[0])

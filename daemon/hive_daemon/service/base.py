@@ -8,8 +8,8 @@ from abc import ABC, abstractmethod
 from importlib.resources import files
 from pathlib import Path
 
-from hive_brain.errors import HiveError
-from hive_brain.place import Place
+from hive_brain.core.dirs import VaultDirs
+from hive_brain.core.errors import HiveError
 from hive_brain.vault.files import digest_of
 from hive_daemon.process import TAKE_OVER, command_for
 
@@ -34,11 +34,11 @@ class Service(ABC):
     # How to get a session in which the manager answers.
     session_hint: str
 
-    def __init__(self, place: Place, former_state: str | None = None) -> None:
+    def __init__(self, dirs: VaultDirs, former_state: str | None = None) -> None:
         """With `former_state`, the service that was installed before the vault moved."""
-        self.place = place
+        self.dirs = dirs
         self.is_from_before_a_move = former_state is not None
-        state = former_state or place.state
+        state = former_state or dirs.state
         words = re.findall(r"[a-z0-9]+", os.path.basename(state).rpartition("-")[0].lower()[:40])
         self.name = "-".join(["hive-brain", *words, digest_of(os.fsencode(state))[:8]])
 
@@ -76,7 +76,7 @@ class Service(ABC):
 
     def renewed(self) -> "Service":
         """As it would be installed now."""
-        return type(self)(self.place)
+        return type(self)(self.dirs)
 
     def is_installed(self) -> bool:
         return os.path.isfile(self.file) and _MARK in self.file.read_bytes()
@@ -90,14 +90,14 @@ class Service(ABC):
             raise HiveError(f"{self.file} was not written by hive-brain, so it is left alone")
 
     def _command(self) -> list[str]:
-        *program, vault = command_for(self.place)
+        *program, vault = command_for(self.dirs)
         # Its file names the old path, which leads here.
         return program if self.is_from_before_a_move else [*program, vault, TAKE_OVER]
 
     def _environment(self) -> dict[str, str]:
         found = {name: value for name in _CARRIED if (value := os.environ.get(name))}
         carried = {k: v for k, v in found.items() if not _URL_WITH_CREDENTIAL.search(v)}
-        return {"HIVE_BRAIN_HOME": self.place.home} | carried
+        return {"HIVE_BRAIN_HOME": self.dirs.home} | carried
 
     def _fill(self, template: str, **values: str) -> str:
         for text in (*self._command(), *self._environment().values()):

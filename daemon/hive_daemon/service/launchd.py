@@ -20,7 +20,7 @@ class LaunchAgent(Service):
 
     @property
     def output(self) -> str:
-        return self.place.file(OUTPUT_FILE)
+        return self.dirs.file(OUTPUT_FILE)
 
     def render(self) -> str:
         pairs = self._environment().items()

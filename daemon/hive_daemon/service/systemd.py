@@ -23,7 +23,7 @@ class SystemdUnit(Service):
         pairs = (f"{name}={value}" for name, value in self._environment().items())
         return self._fill(
             "systemd/hive-brain.service",
-            vault=_quoted(self.place.vault),
+            vault=_quoted(self.dirs.vault),
             environment="\n".join(f"Environment={_quoted(pair)}" for pair in pairs),
         )
 

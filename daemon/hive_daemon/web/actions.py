@@ -3,25 +3,24 @@
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from hive_aeon import consent
 from hive_aeon import routes as aeon
-from hive_aeon.history import Run
-from hive_aeon.library import find_workflow
-from hive_aeon.run_detail import RunReference
-from hive_aeon.service import resume_run
+from hive_aeon.routes import DISMISS_DRAFT
+from hive_aeon.runs import approvals
+from hive_aeon.runs.records import Run
+from hive_aeon.service.operations import RunReference, resume_run
 from hive_aeon.skills.drafts import accept, find_draft
-from hive_aeon.skills.routes import DISMISS_DRAFT
-from hive_brain import routes as core
-from hive_brain.errors import HiveError
+from hive_aeon.workflows.library import find_workflow
+from hive_brain.core import routes as core
+from hive_brain.core import routes as lessons
+from hive_brain.core.errors import HiveError
+from hive_brain.core.fields import NoFields
 from hive_brain.hive import Hive
-from hive_brain.lessons import routes as lessons
 from hive_brain.lessons.book import Book
-from hive_brain.lessons.decide import DecideRequest, decide
 from hive_brain.lessons.keys import Signer, unlock_key
 from hive_brain.lessons.model import Lesson, Rule, Verdict
 from hive_brain.lessons.signing import refuse_to_sign, sign
-from hive_brain.operations import Operation
-from hive_brain.status import NoFields
+from hive_brain.rules.decide import DecideRequest, decide
+from hive_brain.service.operations import Operation
 
 
 class Proof(Struct, kw_only=True, forbid_unknown_fields=True):
@@ -62,7 +61,7 @@ def approve_workflow(hive: Hive, request: Approval) -> NoFields:
     _person(hive, request)
     if (workflow := find_workflow(hive, request.name)).digest != request.digest:
         raise HiveError(f"{workflow.name} was edited meanwhile: look at it again")
-    consent.approve(hive.state, workflow)
+    approvals.approve(hive.state, workflow)
     return NoFields()
 
 
@@ -75,13 +74,13 @@ def accept_draft(hive: Hive, request: Acceptance) -> str:
 
 def pass_gate(hive: Hive, request: GatePass) -> Run:
     _person(hive, request)
-    consent.pass_gate(hive.state, request.run, request.position)
+    approvals.pass_gate(hive.state, request.run, request.position)
     return resume_run(hive, RunReference(request.run))
 
 
 def _person(hive: Hive, proof: Proof) -> Signer:
     (team := Book.of(hive).team).require_owners()
-    team.require_own_key(signer := unlock_key(hive.place.home, proof.passphrase))
+    team.require_own_key(signer := unlock_key(hive.dirs.home, proof.passphrase))
     return signer
 
 

@@ -12,7 +12,7 @@ from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, R
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from hive_brain.errors import HiveError
+from hive_brain.core.errors import HiveError
 from hive_brain.hive import Hive
 from hive_daemon.endpoints import endpoint
 from hive_daemon.web.actions import ACTIONS

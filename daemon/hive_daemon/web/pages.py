@@ -1,37 +1,48 @@
 """What each page shows. A page is a function of the hive and its query, like an operation."""
 
 import os
-from collections.abc import Callable
-from typing import Any, Literal
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
-from hive_aeon.duties import list_duties
-from hive_aeon.history import History
-from hive_aeon.preview import preview
-from hive_aeon.run_detail import RunReference, describe_run
-from hive_aeon.service import RunsRequest, list_active_runs, list_runs, list_workflows
-from hive_aeon.waiting import Queue
+from hive_aeon.duties.operations import list_duties
+from hive_aeon.runs.dry_run import preview
+from hive_aeon.runs.records import History
+from hive_aeon.service.operations import (
+    RunReference,
+    RunsRequest,
+    describe_run,
+    list_active_runs,
+    list_runs,
+    list_workflows,
+)
+from hive_aeon.service.waiting import Queue
+from hive_brain.core.fields import NoFields
 from hive_brain.hive import Hive
 from hive_brain.lessons.book import Book
 from hive_brain.lessons.model import IN_FORCE
 from hive_brain.lessons.signing import as_offered
-from hive_brain.memory.browse import BrowseRequest, browse
-from hive_brain.memory.describe import describe_all, list_conflicts, why
+from hive_brain.memory.describe import BrowseRequest, browse, describe_all, list_conflicts, why
 from hive_brain.memory.requests import MemoryReference
 from hive_brain.notes.model import MEMORY_TYPES
-from hive_brain.operations import read_request
+from hive_brain.recall.operations import answer, recall
 from hive_brain.recall.requests import MAX_LIMIT, AnswerRequest, RecallRequest, Scope
-from hive_brain.recall.service import answer, recall
-from hive_brain.status import NoFields, status
+from hive_brain.service.operations import read_request
+from hive_brain.service.status import status
 from hive_brain.vault.files import digest_of
 from hive_daemon.web.graph import draw
-from hive_daemon.web.paging import PAGE_SIZE, Page, PageNumber, page_of
-from hive_daemon.web.usage_page import usage_page
+from hive_daemon.web.usage import usage_page
 
 Values = dict[str, Any]
 _NEWEST = 6
 _MOST_DEPENDENTS = 20
+PageNumber = Annotated[int, Meta(ge=1, le=1_000_000)]
+Tab = Literal["pending", "blocked", "drafts", "workflows", "gates", "rules"]
+
+T = TypeVar("T")
+
+PAGE_SIZE = 20
 
 
 class Paged(Struct, kw_only=True):
@@ -60,9 +71,6 @@ class MemoryQuery(Paged):
 
 class RunQuery(Paged):
     run: str
-
-
-Tab = Literal["pending", "blocked", "drafts", "workflows", "gates", "rules"]
 
 
 class ApprovalsQuery(Paged):
@@ -184,3 +192,19 @@ PAGES: dict[str, Callable[[Hive, Any], Values]] = {
     "run": run,
     "usage": usage_page,
 }
+
+
+class Page(Struct, Generic[T]):
+    items: Sequence[T]
+    number: int
+    total: int
+
+    @property
+    def last(self) -> int:
+        return max(-(-self.total // PAGE_SIZE), 1)
+
+
+def page_of(items: Sequence[T], number: int) -> Page[T]:
+    """The last page for a number past it, as after the last item on a page was dealt with."""
+    number = min(number, Page((), number, len(items)).last)
+    return Page(items[(number - 1) * PAGE_SIZE : number * PAGE_SIZE], number, len(items))

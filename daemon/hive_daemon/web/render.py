@@ -9,11 +9,11 @@ from urllib.parse import urlencode
 import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from hive_aeon.waiting import Queue
-from hive_brain.dates import now
+from hive_aeon.service.waiting import Queue
+from hive_brain.core.dates import now
+from hive_brain.core.text import counted, dollars, in_stored_order, pieces
 from hive_brain.hive import Hive
-from hive_brain.operations import Operation, read_request
-from hive_brain.text import counted, dollars, in_stored_order, pieces
+from hive_brain.service.operations import Operation, read_request
 from hive_brain.vault.names import obsidian_uri
 from hive_daemon.web.pages import PAGES, version
 
@@ -35,9 +35,9 @@ def render_refusal(hive: Hive, name: str, reason: str) -> str:
 def _render(hive: Hive, name: str, template: str, values: dict[str, Any]) -> str:
     common = {
         "page": name,
-        "vault": hive.place.vault.rpartition("/")[2],
+        "vault": hive.dirs.vault.rpartition("/")[2],
         "queue": values.get("queue") or Queue(hive),
-        "obsidian": partial(obsidian_uri, hive.place.vault),
+        "obsidian": partial(obsidian_uri, hive.dirs.vault),
     }
     return _templates.get_template(template).render(common | values)
 

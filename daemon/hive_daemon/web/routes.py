@@ -1,5 +1,5 @@
-"""The dashboard's one operation in the API; see `hive_brain.routes`."""
+"""The dashboard's one operation in the API; see `hive_brain.core.routes`."""
 
-from hive_brain.routes import Route
+from hive_brain.core.routes import Route
 
 SIGN_IN = Route("POST", "/v1/ui/sign-in", "hive_daemon.web.session:sign_in_address")

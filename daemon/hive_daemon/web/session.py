@@ -10,9 +10,9 @@ from msgspec import Struct
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from hive_brain.errors import HiveError
+from hive_brain.core.errors import HiveError
+from hive_brain.core.fields import NoFields
 from hive_brain.hive import Hive
-from hive_brain.status import NoFields
 
 TICKET_SECONDS = 300
 _COOKIE = "hive-brain"

@@ -4,13 +4,13 @@ from functools import cache
 
 import msgspec
 
-from hive_aeon.all_routes import ROUTES
 from hive_aeon.fusion.parts.part import Part, skill_part
+from hive_aeon.routes import ROUTES
 from hive_aeon.skills.library import read_skill
 from hive_aeon.skills.shipped import shipped_skills
-from hive_brain.commands import COMMANDS
-from hive_brain.operations import Operation
-from hive_brain.routes import Route
+from hive_brain.core.commands import COMMANDS
+from hive_brain.core.routes import Route
+from hive_brain.service.operations import Operation
 
 
 @cache

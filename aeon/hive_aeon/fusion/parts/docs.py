@@ -12,9 +12,9 @@ from hive_aeon.fusion.files import text_of
 from hive_aeon.fusion.parts.part import Part, credential_names, parts_in, skill_part
 from hive_aeon.skills.library import read_skill
 from hive_aeon.skills.shipped import SKILL_FILE
+from hive_brain.notes.frontmatter import check_yaml
 from hive_brain.notes.parse import parse_note
-from hive_brain.notes.yaml_limits import check_yaml
-from hive_brain.project_files import files_under
+from hive_brain.projects.files import files_under
 
 _READING_METHODS = ("get", "head")
 _METHODS = (*_READING_METHODS, "post", "put", "patch", "delete")

@@ -7,8 +7,8 @@ import threading
 from cachetools import LRUCache, cached
 
 from hive_aeon.fusion.parts.part import Part, credential_names, skill_part
-from hive_aeon.library import workflow_notes
 from hive_aeon.skills.library import stored_skills
+from hive_aeon.workflows.library import workflow_notes
 from hive_brain.hive import Hive
 from hive_brain.index.catalog import Stored
 from hive_brain.notes.model import Note, stem_of

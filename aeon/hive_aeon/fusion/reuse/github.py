@@ -10,10 +10,9 @@ import httpx
 import msgspec
 from msgspec import Struct
 
-from hive_aeon.fusion.reuse.finding import Finding, Harvest, Searched
-from hive_aeon.fusion.reuse.record import Record
-from hive_brain.errors import HiveError
-from hive_brain.source_settings import Sources
+from hive_aeon.fusion.reuse.finding import Finding, Harvest, Record, Searched
+from hive_brain.core.errors import HiveError
+from hive_brain.core.settings import Sources
 
 T = TypeVar("T")
 

@@ -9,14 +9,13 @@ from msgspec import Struct
 
 from hive_aeon.fusion.files import stamp_of, text_of
 from hive_aeon.fusion.matching import Terms, term_set
-from hive_aeon.fusion.reuse.finding import Finding, Harvest, Origin, Searched, worthwhile
-from hive_aeon.fusion.reuse.record import Record
+from hive_aeon.fusion.reuse.finding import Finding, Harvest, Origin, Record, Searched, worthwhile
 from hive_brain.hive import Hive
 from hive_brain.index.entry import key_of
 from hive_brain.notes.sentences import split_to_fit
-from hive_brain.project_files import files_under
+from hive_brain.projects.files import files_under
+from hive_brain.recall.operations import recall
 from hive_brain.recall.requests import RecallRequest
-from hive_brain.recall.service import recall
 
 MAX_FILES = 20_000
 # Larger files are data or generated, and mention everything.
@@ -90,7 +89,7 @@ def search_vault(hive: Hive, task: str, wanted: Mapping[str, str]) -> Harvest:
         Finding("vault", notes[at].path, reason, notes[at].first("license"))
         for at, reason in worthwhile(wanted, things)
     ]
-    searched = Searched("vault", hive.place.vault, len(notes), 0, len(notes) - len(findings))
+    searched = Searched("vault", hive.dirs.vault, len(notes), 0, len(notes) - len(findings))
     return Harvest(searched, findings)
 
 

@@ -1,1 +1,0 @@
-"""Measures the tokens that targeted context saves: by estimate, or at a provider."""

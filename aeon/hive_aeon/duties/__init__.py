@@ -1,0 +1,1 @@
+"""When a workflow runs by itself: schedules, triggers and the loop."""

@@ -1,0 +1,77 @@
+"""Which duties are set off by changed notes and by finished runs. Never one that led to them."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from hive_aeon.duties import due
+from hive_aeon.runs.records import History
+from hive_aeon.runs.runner import Cause
+from hive_aeon.workflows.workflow import Workflow
+from hive_brain.hive import Hive
+from hive_brain.notes.model import fold
+from hive_brain.vault.files import UnreadableError, digest_of, read_file
+
+
+class Changes:
+    def __init__(self, hive: Hive) -> None:
+        self._hive = hive
+        self._digests = hive.catalog.last_digests(hive.catalog.stamps())
+
+    def among(self, paths: list[str]) -> list[str]:
+        """Leaves out notes that were only read again, as when the index is rebuilt."""
+        before = {path: self._digests.pop(path, None) for path in dict.fromkeys(paths)}
+        self._digests |= self._hive.catalog.last_digests(before)
+        return [path for path, digest in before.items() if digest != self._digests.get(path)]
+
+    def missed_by(self, duty: Workflow) -> list[str]:
+        since = due.last_due(self._hive.state, duty).timestamp()
+        watched = duty.watched(list(self._digests))
+        return [path for path in watched if changed_at(self._hive.dirs.vault, path) > since]
+
+    def cause(self, duty: Workflow, paths: list[str]) -> Cause | None:
+        cause = Cause("on_change")
+        for path in duty.watched(paths):
+            if duty.key not in (authors := self._authors(path)):
+                cause.changed.append(path)
+                cause.chain |= authors
+        return cause if cause.changed else None
+
+    def _authors(self, path: str) -> set[str]:
+        dirs = self._hive.dirs
+        with self._hive.writer.lock():
+            try:
+                digest = digest_of(read_file(dirs.vault, path).data)
+            except UnreadableError:
+                digest = None
+            return History(self._hive.state).authors(path, digest, changed_at(dirs.vault, path))
+
+
+class Successes:
+    """Follows the history rather than the loop's own runs, since commands run workflows too."""
+
+    def __init__(self, hive: Hive) -> None:
+        self._state = hive.state
+        self._seen_until = 0.0
+
+    def followers(self, duties: Iterable[Workflow]) -> Iterator[tuple[Workflow, Cause]]:
+        """The duties that come after a run that has succeeded since the last look."""
+        if not (waiting := [(fold(duty.after), duty) for duty in duties if duty.after]):
+            return
+        successes = History(self._state).successes_since(self._seen_until)
+        latest = {name: (ended, origin) for name, ended, origin in successes}
+        for name, (ended, origin) in latest.items():
+            self._seen_until = max(self._seen_until, ended)
+            for after, duty in waiting:
+                follows = after == name and duty.key not in origin.chain
+                if follows and ended > due.last_due(self._state, duty).timestamp():
+                    yield duty, Cause("after", chain=set(origin.chain))
+
+
+def changed_at(vault: str, path: str) -> float:
+    """Unlike the modification time, this is not carried along by a move or by sync."""
+    file = Path(vault, path)
+    for nearest in (file, *file.parents):  # A removal changes the folder.
+        with suppress(OSError):
+            return nearest.stat().st_ctime
+    return 0

@@ -1,0 +1,1 @@
+"""Running a workflow, and the record of its runs."""

@@ -1,0 +1,1 @@
+"""AEON's operations on workflows and runs, and the benchmarks."""

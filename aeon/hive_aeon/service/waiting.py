@@ -1,0 +1,39 @@
+"""All that waits for a person."""
+
+from msgspec import Struct
+
+from hive_aeon.runs.dry_run import awaits_approval
+from hive_aeon.runs.records import History, Run, StepReport
+from hive_aeon.skills.drafts import list_drafts
+from hive_aeon.workflows.library import load_workflows
+from hive_brain.core.fields import NoFields
+from hive_brain.hive import Hive
+from hive_brain.index.memory.conflicts import open_conflicts
+from hive_brain.lessons.book import Book
+
+
+class Gate(Struct):
+    run: Run
+    step: StepReport
+
+
+class Queue:
+    def __init__(self, hive: Hive) -> None:
+        book = Book.of(hive)
+        self.can_sign = bool(book.team.owners)
+        self.pending = [lesson for lesson in book.lessons if lesson.status == "pending"]
+        self.blocked = [lesson for lesson in book.lessons if lesson.status == "blocked"]
+        self.drafts = list_drafts(hive, NoFields())
+        workflows = [workflow for workflow in load_workflows(hive) if not workflow.problem]
+        self.workflows = [workflow for workflow in workflows if awaits_approval(hive, workflow)]
+        # A run cannot go on once its workflow is edited or gone.
+        current = {workflow.digest for workflow in workflows}
+        self.gates = [
+            Gate(run, step)
+            for run, origin in History(hive.state).waiting()
+            if origin.digest in current
+            for step in run.steps
+            if (step.kind, step.outcome) == ("gate", "waiting")
+        ]
+        self.conflicts = len(open_conflicts(hive.stores))
+        self.approvals = len([*self.pending, *self.drafts, *self.workflows, *self.gates])

@@ -1,0 +1,62 @@
+"""The operations on skills."""
+
+from functools import partial
+from typing import Literal
+
+from msgspec import Struct
+
+from hive_aeon.fusion.matching import Task
+from hive_aeon.skills.drafts import LEARNED_FROM
+from hive_aeon.skills.fuse import Fused, fuse_skill
+from hive_aeon.skills.library import describe, read_skill, vault_skills
+from hive_aeon.skills.reword import reword
+from hive_aeon.skills.shipped import shipped_skills
+from hive_brain.core.fields import NoFields
+from hive_brain.hive import Hive
+from hive_brain.llm.ask import has_model
+from hive_brain.notes.model import Note
+from hive_brain.vault.journal import Act
+
+Origin = Literal["shipped", "fused", "learned", "written"]
+
+
+class Skill(Struct):
+    name: str
+    description: str
+    origin: Origin
+    # Absolute for a shipped skill.
+    path: str
+
+
+class FuseSkillRequest(Struct, forbid_unknown_fields=True):
+    topic: Task
+    name: str | None = None
+    # Whether a language model may reword the skill, if one is configured.
+    model: bool = True
+
+
+def list_skills(hive: Hive, request: NoFields) -> list[Skill]:
+    """The skills in the vault, and those that come with hive-brain."""
+    hive.wait_until_current()
+    return [
+        *(_skill(note, _origin(note), note.path) for note in vault_skills(hive)),
+        *(_skill(read_skill(file), "shipped", str(file)) for file in shipped_skills()),
+    ]
+
+
+def fuse(hive: Hive, request: FuseSkillRequest) -> Fused:
+    """Write or update a skill from the memories, notes and successful runs on a topic."""
+    act = Act.new("skill fuse")
+    wording = partial(reword, hive, act.id) if request.model and has_model(hive) else None
+    return fuse_skill(hive, request.topic, request.name, act, wording)
+
+
+def _origin(note: Note) -> Origin:
+    if note.first(f"metadata.{LEARNED_FROM}"):
+        return "learned"
+    return "fused" if describe(note).topic else "written"
+
+
+def _skill(note: Note, origin: Origin, path: str) -> Skill:
+    about = describe(note)
+    return Skill(about.name, about.description, origin, path)

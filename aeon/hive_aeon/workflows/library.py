@@ -1,0 +1,116 @@
+"""The workflows that the vault holds, each linked to those that it calls."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import count
+
+from msgspec.structs import replace
+
+from hive_aeon.workflows.plan import MAX_STEPS, TOO_MANY_STEPS, Step, with_defaults
+from hive_aeon.workflows.workflow import Workflow, digest_of, read_workflow
+from hive_brain.core.errors import HiveError, NotFoundError, UsageError
+from hive_brain.hive import Hive
+from hive_brain.index.catalog import Stored
+from hive_brain.notes.model import fold, stem_of
+from hive_brain.vault.files import UnreadableError, read_file
+
+MAX_CALL_DEPTH = 8
+
+
+def workflow_notes(hive: Hive) -> set[int]:
+    return hive.catalog.having(".type", "workflow")
+
+
+def load_workflows(hive: Hive) -> list[Workflow]:
+    """Every workflow by name, faulty ones too."""
+    return _link([_load(hive, stored) for stored in hive.catalog.notes(workflow_notes(hive))])
+
+
+def find_workflow(hive: Hive, name: str) -> Workflow:
+    """The workflow of this name, if it can run."""
+    hive.wait_until_current()
+    with suppress(NotFoundError):
+        return pick(load_workflows(hive), name)
+    hive.indexer.update()  # It may have been saved this instant, ahead of the watcher.
+    return pick(load_workflows(hive), name)
+
+
+def as_if_saved(hive: Hive, path: str, text: str) -> Workflow:
+    """The workflow that this note would be among the others, if it could run."""
+    new = read_workflow(path, text.encode())
+    others = [workflow for workflow in load_workflows(hive) if workflow.path != path]
+    return pick(_link([*others, new]), new.name)
+
+
+def pick(workflows: list[Workflow], name: str) -> Workflow:
+    for workflow in workflows:
+        if workflow.key == fold(name):
+            if workflow.problem:
+                raise HiveError(f"{workflow.path}: {workflow.problem}")
+            return workflow
+    raise NotFoundError(f"there is no workflow {name!r}; `hive-brain workflow list` shows them")
+
+
+def _link(workflows: list[Workflow]) -> list[Workflow]:
+    """These workflows by name, with their callees, and with the faults that lie between them."""
+    uses = Counter(workflow.key for workflow in workflows)
+    shared = "another workflow has the same name; give one of them a `name` property"
+    workflows = [replace(w, problem=shared) if uses[w.key] > 1 else w for w in workflows]
+    by_key = {workflow.key: workflow for workflow in workflows}
+    linked = []
+    for workflow in sorted(workflows, key=lambda workflow: (workflow.key, workflow.path)):
+        try:
+            _check_after(workflow, by_key)
+            linked.append(_with_callees(workflow, by_key, (), count(1)))
+        except ValueError as error:
+            linked.append(replace(workflow, problem=str(error)))
+    return linked
+
+
+def _with_callees(
+    workflow: Workflow, by_key: dict[str, Workflow], callers: tuple[str, ...], steps: Iterator[int]
+) -> Workflow:
+    if workflow.problem:
+        raise ValueError(workflow.problem)
+    callees: dict[str, Workflow] = {}
+    for step in workflow.steps:
+        if next(steps) > MAX_STEPS:
+            raise ValueError(TOO_MANY_STEPS)
+        if step.kind == "workflow":
+            try:
+                callee = _callee(step, by_key, (*callers, workflow.key), steps)
+            except (ValueError, UsageError) as error:
+                name = step.arguments["name"]
+                raise ValueError(f"line {step.line}: workflow {name!r}: {error}") from error
+            callees[callee.key] = callee
+    if not callees:
+        return workflow
+    digest = digest_of([workflow.digest, *(callee.digest for callee in callees.values())])
+    return replace(workflow, callees=callees, digest=digest)
+
+
+def _callee(
+    step: Step, by_key: dict[str, Workflow], callers: tuple[str, ...], steps: Iterator[int]
+) -> Workflow:
+    if not (callee := by_key.get(fold(step.arguments["name"]))):
+        raise ValueError("there is none of that name; write it, or correct the name")
+    if callee.key in callers or len(callers) > MAX_CALL_DEPTH:
+        raise ValueError(f"calls go in a circle or over {MAX_CALL_DEPTH} deep; remove one")
+    callee = _with_callees(callee, by_key, callers, steps)
+    with_defaults(callee.plan, step.arguments.get("inputs", {}))
+    return callee
+
+
+def _check_after(workflow: Workflow, by_key: dict[str, Workflow]) -> None:
+    if workflow.after and fold(workflow.after) not in by_key.keys() - {workflow.key}:
+        missing = f"there is no other workflow {workflow.after!r}; correct the name"
+        raise ValueError(f"line {workflow.after_line}: after: {missing}")
+
+
+def _load(hive: Hive, stored: Stored) -> Workflow:
+    note = stored.note
+    try:
+        return read_workflow(note.path, read_file(hive.dirs.vault, note.path).data)
+    except UnreadableError as error:
+        return Workflow(stem_of(note.path), note.path, problem=str(error))

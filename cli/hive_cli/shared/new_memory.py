@@ -1,0 +1,65 @@
+"""What `remember` and `evolve` share: the flags of a new memory, and the report on it."""
+
+from __future__ import annotations
+
+import json
+from argparse import ArgumentParser, Namespace
+
+from hive_brain.client import call
+from hive_brain.core.errors import UsageError
+from hive_brain.core.routes import Route
+from hive_brain.location.find import find_vault
+from hive_cli.terminal.output import add_json_flag, print_json, styled, tell
+from hive_cli.terminal.piped import piped_text
+
+_VERBS = {
+    "created": "Remembered",
+    "duplicate": "A duplicate; confirmed",
+    "unchanged": "No change to",
+}
+_FIELDS = ("title", "tag", "confidence", "source", "agent", "depends_on")
+
+
+def add_draft(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--content", required=True, metavar="TEXT", help="the claim; - reads stdin")
+    add("--title", metavar="T", help="default: its first sentence")
+    add("--tag", action="append", metavar="T", help="may be repeated")
+    add("--confidence", type=float, metavar="X", help="from 0 to 1")
+    add("--source", metavar="S", help="where it comes from")
+    add("--agent", "--agent-name", metavar="A", help="who writes it")
+    add("--depends-on", action="append", metavar="ID", help="a memory it rests on; may be repeated")
+    add("--evidence", action="append", metavar="JSON", help="{source, content, reliability}")
+    add_json_flag(parser)
+
+
+def submit(route: Route, args: Namespace, **more: object) -> None:
+    fields = {name: getattr(args, name) for name in _FIELDS}
+    fields["content"] = piped_text() if args.content == "-" else args.content
+    try:
+        fields["evidence"] = list(map(json.loads, args.evidence or ()))
+    except (ValueError, RecursionError) as error:
+        raise UsageError('evidence: write it as {"source": "…", "reliability": 0.9}') from error
+    reply = call(find_vault(args.vault), route, fields | more)
+    tell_masked(reply["masked"])
+    tell(reply["notice"])
+    for conflict in reply["conflicts"]:
+        tell(f"It is in conflict {conflict}: see `hive-brain conflicts`.")
+    if args.json:
+        print_json(reply)
+        return
+    verb = _VERBS[reply["outcome"]]
+    replacing = f", replacing {', '.join(reply['supersedes'])}" if reply["supersedes"] else ""
+    print(styled(f"{verb} {reply['id']}{replacing}\n{reply['path']}"))
+
+
+def tell_masked(kinds: list[str]) -> None:
+    if kinds:
+        from hive_brain.core.secrets import HOW_TO_KEEP
+
+        tell(f"A credential was masked and not stored: {', '.join(kinds)}. {HOW_TO_KEEP}.")
+
+
+def tell_stale(ids: list[str]) -> None:
+    if ids:
+        tell(f"Now stale, since they were built on it: {', '.join(ids)}")

@@ -1,0 +1,1 @@
+"""Talking to the person: output, questions, piped text and progress."""

@@ -1,0 +1,201 @@
+"""What a transcript tells, in one shape for all agents, and reading on from where a read ended."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from datetime import datetime
+from functools import cache
+from io import BufferedReader
+from pathlib import Path
+from typing import Annotated, Any, BinaryIO, ClassVar, Generic, TypeVar
+from zlib import crc32
+
+import msgspec
+import zstandard
+from msgspec import Meta, Struct
+
+Count = Annotated[int, Meta(ge=0, le=10**13)] | None
+
+# Agents wrap what they add to a prompt in tags of their own. HTML tags have one-word names.
+_ADDED = re.compile(r"^[ \t]*<([a-z]+(?:[-_ ][a-z]+)+|skill)(?: [^>\n]*)?>.*?</\1>", re.M | re.S)
+_APPENDED = re.compile(r"<(system[-_]reminder|hook_context)>.*?(?:</\1>|\Z)", re.S)
+_QUERY = re.compile(r"<user_query>(.*?)</user_query>", re.S)
+# Nobody types more.
+_LONGEST_PROMPT = 100_000
+
+R = TypeVar("R")
+
+# A longer line holds an attachment, and is passed over.
+MAX_LINE_BYTES = 64 << 20
+_BUFFER_BYTES = 1 << 20
+
+
+class Call(Struct, kw_only=True, gc=False):
+    """What a model used. Of the records with one key, the largest counts."""
+
+    key: str
+    conversation: str
+    model: str | None
+    at: float | None
+    # With what was read from the cache or written to it.
+    input: int = 0
+    cached: int = 0
+    cache_written: int = 0
+    # The part of that which is kept for an hour, at a higher price.
+    kept_an_hour: int = 0
+    # With reasoning.
+    output: int = 0
+    calls: int = 1
+    # If there is a call with this key, this one is only its copy in a fork.
+    original: str | None = None
+
+
+class Said(Struct, frozen=True):
+    text: str
+
+
+class Ran(Struct, frozen=True):
+    id: str
+    command: str
+
+
+class Ended(Struct, frozen=True):
+    id: str
+    is_ok: bool
+    output: str = ""
+
+
+Talk = Said | Ran | Ended
+
+
+class Text(Struct):
+    text: str | None = None
+
+
+def total(*counts: int | None) -> int:
+    return sum(filter(None, counts))
+
+
+def text_of(content: str | list[Text] | None) -> str:
+    if isinstance(content, str):
+        return content
+    return "\n".join(part.text for part in content or () if part.text)
+
+
+def said(prompt: str | None) -> Iterator[Said]:
+    """The person's own words in a prompt, if it has any."""
+    if not prompt or len(prompt) > _LONGEST_PROMPT:
+        return
+    text = "\n".join(_QUERY.findall(prompt)) or prompt
+    if text := _ADDED.sub("", _APPENDED.sub("", text)).strip():
+        yield Said(text)
+
+
+class Reader(msgspec.Struct, Generic[R]):
+    """One format. Its fields are saved between reads, so they never hold what was said."""
+
+    record: ClassVar[Any]
+
+    def records(self, path: Path, conversation: str | None) -> Iterator[R]:
+        """Those not read yet. `conversation` picks one from a store of many."""
+        raise NotImplementedError
+
+    def calls(self, record: R) -> Iterator[Call]:
+        return iter(())
+
+    def talk(self, record: R) -> Iterator[Talk]:
+        """Asked after `calls`, and only of a conversation that was handed over."""
+        return iter(())
+
+
+class LineReader(Reader[R]):
+    """JSON lines, perhaps compressed. A `.json` file is one record."""
+
+    conversation: str = ""
+    offset: int = 0
+    # Of the line before the offset: if it is no longer there, the file was replaced.
+    last_length: int = 0
+    last_checksum: int = 0
+
+    def records(self, path: Path, conversation: str | None) -> Iterator[R]:
+        if path.suffix == ".jsonl" and self.offset:
+            with path.open("rb") as file:
+                file.seek(self.offset - self.last_length)
+                is_same = crc32(file.read(self.last_length)) == self.last_checksum
+        else:
+            is_same = False
+        if not is_same:
+            for field, value in msgspec.structs.asdict(type(self)()).items():
+                setattr(self, field, value)
+            self.conversation = self.named_by(path)
+        for line in self._lines(path):
+            if (record := decoded(line, self.record)) is not None:
+                yield record
+
+    def named_by(self, path: Path) -> str:
+        """The conversation, until a record names it."""
+        return path.name.partition(".")[0]
+
+    def _lines(self, path: Path) -> Iterator[bytes]:
+        if path.suffix == ".json":
+            yield path.read_bytes()
+            return
+        last = None
+        with _opened(path, self.offset) as file:
+            while line := file.readline(MAX_LINE_BYTES):
+                is_whole = line.endswith(b"\n") or len(line) == MAX_LINE_BYTES
+                if not is_whole and decoded(line, dict) is None:
+                    break  # It is still being written.
+                self.offset += len(line)
+                yield (last := line)
+        if last:
+            self.last_length, self.last_checksum = len(last), crc32(last)
+
+
+class RowReader(Reader[R]):
+    """An agent's own SQLite file, which is only ever read."""
+
+    def records(self, path: Path, conversation: str | None) -> Iterator[R]:
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
+            database.row_factory = sqlite3.Row
+            database.execute("BEGIN")  # One snapshot for all queries.
+            yield from self.rows(database, conversation)
+
+    def rows(self, database: sqlite3.Connection, conversation: str | None) -> Iterator[R]:
+        raise NotImplementedError
+
+
+def decoded(data: bytes | str | msgspec.Raw | None, kind: Any) -> Any:
+    """None for junk, and for JSON of another shape."""
+    try:
+        return _decoder(kind).decode(data or b"")
+    except (msgspec.ValidationError, RecursionError, TypeError):
+        return None
+    except ValueError:
+        # JavaScript cuts text in the middle of a character, which strict JSON forbids.
+        with suppress(ValueError, RecursionError):
+            text = (
+                data if isinstance(data, str) else bytes(data or b"").decode("utf-8-sig", "replace")
+            )
+            mended = json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace")
+            return _decoder(kind).decode(mended)
+        return None
+
+
+def seconds(moment: datetime | None) -> float | None:
+    return moment.timestamp() if moment and 1970 < moment.year < 9999 else None
+
+
+@cache
+def _decoder(kind: Any) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(kind)
+
+
+def _opened(path: Path, offset: int) -> BinaryIO:
+    if path.suffix == ".zst":
+        return BufferedReader(zstandard.open(path), _BUFFER_BYTES)
+    file = path.open("rb", buffering=_BUFFER_BYTES)
+    file.seek(offset)
+    return file

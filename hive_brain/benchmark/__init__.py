@@ -1,1 +1,0 @@
-"""Measurements that users can run on their own vault."""

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, folders, locks, settings, databases, dates, text and secrets."""

@@ -1,0 +1,64 @@
+"""Work that need not delay a reply: a worker for it, and letting it stand aside for queries."""
+
+import logging
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+
+Job = Callable[[], object]
+
+_MOST_WAITING = 200
+
+log = logging.getLogger(__name__)
+
+# Under a constant stream of queries, background work still takes a step this often.
+_LONGEST_PAUSE_SECONDS = 0.05
+
+_changed = threading.Condition()
+_running: set[object] = set()
+
+
+@contextmanager
+def background_worker() -> Iterator[Callable[[Job], object]]:
+    """Jobs run one at a time, in order. Those handed in are finished before it stops."""
+    room = threading.Semaphore(_MOST_WAITING)
+
+    def hand_in(job: Job) -> None:
+        room.acquire()  # Callers that outrun the worker wait, or its queue would grow for ever.
+        pool.submit(logging_failure, job).add_done_callback(lambda _: room.release())
+
+    with ThreadPoolExecutor(1, "later") as pool:
+        yield hand_in
+
+
+def logging_failure(job: Job) -> None:
+    try:
+        job()
+    except Exception:
+        log.exception("background work failed")
+
+
+@contextmanager
+def foreground() -> Iterator[None]:
+    _running.add(query := object())
+    try:
+        yield
+    finally:
+        with _changed:
+            _running.discard(query)
+            _changed.notify_all()
+
+
+def give_way() -> None:
+    """Called by background work between its steps."""
+    with _changed:
+        _changed.wait_for(lambda: not _running, _LONGEST_PAUSE_SECONDS)
+
+
+def lower_this_thread() -> None:
+    if sys.platform == "linux":  # Elsewhere a priority belongs to the whole process.
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 19)

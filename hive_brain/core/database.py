@@ -1,0 +1,84 @@
+"""A SQLite file with numbered migrations, safe to share between threads."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from hive_brain.core.errors import HiveError
+
+
+class NewerFormatError(HiveError, sqlite3.DatabaseError):
+    """To a store that can be rebuilt, this is damage like any other."""
+
+
+class Database:
+    """Reads use their own connection, so they never wait for a transaction."""
+
+    def __init__(self, path: str, migrations: Sequence[str], *, durable: bool = False) -> None:
+        self._writing = threading.Lock()
+        self._reading = threading.Lock()
+        self._writer, self._reader = (
+            sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
+            for _ in range(2)
+        )
+        self._writer.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+        self._writer.execute("PRAGMA secure_delete = ON")  # What is purged must not linger.
+        if self.value("PRAGMA user_version") != len(migrations):
+            self._migrate(path, migrations)
+
+    def rows(self, sql: str, *parameters: object) -> list[Any]:
+        with self._reading:
+            return self._reader.execute(sql, parameters).fetchall()
+
+    def column(self, sql: str, *parameters: object) -> list[Any]:
+        return [row[0] for row in self.rows(sql, *parameters)]
+
+    def value(self, sql: str, *parameters: object) -> Any:
+        """The first column of the first row, or None."""
+        return next(iter(self.column(sql, *parameters)), None)
+
+    def version(self) -> int:
+        """Changes with every commit, by any process."""
+        return int(self.value("PRAGMA data_version"))
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._writing, self._writer:
+            self._writer.execute("BEGIN IMMEDIATE")
+            yield self._writer
+
+    def execute(self, sql: str, *parameters: object) -> None:
+        with self.transaction() as connection:
+            connection.execute(sql, parameters)
+
+    def scrub(self) -> None:
+        """Rewrite the file and empty the write-ahead log, which may still hold deleted rows."""
+        with self._writing, self._reading:
+            self._writer.execute("VACUUM")
+            self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        with self._writing, self._reading:
+            self._reader.close()
+            self._writer.close()
+
+    def _migrate(self, path: str, migrations: Sequence[str]) -> None:
+        refuse_newer(path, self.value("PRAGMA user_version"), migrations)
+        self._writer.execute("PRAGMA journal_mode = WAL")
+        with self.transaction() as connection:
+            (version,) = connection.execute("PRAGMA user_version").fetchone()
+            refuse_newer(path, version, migrations)  # Another process may have been quicker.
+            for migration in migrations[version:]:
+                for statement in migration.split(";"):
+                    connection.execute(statement)
+            connection.execute(f"PRAGMA user_version = {len(migrations)}")
+
+
+def refuse_newer(path: str, version: int, migrations: Sequence[str]) -> None:
+    if version > len(migrations):
+        raise NewerFormatError(
+            f"{path} is in format {version}, and this hive-brain knows format {len(migrations)}: "
+            "upgrade hive-brain"
+        )

@@ -1,0 +1,118 @@
+"""The settings in `config.toml`. Every key is optional."""
+
+import os
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from hive_brain.core.errors import HiveError
+from hive_brain.core.fields import Address
+from hive_brain.core.prices import Dollars, Price
+
+ToolName = Literal["recall", "read", "list", "search", "write", "edit", "run"]
+
+# The daemon has no working folder of the user's, so a relative path would mean nothing.
+_Path = Annotated[str, Meta(pattern=r"^[/~]")]
+
+
+class Traits(Struct, frozen=True, forbid_unknown_fields=True):
+    price: Price | None = None
+    # Models that do not take a reasoning level refuse a request that has one.
+    takes_reasoning: bool = False
+    context_tokens: Annotated[int, Meta(ge=1000)] = 32_000
+
+
+class Provider(Struct, frozen=True, forbid_unknown_fields=True):
+    url: Annotated[str, Meta(pattern=r"^https?://[^/@\s]+(/\S*)?$")]
+    model: str
+    # What an agent escalates to.
+    strong_model: str | None = None
+    protocol: Literal["openai", "anthropic"] = "openai"
+    # Upper case, so that a key pasted here by mistake is refused rather than shown as a name.
+    api_key_env: Annotated[str, Meta(pattern=r"^[A-Z_][A-Z0-9_]*$")] | None = None
+    timeout_seconds: Annotated[float, Meta(gt=0, le=3600)] = 120
+    retries: Annotated[int, Meta(ge=0, le=10)] = 3
+    models: dict[str, Traits] = {}
+
+
+class Budget(Struct, frozen=True, forbid_unknown_fields=True):
+    per_run: Dollars = 1
+    per_day: Dollars = 5
+
+
+class Hook(Struct, frozen=True, forbid_unknown_fields=True):
+    """A program of the user's, run around an agent's tools."""
+
+    when: Literal["before", "after"]
+    run: Annotated[tuple[str, ...], Meta(min_length=1)]
+    # By default, all.
+    tools: tuple[ToolName, ...] = ()
+    # Whether a hook that breaks stops the tool.
+    enforcement: bool = False
+    timeout_seconds: Annotated[float, Meta(gt=0, le=600)] = 10
+
+
+class Sources(Struct, frozen=True, forbid_unknown_fields=True):
+    # Files and folders that are searched first.
+    pinned: tuple[_Path, ...] = ()
+    # Folders that hold projects.
+    project_roots: tuple[_Path, ...] = ()
+    # JSON or JSON Lines files that describe code kept elsewhere.
+    indexes: tuple[_Path, ...] = ()
+    # Markdown, OpenAPI files and MCP tool lists, or folders of them.
+    docs: tuple[_Path, ...] = ()
+    github_url: Address = "https://api.github.com"
+    github_token_env: str = "GITHUB_TOKEN"
+
+
+class Embeddings(Struct, frozen=True, forbid_unknown_fields=True):
+    enabled: bool = True
+    # A hub name, a folder, or an endpoint's name for it. Empty: by the vault's language.
+    model: str = ""
+    url: Address | None = None
+    api_key_env: str | None = None
+    pooling: Literal["mean", "first", "last"] | None = None
+    query_prefix: str | None = None
+    passage_prefix: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.url and not self.model:
+            raise ValueError("`url` needs a `model`")
+
+
+class Chroma(Struct, frozen=True, forbid_unknown_fields=True):
+    # None: in the daemon's own process.
+    url: Address | None = None
+    token_env: str | None = None
+
+
+class Watch(Struct, frozen=True, forbid_unknown_fields=True):
+    events: bool = True
+    scan_seconds: Annotated[float, Meta(ge=0.1, le=86_400)] = 60
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    port: Annotated[int, Meta(ge=0, le=65_535)] = 7717
+    exclude: tuple[str, ...] = ()
+    # The named teams whose lessons this machine's agents get.
+    teams: tuple[str, ...] = ()
+    embeddings: Embeddings = field(default_factory=Embeddings)
+    chroma: Chroma = field(default_factory=Chroma)
+    watch: Watch = field(default_factory=Watch)
+    sources: Sources = field(default_factory=Sources)
+    # The first is the default. With none, no text is sent to any language model.
+    providers: dict[str, Provider] = {}
+    budget: Budget = field(default_factory=Budget)
+    agent_hooks: tuple[Hook, ...] = ()
+
+
+def load_settings(home: str) -> Settings:
+    path = os.path.join(home, "config.toml")
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            return msgspec.toml.decode(file.read(), type=Settings)
+    except FileNotFoundError:
+        return Settings()
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise HiveError(f"cannot use {path}: {error}; correct or remove that setting") from error

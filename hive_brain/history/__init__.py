@@ -1,0 +1,1 @@
+"""What is taken from agents' past conversations: counters, what was typed, and commands."""

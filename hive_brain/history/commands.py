@@ -1,0 +1,76 @@
+"""What is kept of a conversation for skill drafts: its commands, masked, and how each ended."""
+
+import re
+import time
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple
+
+from hive_brain.agents.transcripts.reader import Ran, Said, Talk
+from hive_brain.core.database import Database
+from hive_brain.history.shell import hides_failure, steps_of
+
+KEPT_DAYS = 90
+
+_FAILURE = re.compile(
+    r"\b(?:FAIL(?:ED)?|ERROR|ERR!|[1-9]\d* (?:failed|errors?)|Error \d|command not found)(?!\w)"
+    r"|\b(?:[Ee]rror|fatal)(?:\[\w+\]| TS\d+)?:|^Traceback ",
+    re.MULTILINE,
+)
+_TELLING_CHARACTERS = 4000
+
+
+class Step(NamedTuple):
+    command: str
+    # None if no result was seen.
+    is_ok: bool | None
+
+
+class Trace:
+    """Gathers one read. A command's result may come only in the next."""
+
+    def __init__(self, conversation: str, cwd: str) -> None:
+        self._conversation = conversation
+        self._cwd = cwd
+        self._begun: list[tuple[str | None, str, bool]] = []
+        self._ended: list[tuple[bool, bool, str, str]] = []
+
+    def add(self, event: Talk) -> None:
+        if isinstance(event, Said):
+            self._begun.append((None, "", False))
+        elif isinstance(event, Ran):
+            if steps := steps_of(event.command, self._cwd):
+                self._begun.append((event.id, "\n".join(steps), hides_failure(event.command)))
+        else:
+            looks_failed = bool(_FAILURE.search(event.output[-_TELLING_CHARACTERS:]))
+            self._ended.append((event.is_ok, looks_failed, self._conversation, event.id))
+
+    def save(self, state: Database) -> None:
+        if not (self._begun or self._ended):
+            return
+        now = time.time()
+        with state.transaction() as connection:
+            connection.execute("DELETE FROM commands WHERE kept < ?", (now - KEPT_DAYS * 86_400,))
+            connection.executemany(
+                "INSERT OR IGNORE INTO commands VALUES (NULL, ?, ?, ?, ?, ?, NULL)",
+                ((now, self._conversation, *row) for row in self._begun),
+            )
+            connection.executemany(
+                """UPDATE commands SET is_ok = ? AND NOT (? AND hides_failure)
+                WHERE conversation = ? AND call = ?""",
+                self._ended,
+            )
+
+
+def conversations(state: Database) -> Iterator[list[list[Step]]]:
+    """For each conversation, the steps that followed each of the person's prompts."""
+    rows = state.rows("SELECT conversation, steps, is_ok FROM commands ORDER BY conversation, id")
+    for _, commands in groupby(rows, itemgetter(0)):
+        turns: list[list[Step]] = [[]]
+        for _, steps, is_ok in commands:
+            if steps:
+                turns[-1] += (Step(step, is_ok) for step in steps.split("\n"))
+            else:
+                turns.append([])
+        yield list(filter(None, turns))

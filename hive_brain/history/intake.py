@@ -1,0 +1,50 @@
+"""Takes a conversation from a hook: its words go to lessons, and its commands to skill drafts."""
+
+import logging
+import os
+from pathlib import Path
+
+from hive_brain.agents.transcripts.formats import Transcript, discover, has_reader
+from hive_brain.agents.transcripts.homes import agent_homes
+from hive_brain.agents.transcripts.reader import Said, Talk
+from hive_brain.corrections.learn import learn
+from hive_brain.corrections.requests import Remarks
+from hive_brain.history.commands import Trace
+from hive_brain.history.scan import Scan
+from hive_brain.hive import Hive
+
+log = logging.getLogger(__name__)
+
+
+def hand_over(hive: Hive, agent: str, conversation: str, path: str | None, cwd: str) -> None:
+    """Read what is new in a conversation. Without a path it is looked for."""
+    if not has_reader(agent) or not (conversation := conversation or path or ""):
+        return
+    texts: dict[str, None] = {}
+    trace = Trace(conversation, cwd)
+
+    def listen(event: Talk) -> None:
+        trace.add(event)
+        if isinstance(event, Said):
+            texts[event.text] = None
+
+    scan = Scan(hive.state, conversation)
+    named = path and Transcript(agent, Path(cwd, os.path.expanduser(path)))
+    found = [named] if named and named.path.exists() else _find(hive, agent, conversation)
+    for problem in scan.read(found, listen):
+        log.warning("%s: %s", problem.path, problem.reason)
+    trace.save(hive.state)
+    if texts:
+        remarks = Remarks(
+            texts=tuple(texts), source="transcript", cwd=cwd, agent=agent, conversation=conversation
+        )
+        learn(hive, remarks, use_model=hive.url is not None)  # Else this is the hook's process.
+    scan.save()
+
+
+def _find(hive: Hive, agent: str, conversation: str) -> list[Transcript]:
+    """In the agent's home, or where `usage` has found its transcripts before."""
+    homes = (home for home in agent_homes() if home.startswith(f"{agent}="))
+    seen = hive.state.column("SELECT path FROM transcripts WHERE agent = ?", agent)
+    known = {*discover(homes), *(Transcript(agent, Path(os.fsdecode(path))) for path in seen)}
+    return sorted(transcript for transcript in known if transcript.may_hold(conversation))

@@ -1,0 +1,116 @@
+"""Reads what is new in transcripts, and keeps the counters and a bookmark for each."""
+
+import os
+import sqlite3
+import stat
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+
+import msgspec
+from zstandard import ZstdError
+
+from hive_brain.agents.transcripts.formats import Transcript
+from hive_brain.agents.transcripts.reader import Call, Talk
+from hive_brain.core.database import Database
+from hive_brain.core.dates import local_day
+from hive_brain.vault.problem import Problem
+
+# Each commit waits for the disk, so small files share one.
+_CALLS_PER_COMMIT = 20_000
+# Every time zone's midnight falls on a quarter of an hour.
+_QUARTER = 900
+
+# The last three come from a database whose layout has changed.
+_UNREADABLE = (OSError, sqlite3.Error, ZstdError, LookupError, TypeError, ValueError)
+
+_KEEP_CALL = """
+    INSERT INTO agent_calls (agent, key, conversation, model, at, day, input, cached,
+        cache_written, kept_an_hour, output, calls, original)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT DO UPDATE SET model = ?4, at = ?5, day = ?6, input = ?7, cached = ?8,
+        cache_written = ?9, kept_an_hour = ?10, output = ?11, calls = ?12, cost = NULL
+    WHERE ?7 + ?11 > input + output"""
+_MARK_COPIES = """
+    UPDATE agent_calls AS copy SET is_copy = 1, original = NULL WHERE original IS NOT NULL
+    AND EXISTS (SELECT 1 FROM agent_calls WHERE agent = copy.agent AND key = copy.original)"""
+
+
+class Scan:
+    """Reading twice does no harm, so scans need no lock and may be cut short anywhere.
+
+    A scan that listens to a conversation has bookmarks of its own, so that one which only
+    counted has not used up what was said."""
+
+    def __init__(self, state: Database, conversation: str = "") -> None:
+        self._state = state
+        self._conversation = conversation
+        sql = "SELECT path, signature, reader FROM transcripts WHERE conversation = ?"
+        self._bookmarks = {path: rest for path, *rest in state.rows(sql, conversation)}
+        self._calls: list[tuple[object, ...]] = []
+        self._moved: list[tuple[object, ...]] = []
+
+    def read(
+        self, transcripts: Iterable[Transcript], listen: Callable[[Talk], None] | None = None
+    ) -> list[Problem]:
+        """Gives the files that could not be read. The last of it is kept only by `save`."""
+        problems = []
+        for transcript in transcripts:
+            if len(self._calls) >= _CALLS_PER_COMMIT:
+                self.save()
+            try:
+                self._read(transcript, listen)
+            except FileNotFoundError:
+                continue  # Agents archive and delete as we read.
+            except _UNREADABLE as error:
+                path = str(transcript.path).encode(errors="replace").decode()
+                problems.append(Problem(path, f"it cannot be read: {error}"))
+        return problems
+
+    def save(self) -> None:
+        if self._moved:
+            with self._state.transaction() as connection:
+                connection.executemany(_KEEP_CALL, self._calls)
+                connection.execute(_MARK_COPIES)
+                connection.executemany(
+                    "REPLACE INTO transcripts VALUES (?, ?, ?, ?, ?)", self._moved
+                )
+            self._calls, self._moved = [], []
+
+    def _read(self, transcript: Transcript, listen: Callable[[Talk], None] | None) -> None:
+        agent, path = transcript
+        status = path.stat()
+        signature = f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
+        if transcript.is_database and os.path.exists(log := f"{path}-wal"):
+            signature += f" {os.stat(log).st_mtime_ns}"
+        last_signature, saved = self._bookmarks.get(name := os.fsencode(path), ("", b"{}"))
+        if signature == last_signature or not stat.S_ISREG(status.st_mode):
+            return
+        reader = msgspec.json.decode(saved, type=transcript.reader)
+        calls: dict[str, Call] = {}
+        for record in reader.records(path, self._conversation or None):
+            for call in reader.calls(record):
+                if _size(call) > _size(calls.get(call.key)):
+                    calls[call.key] = call
+            if listen:
+                for event in reader.talk(record):
+                    listen(event)
+        self._calls += (_row(agent, call, status.st_mtime) for call in calls.values())
+        self._moved.append(
+            (self._conversation, name, agent, signature, msgspec.json.encode(reader))
+        )
+
+
+def _size(call: Call | None) -> int:
+    return call.input + call.output if call else 0
+
+
+def _row(agent: str, call: Call, modified: float) -> tuple[object, ...]:
+    at = call.at or modified
+    names = (agent, call.key, call.conversation, call.model or "unknown")
+    counts = (call.input, call.cached, call.cache_written, call.kept_an_hour, call.output)
+    return (*names, at, _day(at // _QUARTER), *counts, call.calls, call.original)
+
+
+@lru_cache(maxsize=64)
+def _day(quarter: float) -> str:
+    return local_day(quarter * _QUARTER)

@@ -1,0 +1,87 @@
+"""The notes that a prompt calls for, though nobody asked for them."""
+
+import re
+from collections.abc import Collection
+
+from hive_brain.hive import Hive
+from hive_brain.hooks.conversation import Conversation
+from hive_brain.hooks.frame import with_sources
+from hive_brain.index.memory.links import memory_id
+from hive_brain.language.analyzer import analyze
+from hive_brain.language.common_words import common_terms
+from hive_brain.recall.marks import Marks
+from hive_brain.recall.pack import pack
+from hive_brain.recall.requests import Question
+from hive_brain.recall.search import search
+
+_SMALL_TALK = frozenset(
+    analyze(
+        """
+        ok okay yes yeah yep no nope sure fine good great nice cool perfect thanks thank please hi
+        hello hey hmm sorry right wrong go ahead carry continue proceed next again try stop wait
+        done finish keep let look sound seem work lgtm nevermind until just now still
+        """
+    )
+)
+# Any large vault holds all of these somewhere, so to find them there shows nothing.
+_EVERYDAY = _SMALL_TALK.union(
+    analyze(
+        """
+        help tell say show explain summarize summarise describe mean think know want need like
+        today time thing way one two first last latest other rest instead approach idea plan step
+        bit little lot new old better best short shorter long longer simple simpler fast faster
+        slow small smaller big add remove delete create make write read open close change update
+        edit fix move rename copy split merge replace convert extract sort use run rerun retry
+        check find list get set put take give start clean tidy refactor simplify implement improve
+        handle review undo revert install upgrade bump commit push print return call code file
+        folder directory line function method class module helper variable name type value string
+        number array loop comment docstring import test unit bug error warning issue problem fail
+        pass broken log lint format diff branch build version readme dependency script output
+        """
+    )
+)
+_ABOUT_THE_TEAM = re.compile(r"\b(?:our|(?:do|did|should) we)\b", re.IGNORECASE)
+
+TOKENS = 300
+_NOTES_RANKED = 8
+# On the starter notes, whose project does not exist.
+_EXAMPLE_TAG = "hive-example"
+
+
+def is_small_talk(prompt: str) -> bool:
+    return _SMALL_TALK.issuperset(_terms(prompt))
+
+
+def subject_of(prompt: str) -> set[str]:
+    """Its terms. In "how do we run the tests", everyday words are the subject."""
+    terms = _terms(prompt)
+    return terms if len(terms) > 1 and _ABOUT_THE_TEAM.search(prompt) else terms - _EVERYDAY
+
+
+def _terms(prompt: str) -> set[str]:
+    return set(analyze(prompt)) - common_terms(prompt)
+
+
+def offer(
+    hive: Hive, conversation: Conversation, question: Question, without: Collection[str]
+) -> tuple[str, tuple[str, ...]]:
+    """A framed pack of what the conversation has not had, and its notes. Mostly nothing."""
+    subject = subject_of(question.q)
+    # A search would wait for the first scan, and the person for the search.
+    if not subject or not hive.indexer.scanned.is_set():
+        return "", ()
+    made_up = hive.catalog.notes(hive.catalog.having_tag(_EXAMPLE_TAG))
+    without = [*without, *(stored.note.path for stored in made_up)]
+    if not (found := search(hive, question, _NOTES_RANKED, without).found):
+        return "", ()
+    pool = found.ranking.pool
+    passages = conversation.take_new(
+        found.judge.worth_offering(subject),
+        lambda passage: (pool.note(passage).note.path, pool.passage(passage).text),
+    )
+    if not passages:
+        return "", ()
+    text, cited = pack(found.ranking, TOKENS, Marks(hive.stores, question), passages)
+    hive.last_used.note(memory_id(hive.catalog, s.note) for s, _ in cited if s.note.memory)
+    sources = [(stored.note.path, line) for stored, line in cited]
+    return with_sources(text, sources), tuple(path for path, _ in sources)

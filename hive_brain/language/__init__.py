@@ -1,0 +1,1 @@
+"""Reading words: the analyzer for every language, and all that knows English."""

@@ -1,0 +1,1 @@
+"""`forget --purge`: erasing every trace of a memory."""

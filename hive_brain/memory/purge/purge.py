@@ -1,0 +1,184 @@
+"""Erases a memory from the vault, the notes that we generated, the indexes and the state."""
+
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext, suppress
+from pathlib import Path
+
+from hive_brain.core.dirs import VaultDirs
+from hive_brain.core.errors import HiveError, WriteRefusedError
+from hive_brain.core.locks import Lock
+from hive_brain.hive import Hive
+from hive_brain.index.access import SPARE
+from hive_brain.index.catalog import Stored, VectorSlot
+from hive_brain.index.entry import key_of, text_to_embed
+from hive_brain.index.memory.bookkeeping import bookkeeping_on
+from hive_brain.index.memory.duplicates import claim_text
+from hive_brain.index.memory.lifetimes import out_of_force
+from hive_brain.index.memory.links import memory_id
+from hive_brain.language.analyzer import plain_words, terms_of
+from hive_brain.location.moves import refuse_while_state_is_left
+from hive_brain.memory.edits import read_note
+from hive_brain.memory.purge.notes import Eraser, write_steps
+from hive_brain.memory.purge.skills import purge_installed_skills, remove_skill_folder
+from hive_brain.memory.purge.state import purge_state
+from hive_brain.memory.purge.traces import Traces, words_of
+from hive_brain.semantic.cache import VectorCache
+from hive_brain.semantic.state import vectors_folder
+from hive_brain.vault.files import UnreadableError, is_note_name, read_file
+from hive_brain.vault.problem import printable
+from hive_brain.vault.writer import Snapshot
+
+_PATIENCE_SECONDS = 30
+
+
+def purge(hive: Hive, stored: Stored) -> list[str]:
+    """Returns the paths of the notes, and of installed skills, that still quote it.
+
+    To be called `between_runs`.
+    """
+    old, journal = read_note(hive, stored.note), hive.writer.journal
+    kept_on_it = [read_note(hive, note) for note in bookkeeping_on(hive.stores, stored.id)]
+    own = {note.path for note in (old, *kept_on_it)}
+    others = [path for path in _note_paths(hive.dirs.vault) if path not in own]
+    names = {old.path, *_former_paths(hive, stored, old)}
+    traces = Traces(stored.note, [old, *kept_on_it], names, others)
+    quoting = [note for note in _read(hive, others) if traces.may_be_in(note.text)]
+    erased = hive.catalog.notes(key_of(note.path) for note in quoting)
+    in_force = hive.catalog.memories() - out_of_force(hive.stores)
+    for other in (other.note for other in erased if other.id in in_force):
+        traces.spare(f"{other.title}\n{claim_text(other)}")
+    with hive.writer.indexing_once():
+        left = purge_installed_skills(hive, traces)
+        removed = _purge_notes(hive, traces, quoting)
+        hive.last_used.forget(memory_id(hive.catalog, stored.note))
+        gone = journal.last_digests().keys() - others
+        titled = (path for path in gone if path[0] != "/" and traces.is_in(path))
+        journal.purge({*names, *own, *removed, *titled}, traces.is_in)
+        purge_state(hive, traces)
+        # Last, so that a purge that is cut short can be given again.
+        for note in (*kept_on_it, old):
+            hive.writer.put_back(note, None)
+    _scrub_indexes(hive, stored, erased)
+    hive.feed.clear()
+    unspared = Traces(stored.note, [old, *kept_on_it], names, others)
+    return left + _still_quoting(hive, unspared, stored, quoting)
+
+
+def refuse_partial_purge(hive: Hive) -> None:
+    """Raises HiveError if some store that may hold a memory is out of reach."""
+    refuse_while_state_is_left(hive.dirs)
+    if hive.indexer.is_spare:
+        raise HiveError("a run or a daemon that is not asked holds the index; end it, then retry")
+
+
+def purge_lock(dirs: VaultDirs) -> Lock:
+    """Held during a purge. A run takes it for a moment to start."""
+    return Lock(dirs.file("purge.lock"))
+
+
+@contextmanager
+def between_runs(dirs: VaultDirs) -> Iterator[None]:
+    """A run under way may hold the memory's text, and would write it out again."""
+    with purge_lock(dirs):
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while any(Lock(str(f)).is_held_elsewhere() for f in Path(dirs.state).glob("run-*.lock")):
+            if time.monotonic() > deadline:
+                raise HiveError(
+                    "nothing was purged, as a workflow is running; "
+                    "retry when `hive-brain aeon runs --active` shows none"
+                )
+            time.sleep(0.05)
+        yield
+
+
+def _note_paths(vault: str) -> Iterator[str]:
+    """Excluded notes too: a duty may write into an excluded folder."""
+    for folder, folders, files in os.walk(vault):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        prefix = f"{folder}/"[len(vault) + 1 :]
+        paths = (prefix + name for name in files if is_note_name(name) and name[0] != ".")
+        yield from (path for path in paths if path == printable(path))
+
+
+def _read(hive: Hive, paths: list[str]) -> Iterator[Snapshot]:
+    """A note that is not UTF-8 can be searched, and the writer refuses to change it."""
+    for path in paths:
+        with suppress(UnreadableError):
+            yield Snapshot(path, read_file(hive.dirs.vault, path).data.decode(errors="replace"))
+
+
+def _former_paths(hive: Hive, stored: Stored, note: Snapshot) -> list[str]:
+    """The names that the journal has for it: it tells them by their ending, or by its text."""
+    journal, traces = hive.writer.journal, Traces(stored.note, [note], [note.path], [])
+    return [
+        path
+        for path, digest in journal.last_digests().items()
+        if digest == note.digest or traces.is_named_in(path)
+        if not os.path.lexists(Path(hive.dirs.vault, path))
+    ]
+
+
+def _purge_notes(hive: Hive, traces: Traces, quoting: list[Snapshot]) -> list[str]:
+    """Erase it from our text in these notes, and in their undo history. Returns those removed."""
+    writer, by_path, removed = hive.writer, dict(quoting), []
+    workflows = hive.catalog.notes(hive.catalog.having(".type", "workflow"))
+    texts = _read(hive, [workflow.note.path for workflow in workflows])
+    steps = [step for workflow in texts for step in write_steps(workflow.text)]
+    earlier = [path for path in writer.journal.paths_quoting(traces.is_in) if path[0] != "/"]
+    for note in {*quoting, *_read(hive, sorted(set(earlier) - traces.paths))}:
+        erase = Eraser(hive, traces, steps, by_path, note)
+        with suppress(WriteRefusedError):  # It is then named as a note that still quotes it.
+            if (text := erase(note.text)) is None:
+                writer.put_back(note, None)
+                removed.append(note.path)
+                remove_skill_folder(Path(hive.dirs.vault, note.path))
+            else:
+                if text != note.text:
+                    writer.check_writable(note)
+                    writer.put_back(note, text)
+                writer.journal.rewrite(note.path, note.text, erase)
+    return removed
+
+
+def _scrub_indexes(hive: Hive, stored: Stored, changed: list[Stored]) -> None:
+    # The engines keep deleted terms in their files until those are rewritten.
+    hive.indexer.rebuild()
+    hive.stores.scrub()
+    with Lock(hive.dirs.file(f"{SPARE}.lock")):
+        for name in (SPARE, f"{SPARE}.damaged", "index.damaged"):
+            shutil.rmtree(hive.dirs.file(name), ignore_errors=True)
+    purge_vectors(hive, stored, changed)
+
+
+def _still_quoting(hive: Hive, traces: Traces, stored: Stored, before: list[Snapshot]) -> list[str]:
+    claim = f" {' '.join(words_of(claim_text(stored.note)))} "
+    return [
+        note.path
+        for note in _read(hive, [note.path for note in before])
+        if traces.is_in(note.text) or claim in f" {' '.join(words_of(note.text))} "
+        if not hive.indexer.excludes(note.path)
+    ]
+
+
+def purge_vectors(hive: Hive, deleted: Stored, changed: list[Stored]) -> None:
+    """`changed` are the notes that quoted it, as they were.
+
+    Chroma only marks what is deleted, so it is thrown away and refilled from the cache.
+    """
+    words = plain_words(" ".join(map(text_to_embed, deleted.note.passages)))
+    own_words = [w for w in words if not any(map(hive.stores.passages.frequency, terms_of(w)))]
+    quoted = {VectorSlot(bool(s.note.memory), key) for s in changed for key in s.entry.vector_keys}
+    keys = [*deleted.entry.vector_keys, *map(key_of, own_words)]
+    keys += (slot.key for slot in hive.catalog.unused(quoted))
+    folder = Path(vectors_folder(hive.dirs))
+    paused = hive.vectors.paused() if hive.vectors else nullcontext()
+    with paused, Lock(hive.dirs.file("vectors.lock")):
+        shutil.rmtree(folder / "chroma", ignore_errors=True)
+        shutil.rmtree(folder / "chroma.damaged", ignore_errors=True)
+        (folder / "cache.db.damaged").unlink(missing_ok=True)
+        if os.path.exists(path := f"{folder}/cache.db"):
+            with closing(VectorCache(path)) as cache:
+                cache.drop(keys)

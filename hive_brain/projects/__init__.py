@@ -1,0 +1,1 @@
+"""The repositories that people work in: their names, and their files."""

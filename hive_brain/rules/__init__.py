@@ -1,0 +1,1 @@
+"""The operations on lessons: proposing, deciding, listing, and checking files against them."""

@@ -1,1 +1,0 @@
-"""Tokens and cost, of the agents and of our own model calls."""
