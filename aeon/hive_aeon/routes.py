@@ -1,7 +1,6 @@
 """AEON's operations; see `hive_brain.core.routes`."""
 
-from importlib import import_module
-
+from hive_brain.core import routes as core
 from hive_brain.core.routes import Route
 
 WORKFLOWS = Route("GET", "/v1/workflows", "hive_aeon.service.operations:list_workflows")
@@ -33,20 +32,7 @@ ASSIMILATE = Route("POST", "/v1/assimilate", "hive_aeon.fusion.assimilate:assimi
 SAVINGS = Route("POST", "/v1/benchmarks/context-savings", "hive_aeon.service.benchmark:savings")
 E2E = Route("POST", "/v1/benchmarks/e2e", "hive_aeon.service.benchmark:e2e")
 
-_TABLES = (
-    "hive_brain.core.routes",
-    "hive_brain.core.routes",
-    "hive_brain.core.routes",
-    "hive_brain.core.routes",
-    "hive_brain.core.routes",
-    "hive_aeon.routes",
-    "hive_aeon.routes",
-    "hive_aeon.routes",
-    "hive_aeon.routes",
-)
+# Every operation of hive_brain and of AEON, as the API serves them.
 ROUTES = tuple(
-    value
-    for table in _TABLES
-    for value in vars(import_module(table)).values()
-    if isinstance(value, Route)
+    value for value in (*vars(core).values(), *globals().values()) if isinstance(value, Route)
 )

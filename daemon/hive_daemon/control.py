@@ -1,7 +1,6 @@
 """Starts and stops the background daemon from another process."""
 
 import subprocess
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,14 +8,14 @@ from hive_brain.core.daemon import Daemon, end_daemon, find_daemon, wait_for
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.errors import HiveError
 from hive_brain.core.locks import Lock
+from hive_brain.core.routes import Route
 from hive_brain.location.find import create_state
 from hive_brain.vault.disks import DiskFullError, is_full
-from hive_daemon.process import OUTPUT_FILE, command_for
-from hive_daemon.service import service_for
-from hive_daemon.service.base import ManagerError, Service
+from hive_daemon.process import OUTPUT_FILE, START_SECONDS, answering_daemon, command_for
+from hive_daemon.system_service import service_for
+from hive_daemon.system_service.base import ManagerError, start_service
 
-_START_SECONDS = 120
-_ASK_MANAGER_SECONDS = 1
+SIGN_IN = Route("POST", "/v1/ui/sign-in", "hive_daemon.dashboard.session:sign_in_address")
 
 
 def start(dirs: VaultDirs) -> tuple[Daemon, bool]:
@@ -31,17 +30,6 @@ def start(dirs: VaultDirs) -> tuple[Daemon, bool]:
             with suppress(ManagerError):  # With no manager at hand, it runs unwatched.
                 return start_service(service), True
         return _start_process(dirs), True
-
-
-def start_service(service: Service) -> Daemon:
-    service.start()
-    deadline = time.monotonic() + _START_SECONDS
-    while not (daemon := wait_for(lambda: _answering(service.dirs), _ASK_MANAGER_SECONDS)):
-        if not service.pid() or time.monotonic() > deadline:
-            raise HiveError(
-                f"the service did not start: run `hive-brain doctor`, or see {service.output}"
-            )
-    return daemon
 
 
 def stop(dirs: VaultDirs) -> bool:
@@ -64,16 +52,11 @@ def _start_process(dirs: VaultDirs) -> Daemon:
             stderr=file,
             start_new_session=True,
         )
-    wait_for(lambda: process.poll() is not None or _answering(dirs), _START_SECONDS)
-    if daemon := _answering(dirs):
+    wait_for(lambda: process.poll() is not None or answering_daemon(dirs), START_SECONDS)
+    if daemon := answering_daemon(dirs):
         return daemon
     process.terminate()
     if is_full(dirs.state):  # Then it could not even say why.
         raise DiskFullError(dirs.state)
     last_line = output.read_text(errors="replace").strip().rpartition("\n")[2]
     raise HiveError(f"the daemon did not start: {last_line or f'see {output}'}")
-
-
-def _answering(dirs: VaultDirs) -> Daemon | None:
-    daemon = find_daemon(dirs)
-    return daemon if daemon and daemon.is_healthy() else None

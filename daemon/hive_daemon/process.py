@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from hive_brain.core.daemon import Daemon, find_daemon
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.errors import HiveError
 from hive_brain.core.locks import Lock
@@ -23,6 +24,7 @@ SECRETS_FILE = "secrets.env"
 OUTPUT_FILE = "daemon.out"
 MAX_OUTPUT_BYTES = 1_000_000
 _TRIM_SECONDS = 5
+START_SECONDS = 120
 
 
 def command_for(dirs: VaultDirs) -> list[str]:
@@ -92,3 +94,8 @@ def keep_output_short(dirs: VaultDirs) -> None:
 
     trim()  # A daemon that fails at every start never lives to the first turn.
     threading.Thread(target=trim_for_ever, name="output", daemon=True).start()
+
+
+def answering_daemon(dirs: VaultDirs) -> Daemon | None:
+    daemon = find_daemon(dirs)
+    return daemon if daemon and daemon.is_healthy() else None

@@ -13,7 +13,7 @@ from helpers.lessons import add_rule, found_team
 from helpers.vault import COMMAND, eventually
 from helpers.workflows import workflow
 from hive_brain.core.daemon import find_daemon
-from hive_daemon.service import service_for
+from hive_daemon.system_service import service_for
 
 
 @pytest.fixture(autouse=True)

@@ -14,7 +14,7 @@ from helpers.workflows import approve, workflow
 from hive_aeon.routes import DUTIES, RUN_WORKFLOW
 from hive_brain.core.routes import PROPOSE, RULES
 from hive_brain.history.intake import hand_over
-from hive_daemon.web.pages import PAGES
+from hive_daemon.dashboard.pages import PAGES
 
 expect.set_options(timeout=30_000)
 

@@ -7,7 +7,7 @@ from helpers.lessons import PASSPHRASE, found_team
 from helpers.workflows import workflow
 from hive_aeon.routes import RUN_WORKFLOW, WORKFLOWS
 from hive_brain.core.routes import PROPOSE, RULES, WHY_LESSON
-from hive_daemon.web.pages import PAGES
+from hive_daemon.dashboard.pages import PAGES
 
 
 @pytest.fixture

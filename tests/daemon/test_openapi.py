@@ -17,7 +17,7 @@ from helpers.vault import Vault, memory
 from helpers.workflows import workflow
 from hive_aeon.routes import ROUTES
 from hive_brain.service.operations import Operation
-from hive_daemon.web.routes import SIGN_IN
+from hive_daemon.control import SIGN_IN
 
 SEED, EXAMPLES = map(int, os.environ.get("HIVE_BRAIN_FUZZ", "8:6").split(":"))
 SERVED = {(route.method, route.path): route for route in (*ROUTES, SIGN_IN)}

@@ -16,10 +16,10 @@ from hive_brain.core.daemon import find_daemon
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.errors import HiveError
 from hive_brain.location.find import create_state
-from hive_daemon.install import describe, install, uninstall
 from hive_daemon.process import MAX_OUTPUT_BYTES, command_for
-from hive_daemon.service.launchd import LaunchAgent
-from hive_daemon.service.systemd import SystemdUnit
+from hive_daemon.system_service.install import install, service_status, uninstall
+from hive_daemon.system_service.launchd import LaunchAgent
+from hive_daemon.system_service.systemd import SystemdUnit
 
 AWKWARD = """a b %h & $HOME ${x} {y} "q" 'é会 <\\n ;"""
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="the commands use systemd on Linux")
@@ -117,7 +117,7 @@ def test_launch_agents_of_two_vaults_run_side_by_side(service_calls, vault, tmp_
     try:
         assert install(one).pid != install(other).pid
         assert uninstall(one)
-        assert [describe(each)["running"] for each in (one, other)] == [False, True]
+        assert [service_status(each)["running"] for each in (one, other)] == [False, True]
     finally:
         uninstall(other)
     assert service_calls().count("bootstrap") == service_calls().count("bootout") == 2

@@ -25,7 +25,7 @@ from hive_aeon.routes import (
 from hive_brain.client import call
 from hive_brain.core.daemon import find_daemon
 from hive_brain.location.find import find_vault
-from hive_cli.shared.run_report import print_steps
+from hive_cli.reports.runs import print_steps
 from hive_cli.terminal.output import BOLD, WARNING, add_json_flag, print_json, styled, tell
 
 _PROPERTIES = {

@@ -7,12 +7,12 @@ example:
 from argparse import ArgumentParser, Namespace
 
 from hive_brain.core.routes import ANSWER
-from hive_cli.shared.question import add_question, ask
+from hive_cli.flags.query import add_query_flags, ask
 from hive_cli.terminal.output import DIM, highlighted, print_json, styled
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_question(parser)
+    add_query_flags(parser)
     parser.add_argument("--budget", type=int, metavar="TOKENS", help="most tokens (default 500)")
 
 

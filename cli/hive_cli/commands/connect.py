@@ -14,15 +14,15 @@ from hive_brain.core.daemon import find_daemon
 from hive_brain.core.dirs import default_vault
 from hive_brain.core.errors import NotFoundError
 from hive_brain.location.find import find_vault
+from hive_cli.connect.agent_settings import AgentSettings, detected_agents, named_agents
 from hive_cli.connect.changes import connect
-from hive_cli.connect.report import add_shared_arguments, show
-from hive_cli.connect.site import Site, detected_agents, named_agents
+from hive_cli.connect.report import add_connect_flags, print_changes
 from hive_cli.terminal.output import tell
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--user", action="store_true", help="for all projects, not this one")
-    add_shared_arguments(parser)
+    add_connect_flags(parser)
 
 
 def run(args: Namespace) -> None:
@@ -30,8 +30,8 @@ def run(args: Namespace) -> None:
     if not agents:
         raise NotFoundError(f"no coding agent was found; name one of {', '.join(AGENTS)}")
     dirs = find_vault(args.vault)
-    sites = [Site(agent, user=args.user) for agent in agents]
-    show(connect(sites, dirs, dry_run=args.dry_run), args)
+    sites = [AgentSettings(agent, user=args.user) for agent in agents]
+    print_changes(connect(sites, dirs, dry_run=args.dry_run), args)
     if args.dry_run:
         return
     for site in sites:

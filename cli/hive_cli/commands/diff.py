@@ -7,18 +7,18 @@ example:
 from argparse import ArgumentParser, Namespace
 
 from hive_brain.core.routes import DIFF
-from hive_cli.shared.undo import add_count, ask
+from hive_cli.flags.undo import add_undo_flags, affected_notes
 from hive_cli.terminal.output import styled
 
 _COLOURS = {"+": "32", "-": "31", "@": "36"}
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_count(parser)
+    add_undo_flags(parser)
 
 
 def run(args: Namespace) -> None:
-    for note in ask(DIFF, args):
+    for note in affected_notes(DIFF, args):
         if not args.json:
             for line in note["diff"].splitlines():
                 print(styled(line, _COLOURS.get(line[:1])))

@@ -9,9 +9,9 @@ example:
 from argparse import ArgumentParser, Namespace
 
 from hive_brain.agents.table import AGENTS
+from hive_cli.connect.agent_settings import AgentSettings, named_agents
 from hive_cli.connect.changes import disconnect
-from hive_cli.connect.report import add_shared_arguments, show
-from hive_cli.connect.site import Site, named_agents
+from hive_cli.connect.report import add_connect_flags, print_changes
 from hive_cli.terminal.output import tell
 
 
@@ -19,13 +19,13 @@ def configure(parser: ArgumentParser) -> None:
     level = parser.add_mutually_exclusive_group()
     level.add_argument("--user", action="store_true", help="only from the user's settings")
     level.add_argument("--project", action="store_true", help="only from this project's")
-    add_shared_arguments(parser)
+    add_connect_flags(parser)
 
 
 def run(args: Namespace) -> None:
     agents = named_agents(args.agents) or AGENTS.values()
     levels = [args.user] if args.user or args.project else [False, True]
-    sites = [Site(agent, user=user) for agent in agents for user in levels]
+    sites = [AgentSettings(agent, user=user) for agent in agents for user in levels]
     changes = disconnect(sites, dry_run=args.dry_run)
-    show(changes, args)
+    print_changes(changes, args)
     tell(None if changes else "Nothing was connected.")

@@ -10,14 +10,14 @@ example:
 from argparse import ArgumentParser, Namespace
 
 from hive_brain.core.routes import EVOLVE
-from hive_cli.shared.new_memory import add_draft, submit
+from hive_cli.flags.new_memory import add_memory_flags, write_memory
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--memory-id", required=True, metavar="ID", help="its id or path")
-    add_draft(parser)
+    add_memory_flags(parser)
     parser.add_argument("--reason", metavar="R", help="why it changed")
 
 
 def run(args: Namespace) -> None:
-    submit(EVOLVE, args, memory_id=args.memory_id, reason=args.reason)
+    write_memory(EVOLVE, args, memory_id=args.memory_id, reason=args.reason)

@@ -10,7 +10,7 @@ from argparse import ArgumentParser, Namespace
 from hive_brain.client import call
 from hive_brain.core.routes import FORGET
 from hive_brain.location.find import create_state, find_vault
-from hive_cli.shared.new_memory import tell_stale
+from hive_cli.reports.memories import tell_stale
 from hive_cli.terminal.output import add_json_flag, print_json, styled, tell
 
 

@@ -8,12 +8,12 @@ example:
 from argparse import ArgumentParser, Namespace
 
 from hive_brain.core.routes import RECALL
-from hive_cli.shared.question import add_question, ask
+from hive_cli.flags.query import add_query_flags, ask
 from hive_cli.terminal.output import BOLD, DIM, highlighted, print_json, styled, tell
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_question(parser)
+    add_query_flags(parser)
     parser.add_argument("-n", "--limit", type=int, metavar="N", help="most hits (default 8)")
     parser.add_argument("--explain", action="store_true", help="show what each score is made of")
 

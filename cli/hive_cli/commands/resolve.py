@@ -9,7 +9,7 @@ from argparse import ArgumentParser, Namespace
 from hive_brain.client import call
 from hive_brain.core.routes import RESOLVE
 from hive_brain.location.find import find_vault
-from hive_cli.shared.new_memory import tell_masked, tell_stale
+from hive_cli.reports.memories import tell_masked, tell_stale
 from hive_cli.terminal.output import add_json_flag, print_json, styled
 
 

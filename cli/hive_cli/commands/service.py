@@ -14,8 +14,8 @@ from argparse import ArgumentParser, Namespace
 
 from hive_brain.location.find import find_vault
 from hive_cli.terminal.output import BOLD, add_json_flag, print_json, styled, tell
-from hive_daemon.install import describe, install, uninstall
-from hive_daemon.service import service_for
+from hive_daemon.system_service import service_for
+from hive_daemon.system_service.install import install, service_status, uninstall
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -56,7 +56,7 @@ def _uninstall(args: Namespace) -> None:
 
 
 def _status(args: Namespace) -> None:
-    status = describe(service_for(find_vault(args.vault)))
+    status = service_status(service_for(find_vault(args.vault)))
     if args.json:
         print_json(status)
     elif not status["installed"]:

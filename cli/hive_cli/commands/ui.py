@@ -9,8 +9,7 @@ from argparse import ArgumentParser, Namespace
 
 from hive_brain.location.find import find_vault
 from hive_cli.terminal.output import add_json_flag, print_json, tell
-from hive_daemon.control import start
-from hive_daemon.web.routes import SIGN_IN
+from hive_daemon.control import SIGN_IN, start
 
 
 def configure(parser: ArgumentParser) -> None:

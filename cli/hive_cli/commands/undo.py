@@ -10,17 +10,17 @@ example:
 from argparse import ArgumentParser, Namespace
 
 from hive_brain.core.routes import UNDO
-from hive_cli.shared.undo import add_count, ask
+from hive_cli.flags.undo import add_undo_flags, affected_notes
 from hive_cli.terminal.output import styled, tell
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_count(parser)
+    add_undo_flags(parser)
     parser.add_argument("--skip", action="store_true", help="give up what cannot be undone")
 
 
 def run(args: Namespace) -> int:
-    notes = ask(UNDO, args, skip=args.skip)
+    notes = affected_notes(UNDO, args, skip=args.skip)
     for note in notes:
         if note["outcome"] != "kept" and not args.json:
             print(styled(f"{note['outcome'].capitalize()} {note['path']}"))

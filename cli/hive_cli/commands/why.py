@@ -15,7 +15,7 @@ from hive_brain.core.errors import NotFoundError
 from hive_brain.core.routes import WHY, WHY_LESSON
 from hive_brain.core.text import shortened
 from hive_brain.location.find import find_vault
-from hive_cli.shared.lesson_report import print_why
+from hive_cli.reports.lessons import print_why
 from hive_cli.terminal.output import BOLD, DIM, WARNING, add_json_flag, print_json, styled
 
 _MAX_DEPTH = 40

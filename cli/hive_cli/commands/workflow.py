@@ -8,18 +8,18 @@ example:
   hive-brain workflow fuse "list last week's decisions in a report"
 """
 
+import os
 from argparse import ArgumentParser, Namespace
 from contextlib import closing
 from typing import Any
 
-from hive_aeon.routes import DRY_RUN, RESUME_RUN, RUN_WORKFLOW, WORKFLOWS
+from hive_aeon.routes import DRY_RUN, FUSE_WORKFLOW, RESUME_RUN, RUN_WORKFLOW, WORKFLOWS
 from hive_brain.client import call
 from hive_brain.core.errors import HiveError, UsageError
 from hive_brain.core.state import open_state
 from hive_brain.core.text import in_stored_order
 from hive_brain.location.find import find_vault
-from hive_cli.shared import workflow_fuse
-from hive_cli.shared.run_report import print_dry_run, print_run
+from hive_cli.reports.runs import print_dry_run, print_run
 from hive_cli.terminal.confirm import confirm, require_terminal
 from hive_cli.terminal.output import BOLD, WARNING, add_json_flag, print_json, styled, tell
 
@@ -40,9 +40,12 @@ def configure(parser: ArgumentParser) -> None:
     resuming.add_argument("run", metavar="RUN")
     resuming.set_defaults(command=_resume)
     fusing = actions.add_parser("fuse", help="compose one for a goal, from existing parts")
-    workflow_fuse.configure(fusing)
-    fusing.set_defaults(command=workflow_fuse.run)
-    for action in (listing, running, resuming):
+    fusing.add_argument(
+        "goal", nargs="+", metavar="GOAL", help="its steps in order, in plain words"
+    )
+    fusing.add_argument("--name", metavar="N", help="default: the goal's first words")
+    fusing.set_defaults(command=_fuse)
+    for action in (listing, running, resuming, fusing):
         add_json_flag(action)
 
 
@@ -117,3 +120,17 @@ def _show(args: Namespace, report: Any) -> int:
         return 0
     tell(f"`hive-brain workflow resume {report['id']}` goes on from there.")
     return 1
+
+
+def _fuse(args: Namespace) -> None:
+    fields = {"goal": " ".join(args.goal), "name": args.name, "cwd": os.getcwd()}
+    fused = call(find_vault(args.vault), FUSE_WORKFLOW, fields)
+    if args.json:
+        print_json(fused)
+        return
+    print(styled(f"{fused['outcome']} {fused['path']}"))
+    print_dry_run(fused["dry_run"])
+    for heading in ("gates", "missing"):
+        print(styled(f"{heading.capitalize()}:", BOLD) + ("" if fused[heading] else " none"))
+        for line in fused[heading]:
+            print(f"  {styled(line)}")

@@ -12,9 +12,9 @@ from hive_brain.agents.table import AGENTS
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.errors import HiveError
 from hive_cli.connect import disk
+from hive_cli.connect.agent_settings import AgentSettings
 from hive_cli.connect.parts import Part
 from hive_cli.connect.receipts import Receipts
-from hive_cli.connect.site import Site
 
 
 class SettingsChange(TypedDict):
@@ -28,9 +28,9 @@ class SettingsChange(TypedDict):
 _Texts = dict[Path, tuple[str | None, str | None]]
 
 
-def connect(sites: list[Site], dirs: VaultDirs, *, dry_run: bool) -> list[SettingsChange]:
+def connect(sites: list[AgentSettings], dirs: VaultDirs, *, dry_run: bool) -> list[SettingsChange]:
     receipts = Receipts.load()
-    parts = _by_file(sites, Site.parts_to_add)
+    parts = _by_file(sites, AgentSettings.parts_to_add)
     texts: _Texts = {}
     for file, ours in parts.items():
         with _refusing(file):
@@ -50,9 +50,9 @@ def connect(sites: list[Site], dirs: VaultDirs, *, dry_run: bool) -> list[Settin
     return _report(parts, texts) + skills
 
 
-def disconnect(sites: list[Site], *, dry_run: bool) -> list[SettingsChange]:
+def disconnect(sites: list[AgentSettings], *, dry_run: bool) -> list[SettingsChange]:
     receipts = Receipts.load()
-    parts = _by_file(sites, Site.parts_to_strip)
+    parts = _by_file(sites, AgentSettings.parts_to_strip)
     texts: _Texts = {}
     for file, ours in parts.items():
         with _refusing(file):
@@ -72,7 +72,9 @@ def disconnect(sites: list[Site], *, dry_run: bool) -> list[SettingsChange]:
     return report
 
 
-def _by_file(sites: list[Site], parts_of: Callable[[Site], list[Part]]) -> dict[Path, list[Part]]:
+def _by_file(
+    sites: list[AgentSettings], parts_of: Callable[[AgentSettings], list[Part]]
+) -> dict[Path, list[Part]]:
     by_file: dict[Path, list[Part]] = {}
     for site in sites:
         for part in parts_of(site):
@@ -100,7 +102,7 @@ def _without(parts: list[Part], text: str | None, receipts: Receipts) -> str | N
     return receipts.original(parts[0].file, stripped)
 
 
-def _skills(sites: list[Site], *, dry_run: bool) -> list[SettingsChange]:
+def _skills(sites: list[AgentSettings], *, dry_run: bool) -> list[SettingsChange]:
     folders = {site.skills: site for site in reversed(sites)}
     return [
         SettingsChange(agent=site.agent.name, path=copy["path"], outcome=copy["outcome"])
@@ -109,10 +111,12 @@ def _skills(sites: list[Site], *, dry_run: bool) -> list[SettingsChange]:
     ]
 
 
-def _unneeded_skills(sites: list[Site], receipts: Receipts) -> dict[Path, Site]:
+def _unneeded_skills(sites: list[AgentSettings], receipts: Receipts) -> dict[Path, AgentSettings]:
     """Those that `connect` made, in folders that no agent which stays connected reads."""
     leaving = {(site.agent, site.skills) for site in sites}
-    everyone = (Site(agent, user=user) for agent in AGENTS.values() for user in (False, True))
+    everyone = (
+        AgentSettings(agent, user=user) for agent in AGENTS.values() for user in (False, True)
+    )
     needed = {s.skills for s in everyone if (s.agent, s.skills) not in leaving and s.is_connected()}
     return {
         file: site

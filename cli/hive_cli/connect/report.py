@@ -11,13 +11,13 @@ from hive_cli.connect.changes import SettingsChange
 from hive_cli.terminal.output import BOLD, add_json_flag, print_json, styled, tell
 
 
-def add_shared_arguments(parser: ArgumentParser) -> None:
+def add_connect_flags(parser: ArgumentParser) -> None:
     parser.add_argument("agents", nargs="*", metavar="AGENT", help=", ".join(AGENTS))
     parser.add_argument("--dry-run", action="store_true", help="show it, and write nothing")
     add_json_flag(parser)
 
 
-def show(changes: list[SettingsChange], args: Namespace) -> None:
+def print_changes(changes: list[SettingsChange], args: Namespace) -> None:
     if args.json:
         print_json(changes)
     else:

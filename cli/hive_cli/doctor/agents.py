@@ -8,9 +8,8 @@ from hive_brain.agents import jsonc
 from hive_brain.agents.table import AGENTS
 from hive_brain.core.dirs import VaultDirs
 from hive_cli.connect import disk, toml_text
-from hive_cli.connect.entries import SERVER
-from hive_cli.connect.parts import Part, Rules, Server
-from hive_cli.connect.site import Site
+from hive_cli.connect.agent_settings import AgentSettings
+from hive_cli.connect.parts import SERVER, Part, Rules, Server
 from hive_cli.doctor.examination import Examination, Finding, advice, fault, ok
 
 
@@ -22,14 +21,14 @@ def _connected(dirs: VaultDirs) -> Iterator[Finding]:
     seen = set()  # In the home folder, the project's files are the user's.
     for agent in AGENTS.values():
         for user in (True, False):
-            site = Site(agent, user=user)
+            site = AgentSettings(agent, user=user)
             parts = site.parts_to_add()
             if parts[0].file not in seen and _is_connected(site):
                 seen.add(parts[0].file)
                 yield _examine(parts, dirs, agent.name + " --user" * user)
 
 
-def _is_connected(site: Site) -> bool:
+def _is_connected(site: AgentSettings) -> bool:
     """The files that several agents share do not say which of them is."""
     parts = (part for part in site.parts_to_strip() if not isinstance(part, Rules))
     return any(part.file.name != ".mcp.json" for part in parts) and site.is_connected()

@@ -26,10 +26,10 @@ from hive_brain.vault.files import Listing
 from hive_brain.vault.missing import VaultFolder, why_unlistable
 from hive_brain.vault.problem import Kind, Problem
 from hive_cli.doctor import agents
-from hive_cli.doctor.examination import Examination, Finding, UnreachableError, advice, fault, ok
-from hive_daemon.install import describe
+from hive_cli.doctor.examination import CannotCheckError, Examination, Finding, advice, fault, ok
 from hive_daemon.process import SECRETS_FILE, read_secrets
-from hive_daemon.service import service_for
+from hive_daemon.system_service import service_for
+from hive_daemon.system_service.install import service_status
 
 _FULL_BYTES, _LOW_BYTES = 20_000_000, 500_000_000
 # The machine's limit, and that of the user namespace, which a container may set lower.
@@ -106,7 +106,7 @@ def check_watch_limit(exam: Examination) -> Iterator[Finding]:
 def _patterns(exam: Examination) -> tuple[str, ...]:
     try:
         return exam.settings.exclude
-    except UnreachableError:  # The vault is checked all the same.
+    except CannotCheckError:  # The vault is checked all the same.
         return ()
 
 
@@ -127,7 +127,7 @@ def check_daemon(exam: Examination) -> Iterator[Finding]:
 
 def check_service(exam: Examination) -> Iterator[Finding]:
     service = service_for(exam.dirs)
-    status = describe(service)
+    status = service_status(service)
     if not status["installed"]:
         yield advice("none starts the daemon at login: `hive-brain service install` adds one")
     elif problem := status["problem"]:
@@ -270,7 +270,7 @@ def examine(dirs: VaultDirs) -> dict[str, list[Finding]]:
 def _run(check: _Check, exam: Examination) -> list[Finding]:
     try:
         return list(check(exam))
-    except UnreachableError as error:
+    except CannotCheckError as error:
         return [advice(f"not checked, as {error}; mend that first")]
     except HiveError as error:
         return [fault(str(error))]

@@ -45,11 +45,11 @@ def fault(message: str) -> Finding:
     return Finding("fault", message)
 
 
-class UnreachableError(Exception):
+class CannotCheckError(Exception):
     """Another check's fault is in the way of this one."""
 
 
-class Report(Struct):
+class Status(Struct):
     """The part of a status that a daemon of any version gives."""
 
     version: str
@@ -69,19 +69,19 @@ class Examination:
         try:
             return load_settings(self.dirs.home)
         except (HiveError, OSError) as error:
-            raise UnreachableError("the settings cannot be used") from error
+            raise CannotCheckError("the settings cannot be used") from error
 
     @cached_property
-    def report(self) -> Report:
+    def report(self) -> Status:
         if self.daemon and self.is_served:
             try:
-                return msgspec.convert(self.daemon.request(STATUS, {}), Report)
+                return msgspec.convert(self.daemon.request(STATUS, {}), Status)
             except (HiveError, OSError, msgspec.ValidationError) as error:
-                raise UnreachableError(f"the daemon gives no status ({error})") from error
+                raise CannotCheckError(f"the daemon gives no status ({error})") from error
         try:
             return self._report_from_copy()
         except (HiveError, OSError, sqlite3.Error) as error:
-            raise UnreachableError("the state cannot be opened") from error
+            raise CannotCheckError("the state cannot be opened") from error
 
     @cached_property
     def stand_in(self) -> VaultDirs:
@@ -92,7 +92,7 @@ class Examination:
             if os.path.isdir(self.dirs.file(MAIN)):
                 shutil.copytree(self.dirs.file(MAIN), dirs.file(MAIN))
         except OSError as error:
-            raise UnreachableError("the index cannot be copied to the temporary folder") from error
+            raise CannotCheckError("the index cannot be copied to the temporary folder") from error
         return dirs
 
     def close(self) -> None:
@@ -103,7 +103,7 @@ class Examination:
     def _scratch(self) -> TemporaryDirectory[str]:
         return TemporaryDirectory(prefix="hive-doctor-")
 
-    def _report_from_copy(self) -> Report:
+    def _report_from_copy(self) -> Status:
         settings = msgspec.structs.replace(self.settings, embeddings=Embeddings(enabled=False))
         for name in (STATE_FILE, f"{STATE_FILE}-wal"):
             with suppress(FileNotFoundError):
@@ -116,4 +116,4 @@ class Examination:
             indexer.update()
             found = status(hive, NoFields())
             problems = found.problems + list_problems(hive, NoFields())
-        return Report(found.version, found.notes, found.pending, problems)
+        return Status(found.version, found.notes, found.pending, problems)

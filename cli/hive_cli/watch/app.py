@@ -20,11 +20,16 @@ from hive_brain.core.feed import EVENTS_KEPT, Event
 from hive_brain.core.routes import EVENTS, LESSONS, RULES
 from hive_brain.lessons.model import Lesson, Verdict
 from hive_brain.rules.pack import RulesPack
-from hive_cli.watch.feed import render_feed
-from hive_cli.watch.here import MOST_FILES, Report, check, render_report
-from hive_cli.watch.lessons import LessonList
 from hive_cli.watch.saves import Saves
-from hive_cli.watch.signing import SigningScreen
+from hive_cli.watch.signing_dialog import SigningScreen
+from hive_cli.watch.tabs import (
+    MOST_FILES,
+    CheckedFiles,
+    LessonList,
+    check_files,
+    render_checked,
+    render_feed,
+)
 from hive_cli.watch.text import BAD, GOOD, WARNING, plain
 
 _POLL_SECONDS = 0.5
@@ -69,7 +74,7 @@ class WatchApp(App[None]):
             on_gap=lambda gap: self.call_later(self._set_fault, "saves", gap),
         )
         self._unchecked: list[str] = []
-        self._report = Report({})
+        self._report = CheckedFiles({})
         self._lessons: dict[str, Lesson] = {}
         self._events: deque[Event] = deque(maxlen=EVENTS_KEPT)
         self._faults: dict[str, str] = {}
@@ -81,7 +86,7 @@ class WatchApp(App[None]):
     def compose(self) -> ComposeResult:
         with TabbedContent():
             with TabPane("Here", id="here"), VerticalScroll():
-                yield Static(render_report(self._report, self._cwd), id="report")
+                yield Static(render_checked(self._report, self._cwd), id="report")
             with TabPane("Rules", id="rules"):
                 yield LessonList(
                     {"locked": "Locked", "approved": "Approved"}, _NO_RULES, "in-force"
@@ -187,9 +192,9 @@ class WatchApp(App[None]):
     async def _check_files(self) -> None:
         saved = self._unchecked[:]
         paths = list(dict.fromkeys([*saved[::-1][:MOST_FILES], *self._report.violations]))
-        self._report = await asyncio.to_thread(check, self._dirs, self._cwd, paths)
+        self._report = await asyncio.to_thread(check_files, self._dirs, self._cwd, paths)
         del self._unchecked[: len(saved)]
-        self._main.query_one("#report", Static).update(render_report(self._report, self._cwd))
+        self._main.query_one("#report", Static).update(render_checked(self._report, self._cwd))
         self._count("here", sum(map(len, self._report.violations.values())))
 
     async def _load_lessons(self) -> None:

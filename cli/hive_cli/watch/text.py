@@ -6,7 +6,7 @@ from rich.text import Text
 
 from hive_brain.core.text import counted, in_stored_order
 from hive_brain.lessons.model import Lesson
-from hive_cli.shared.lesson_report import LABELS
+from hive_cli.reports.lessons import LABELS
 from hive_cli.terminal.output import styled
 
 GOOD, BAD, WARNING = "green", "bold red", "yellow"

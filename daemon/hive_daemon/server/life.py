@@ -32,7 +32,7 @@ from hive_brain.location.find import create_state
 from hive_brain.service.events import ChangeReporter
 from hive_brain.service.status import settings_problems
 from hive_brain.vault.disks import reporting_full_disk
-from hive_daemon.server.api import create_app, load_token
+from hive_daemon.server.app import create_app, load_token
 from hive_daemon.server.watcher import Watcher
 
 _LOG_BYTES = 2_000_000

@@ -21,9 +21,9 @@ from hive_brain.core.routes import DIFF, RULES
 from hive_brain.location import evidence
 from hive_brain.location.find import find_vault
 from hive_brain.location.moves import refuse_while_state_is_left
+from hive_cli.connect.agent_settings import AgentSettings
 from hive_cli.connect.changes import connect
 from hive_cli.connect.receipts import connected_vaults
-from hive_cli.connect.site import Site
 
 RULE = "Use pnpm, not npm."
 NO_VAULT = {"HIVE_BRAIN_VAULT": None}
@@ -228,7 +228,7 @@ def test_a_renamed_config_folder_marks_a_vault_and_other_tools_do_not(vault, tmp
 @pytest.mark.parametrize("agent", AGENTS)
 def test_the_vault_of_each_connected_agent_is_known(vault, agent, tmp_path):
     dirs = VaultDirs(vault.path.rename(tmp_path / 'Zoë\'s "vault"'))
-    connect([Site(AGENTS[agent], user=True)], dirs, dry_run=False)
+    connect([AgentSettings(AGENTS[agent], user=True)], dirs, dry_run=False)
     assert connected_vaults() == [dirs.vault]
 
 

@@ -31,8 +31,8 @@ from hive_brain.recall.requests import MAX_LIMIT, AnswerRequest, RecallRequest, 
 from hive_brain.service.operations import read_request
 from hive_brain.service.status import status
 from hive_brain.vault.files import digest_of
-from hive_daemon.web.graph import draw
-from hive_daemon.web.usage import usage_page
+from hive_daemon.dashboard.provenance_graph import draw
+from hive_daemon.dashboard.usage import usage_page
 
 Values = dict[str, Any]
 _NEWEST = 6

@@ -30,7 +30,7 @@ _SINGLE = {
 }
 
 
-def add_question(parser: ArgumentParser) -> None:
+def add_query_flags(parser: ArgumentParser) -> None:
     parser.add_argument("query", nargs="+", metavar="QUERY", help="plain text; - reads stdin")
     for action, flags in (("store", _SINGLE), ("append", _REPEATABLE)):
         for name, (value, meaning) in flags.items():

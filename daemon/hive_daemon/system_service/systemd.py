@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from hive_daemon.service.base import Service, ask_manager
+from hive_daemon.system_service.base import Service, ask_manager
 
 
 class SystemdUnit(Service):

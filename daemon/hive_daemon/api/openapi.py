@@ -20,7 +20,7 @@ class Health(msgspec.Struct):
     version: str
 
 
-def describe(operations: Mapping[Route, Operation]) -> dict[str, Any]:
+def openapi_document(operations: Mapping[Route, Operation]) -> dict[str, Any]:
     types = [kind for o in operations.values() for kind in (o.request_type, o.reply_type)]
     types += [Health, Refusal]
     references, components = msgspec.json.schema_components(

@@ -9,7 +9,7 @@ from hive_brain.location.find import find_vault
 from hive_cli.terminal.output import add_json_flag, print_json, tell
 
 
-def add_count(parser: ArgumentParser) -> None:
+def add_undo_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "count", nargs="?", type=int, metavar="N", help="commands or runs (default 1)"
     )
@@ -17,7 +17,7 @@ def add_count(parser: ArgumentParser) -> None:
     add_json_flag(parser)
 
 
-def ask(route: Route, args: Namespace, **more: object) -> Any:
+def affected_notes(route: Route, args: Namespace, **more: object) -> Any:
     """The notes concerned. Says which are left alone, and prints the JSON if that is wanted."""
     reply = call(find_vault(args.vault), route, {"count": args.count, "run": args.run} | more)
     if not reply["acts"]:

@@ -4,9 +4,9 @@ import sys
 
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.location.moves import former_states
-from hive_daemon.service.base import Service
-from hive_daemon.service.launchd import LaunchAgent
-from hive_daemon.service.systemd import SystemdUnit
+from hive_daemon.system_service.base import Service
+from hive_daemon.system_service.launchd import LaunchAgent
+from hive_daemon.system_service.systemd import SystemdUnit
 
 
 def service_for(dirs: VaultDirs) -> Service:

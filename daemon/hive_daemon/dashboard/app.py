@@ -14,11 +14,11 @@ from starlette.staticfiles import StaticFiles
 
 from hive_brain.core.errors import HiveError
 from hive_brain.hive import Hive
-from hive_daemon.endpoints import endpoint
-from hive_daemon.web.actions import ACTIONS
-from hive_daemon.web.pages import PAGES, version
-from hive_daemon.web.render import render_page, render_refusal
-from hive_daemon.web.session import Sessions
+from hive_daemon.api.endpoints import endpoint
+from hive_daemon.dashboard.actions import ACTIONS
+from hive_daemon.dashboard.pages import PAGES, version
+from hive_daemon.dashboard.render import render_page, render_refusal
+from hive_daemon.dashboard.session import Sessions
 
 Handler = Callable[[Request], Awaitable[Response]]
 

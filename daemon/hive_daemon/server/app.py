@@ -16,10 +16,10 @@ from hive_brain.core.daemon import LOOPBACK
 from hive_brain.core.routes import Route
 from hive_brain.hive import Hive
 from hive_brain.service.operations import Operation
-from hive_daemon.endpoints import endpoint
-from hive_daemon.server.openapi import describe
-from hive_daemon.web.app import create_dashboard
-from hive_daemon.web.routes import SIGN_IN
+from hive_daemon.api.endpoints import endpoint
+from hive_daemon.api.openapi import openapi_document
+from hive_daemon.control import SIGN_IN
+from hive_daemon.dashboard.app import create_dashboard
 
 _PUBLIC_PATHS = ("/health", "/openapi.json")
 
@@ -59,7 +59,7 @@ def create_app(hive: Hive, routes: Sequence[Route], token: str) -> Guard:
     operations = {route: Operation.at(route) for route in (*routes, SIGN_IN)}
     for route, operation in operations.items():
         app.add_route(route.path, endpoint(hive, operation), [route.method])
-    app.openapi = lambda: describe(operations)  # type: ignore[method-assign]
+    app.openapi = lambda: openapi_document(operations)  # type: ignore[method-assign]
 
     @app.get("/health")
     async def health() -> dict[str, str]:

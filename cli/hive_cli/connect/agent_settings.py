@@ -7,11 +7,10 @@ from pathlib import Path
 from hive_aeon.fusion.files import project_root, text_of
 from hive_brain.agents.table import AGENTS, Agent, locate
 from hive_brain.core.errors import UsageError
-from hive_cli.connect.entries import SERVER
-from hive_cli.connect.parts import Hooks, Part, Plugin, Rules, Server
+from hive_cli.connect.parts import SERVER, Hooks, Part, Plugin, Rules, Server
 
 
-class Site:
+class AgentSettings:
     def __init__(self, agent: Agent, *, user: bool) -> None:
         self.agent = agent
         base = Path.home() if user else project_root(os.getcwd())

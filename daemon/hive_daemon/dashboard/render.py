@@ -15,7 +15,7 @@ from hive_brain.core.text import counted, dollars, in_stored_order, pieces
 from hive_brain.hive import Hive
 from hive_brain.service.operations import Operation, read_request
 from hive_brain.vault.names import obsidian_uri
-from hive_daemon.web.pages import PAGES, version
+from hive_daemon.dashboard.pages import PAGES, version
 
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 

@@ -9,6 +9,7 @@ from hive_brain.client import call
 from hive_brain.core.errors import UsageError
 from hive_brain.core.routes import Route
 from hive_brain.location.find import find_vault
+from hive_cli.reports.memories import tell_masked
 from hive_cli.terminal.output import add_json_flag, print_json, styled, tell
 from hive_cli.terminal.piped import piped_text
 
@@ -20,7 +21,7 @@ _VERBS = {
 _FIELDS = ("title", "tag", "confidence", "source", "agent", "depends_on")
 
 
-def add_draft(parser: ArgumentParser) -> None:
+def add_memory_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--content", required=True, metavar="TEXT", help="the claim; - reads stdin")
     add("--title", metavar="T", help="default: its first sentence")
@@ -33,7 +34,7 @@ def add_draft(parser: ArgumentParser) -> None:
     add_json_flag(parser)
 
 
-def submit(route: Route, args: Namespace, **more: object) -> None:
+def write_memory(route: Route, args: Namespace, **more: object) -> None:
     fields = {name: getattr(args, name) for name in _FIELDS}
     fields["content"] = piped_text() if args.content == "-" else args.content
     try:
@@ -51,15 +52,3 @@ def submit(route: Route, args: Namespace, **more: object) -> None:
     verb = _VERBS[reply["outcome"]]
     replacing = f", replacing {', '.join(reply['supersedes'])}" if reply["supersedes"] else ""
     print(styled(f"{verb} {reply['id']}{replacing}\n{reply['path']}"))
-
-
-def tell_masked(kinds: list[str]) -> None:
-    if kinds:
-        from hive_brain.core.secrets import HOW_TO_KEEP
-
-        tell(f"A credential was masked and not stored: {', '.join(kinds)}. {HOW_TO_KEEP}.")
-
-
-def tell_stale(ids: list[str]) -> None:
-    if ids:
-        tell(f"Now stale, since they were built on it: {', '.join(ids)}")

@@ -13,7 +13,7 @@ from textual.widgets import Input, Label, Static
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.errors import HiveError
 from hive_brain.lessons.model import Lesson, Verdict
-from hive_cli.shared.signing import sign_and_record, to_be_signed
+from hive_cli.terminal.signing import sign_and_record, to_be_signed
 from hive_cli.watch.text import BAD, lesson_details, plain
 
 _VERBS = {"approved": "Approve", "locked": "Lock", "rejected": "Reject"}

@@ -4,14 +4,16 @@ import os
 import re
 import shlex
 import subprocess
+import time
 from abc import ABC, abstractmethod
 from importlib.resources import files
 from pathlib import Path
 
+from hive_brain.core.daemon import Daemon, wait_for
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.errors import HiveError
 from hive_brain.vault.files import digest_of
-from hive_daemon.process import TAKE_OVER, command_for
+from hive_daemon.process import START_SECONDS, TAKE_OVER, answering_daemon, command_for
 
 _MARK = b"Written by `hive-brain service install`"
 # Where things are, and never a credential: those belong in the secrets file.
@@ -22,6 +24,7 @@ _CARRIED = (
 _URL_WITH_CREDENTIAL = re.compile(r"://.*[@?]")
 _UNWRITABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 _MANAGER_SECONDS = 60
+_ASK_MANAGER_SECONDS = 1
 
 
 class ManagerError(HiveError):
@@ -118,3 +121,14 @@ def ask_manager(*command: str) -> str:
     if done.returncode:
         raise ManagerError(f"`{shlex.join(command)}` failed ({' '.join(done.stderr.split())})")
     return done.stdout
+
+
+def start_service(service: Service) -> Daemon:
+    service.start()
+    deadline = time.monotonic() + START_SECONDS
+    while not (daemon := wait_for(lambda: answering_daemon(service.dirs), _ASK_MANAGER_SECONDS)):
+        if not service.pid() or time.monotonic() > deadline:
+            raise HiveError(
+                f"the service did not start: run `hive-brain doctor`, or see {service.output}"
+            )
+    return daemon

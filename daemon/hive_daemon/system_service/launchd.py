@@ -6,7 +6,7 @@ from html import escape
 from pathlib import Path
 
 from hive_daemon.process import OUTPUT_FILE
-from hive_daemon.service.base import ManagerError, Service, ask_manager
+from hive_daemon.system_service.base import ManagerError, Service, ask_manager
 
 _PID = re.compile(r"^\tpid = (\d+)$", re.MULTILINE)
 

@@ -8,9 +8,8 @@ from hive_brain.core.daemon import Daemon, end_daemon, find_daemon
 from hive_brain.core.errors import HiveError
 from hive_brain.core.settings import load_settings
 from hive_brain.location.find import create_state
-from hive_daemon.control import start_service
 from hive_daemon.process import read_secrets
-from hive_daemon.service.base import ManagerError, Service
+from hive_daemon.system_service.base import ManagerError, Service, start_service
 
 
 class ServiceStatus(TypedDict):
@@ -65,7 +64,7 @@ def uninstall(service: Service) -> bool:
     return True
 
 
-def describe(service: Service) -> ServiceStatus:
+def service_status(service: Service) -> ServiceStatus:
     pid, daemon, problem = None, find_daemon(service.dirs), None
     if is_installed := service.is_installed():
         try:

@@ -1,0 +1,1 @@
+"""Prints the replies that several commands show: lessons, memories and runs."""

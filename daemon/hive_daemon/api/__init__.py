@@ -1,0 +1,1 @@
+"""Operations over HTTP: the endpoint that runs one, and the OpenAPI document of all."""
