@@ -90,10 +90,7 @@ def publish(hive: Hive) -> None:
         return
     text = _NOTE.format(",\n".join(sorted(msgspec.json.encode(t).decode() for t in touches)))
     path = f"{PRESENCE_FOLDER}/{_own_note(hive)}"
-    if old := hive.writer.read(path):
-        hive.writer.replace(old, text, None)
-    else:
-        hive.writer.create(path, text, None)
+    hive.writer.save(path, hive.writer.read(path), text, None)
 
 
 def _own_note(hive: Hive) -> str:

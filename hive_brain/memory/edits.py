@@ -166,10 +166,7 @@ def write(hive: Hive, edits: Iterable[PendingWrite], act: Act | None) -> None:
     """Make the edits in order, and index them together."""
     with hive.writer.indexing_once():
         for path, old, text in edits:
-            if old:
-                hive.writer.replace(old, text, act)
-            else:
-                hive.writer.create(path, text, act, is_unique=True)
+            hive.writer.save(path, old, text, act, is_unique=True)
 
 
 def retire(hive: Hive, stored: Stored, status: Status, why: Values) -> list[PendingWrite]:

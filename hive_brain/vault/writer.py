@@ -115,6 +115,20 @@ class Writer:
             self._swap(old, data)
         return Written(old.path, "updated", masked)
 
+    def save(
+        self,
+        path: str,
+        old: Snapshot | None,
+        text: str,
+        act: Act | None,
+        *,
+        is_unique: bool = False,
+    ) -> Written:
+        """Replace the note that was read as `old`, or create one at `path` if there was none."""
+        if old:
+            return self.replace(old, text, act)
+        return self.create(path, text, act, is_unique=is_unique)
+
     def put_back(self, old: Snapshot, text: str | None) -> None:
         """Return a note to an earlier text, byte for byte, or with None to not being there."""
         with self._writing(old.path, is_unique=True):

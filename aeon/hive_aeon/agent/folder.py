@@ -85,10 +85,8 @@ class Folder:
         if writer.resolve(name) != name:  # The guards have not seen that name.
             raise ToolError(f"in the vault, that note is called {writer.resolve(name)}")
         old = self.as_read(path) if file.exists() or file in self._seen else None
-        if old is None:
-            written = writer.create(name, text, self._context.act)
-        else:
-            written = writer.replace(Snapshot(name, old), text, self._context.act)
+        snapshot = None if old is None else Snapshot(name, old)
+        written = writer.save(name, snapshot, text, self._context.act)
         self._seen[file] = mask_new_lines(text, old or "")[0]
         if written.outcome != "unchanged":
             self.changed.append(self.name_of(file))

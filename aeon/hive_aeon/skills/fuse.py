@@ -64,5 +64,5 @@ def fuse_skill(
         except HiveError as error:
             notice = f"the skill is in its sources' own words: {error}"
     text = skill_text(name, draft.description, f"{instructions}\n\n{draft.sources}\n", metadata)
-    written = hive.writer.replace(old, text, act) if old else hive.writer.create(path, text, act)
+    written = hive.writer.save(path, old, text, act)
     return Fused(name, written.path, written.outcome, paths, notice)

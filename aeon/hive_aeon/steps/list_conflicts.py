@@ -26,7 +26,7 @@ def run(context: Context, arguments: Arguments) -> Result:
     old = writer.read(path)
     text = with_region(old.text if old else REPORT_HEADER, _REGION, f"{lines or 'None.'}\n")
     # Not for `undo`, which is meant for the memory that set this off.
-    written = writer.replace(old, text, None) if old else writer.create(path, text, None)
+    written = writer.save(path, old, text, None)
     return Result(f"{written.outcome} {written.path}", written._asdict())
 
 

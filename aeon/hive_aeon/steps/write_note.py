@@ -38,10 +38,7 @@ def run(context: Context, arguments: Arguments) -> Result:
         raise WriteRefusedError(
             f"{old.path} holds someone's text, so it is left alone; use `region` or another path"
         )
-    if old:
-        written = writer.replace(old, text, context.act)
-    else:
-        written = writer.create(path, text, context.act)
+    written = writer.save(path, old, text, context.act)
     masked = f" (masked: {', '.join(written.masked)})" if written.masked else ""
     return Result(f"{written.outcome} {written.path}{masked}", written._asdict())
 

@@ -149,7 +149,4 @@ def _save(hive: Hive, claim: Claim) -> None:
     }
     text = render_properties({"type": REPORT_TYPE, **values}) + _ABOUT
     path = f"{MACHINES_FOLDER}/Duties {hive.machine_id}.md"
-    if old := hive.writer.read(path):
-        hive.writer.replace(old, text, None)
-    else:
-        hive.writer.create(path, text, None)
+    hive.writer.save(path, hive.writer.read(path), text, None)

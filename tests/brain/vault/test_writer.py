@@ -67,3 +67,11 @@ def test_new_credentials_are_masked_and_a_persons_lines_are_kept(vault, writer):
         == theirs + "export API_TOKEN=REDACTED\nuse REDACTED\nrotate the password\n"
     )
     assert written.masked
+
+
+def test_saving_creates_or_replaces_but_never_overwrites_what_was_not_read(writer):
+    assert writer.save("a.md", None, "first", None).outcome == "created"
+    assert writer.save("a.md", writer.read("a.md"), "second", None).outcome == "updated"
+    with pytest.raises(WriteRefusedError, match="exists already"):
+        writer.save("a.md", None, "third", None)
+    assert writer.read("a.md").text == "second"
