@@ -3,10 +3,14 @@
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import Any
 
 from hive_brain.core.errors import HiveError
+
+# A condition on a list of any length, which is bound as JSON.
+AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 class NewerFormatError(HiveError, sqlite3.DatabaseError):
@@ -74,6 +78,15 @@ class Database:
                 for statement in migration.split(";"):
                     connection.execute(statement)
             connection.execute(f"PRAGMA user_version = {len(migrations)}")
+
+
+def read_only_rows(path: str, sql: str) -> list[Any]:
+    """Query a file without making or migrating it. One that cannot be read has no rows."""
+    try:
+        with closing(sqlite3.connect(f"{Path(path).as_uri()}?mode=ro", uri=True)) as database:
+            return database.execute(sql).fetchall()
+    except sqlite3.Error:
+        return []
 
 
 def refuse_newer(path: str, version: int, migrations: Sequence[str]) -> None:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from hive_brain.index.catalog import Catalog, VectorSlot
+from hive_brain.index.catalog import CATALOG_FILE, Catalog, VectorSlot
 from hive_brain.index.engine import KeywordEngine
 from hive_brain.index.entry import IndexedFile, key_of
 from hive_brain.index.tantivy_engine import TantivyEngine
@@ -22,10 +22,6 @@ T = TypeVar("T")
 INDEX_VERSION = "3"
 
 log = logging.getLogger(__name__)
-
-_OF_TYPE = """
-SELECT id, digest FROM facets JOIN files ON id = note WHERE facet = '.type' AND value = ?
-"""
 
 
 class DamagedError(Exception):
@@ -41,7 +37,7 @@ class Stores:
         """Open existing stores. Raises DamagedError."""
         self._folder = folder
         try:
-            self.catalog = _open_catalog(f"{folder}/catalog.db", is_owner=is_owner)
+            self.catalog = _open_catalog(f"{folder}/{CATALOG_FILE}", is_owner=is_owner)
             if self.catalog.meta("version") != INDEX_VERSION:
                 raise OutdatedError("it is of another version")
             # Read first: the engines then show this generation or a later one.
@@ -128,7 +124,7 @@ class Stores:
     def scrub(self) -> None:
         """After a rebuild: remove the files that still hold what was deleted."""
         self.passages.close()
-        self.catalog.db.scrub()
+        self.catalog.scrub()
         for damaged in Path(self._folder).glob("*.damaged"):
             shutil.rmtree(damaged)
 
@@ -142,7 +138,7 @@ class Stores:
 
     def close(self) -> None:
         self._close_engines()
-        self.catalog.db.close()
+        self.catalog.close()
 
     @property
     def _engines(self) -> tuple[KeywordEngine, ...]:
@@ -171,8 +167,7 @@ def _open_catalog(path: str, *, is_owner: bool) -> Catalog:
     """SQLite misses a cut within the last page, and any cut while a crash's log lies beside it."""
     has_log = os.path.exists(f"{path}-wal")
     catalog = Catalog(path)
-    is_cut = os.path.getsize(path) % catalog.db.value("PRAGMA page_size")
-    if is_cut or (is_owner and has_log and catalog.db.value("PRAGMA quick_check(1)") != "ok"):
+    if catalog.is_damaged(thoroughly=is_owner and has_log):
         raise DamagedError("the catalog is damaged")
     return catalog
 
@@ -182,9 +177,9 @@ def _create(folder: str) -> None:
     fresh = f"{folder}.new"
     shutil.rmtree(fresh, ignore_errors=True)
     os.makedirs(fresh)
-    catalog = Catalog(f"{fresh}/catalog.db")
+    catalog = Catalog(f"{fresh}/{CATALOG_FILE}")
     catalog.set_meta("version", INDEX_VERSION)
-    catalog.db.close()
+    catalog.close()
     TantivyEngine(f"{fresh}/tantivy").close()
     os.rename(fresh, folder)
 
@@ -197,7 +192,7 @@ def set_aside(folder: str) -> None:
 
 def notes_of_type(stores: Stores, kind: str) -> dict[int, str]:
     """The notes of a type, with the digest of each."""
-    return stores.memo(f"digests of {kind}", lambda: dict(stores.catalog.db.rows(_OF_TYPE, kind)))
+    return stores.memo(f"digests of {kind}", lambda: stores.catalog.digests_of_type(kind))
 
 
 def lesson_notes(stores: Stores) -> dict[int, str]:

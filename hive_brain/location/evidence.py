@@ -3,20 +3,19 @@ since a copy would have it too."""
 
 import json
 import os
-import sqlite3
 import struct
 from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from hive_brain.core.database import read_only_rows
 from hive_brain.core.dirs import LOCATION_FILE, VaultDirs, default_vault, holds_files, home
+from hive_brain.core.state import STATE_FILE
 from hive_brain.vault.files import FileContent, UnreadableError, digest_of, read_file
 
 _SAMPLE = 50
-_CATALOG, _STATE = "index/catalog.db", "state.db"
-_NOTES = "SELECT path, digest, stamp, modified FROM files WHERE digest != '' ORDER BY modified DESC"
 _WRITES = "SELECT path, digest, max(id) FROM writes WHERE path NOT LIKE '/%' GROUP BY path"
 _STARTER = "SELECT digest FROM writes WHERE what = 'init'"
 _AT_FDCWD, _STATX_BTIME, _BTIME_OFFSET = -100, 0x800, 80
@@ -83,7 +82,7 @@ class StateFolder:
         return self._has_trust() or any(n and digest_of(n.data) == digest for n, digest in notes)
 
     def machine_id(self) -> str | None:
-        return next((row[0] for row in self._rows(_STATE, "SELECT id FROM machine")), None)
+        return next((row[0] for row in self._rows("SELECT id FROM machine")), None)
 
     def is_for(self, here: Location) -> bool:
         """Proof that this is its vault's very folder: nobody can set a birth or a change time."""
@@ -106,13 +105,13 @@ class StateFolder:
             return False
         return all(
             (note := _read(here.vault, path)) and (digest_of(note.data), note.modified) == (d, m)
-            for path, d, _, m in self._rows(_CATALOG, _NOTES)
+            for path, d, _, m in self._indexed_files()
         )
 
     def resembles(self, here: Location) -> bool:
         """Whether the folder may be its vault. The journal helps where a daemon has emptied the
         index as the notes left."""
-        starter = {digest for (digest,) in self._rows(_STATE, _STARTER)}
+        starter = {digest for (digest,) in self._rows(_STARTER)}
         samples = [[r for r in rows if r[1] not in starter] for rows in (self._notes, self._writes)]
         if not any(samples) and self._has_trust():  # Then the starter notes are all there is.
             samples = [self._notes]
@@ -137,24 +136,24 @@ class StateFolder:
                     yield folder
 
     def _has_trust(self) -> bool:
-        return bool(self._rows(_STATE, "SELECT 1 FROM team UNION SELECT 1 FROM approvals"))
+        return bool(self._rows("SELECT 1 FROM team UNION SELECT 1 FROM approvals"))
 
     @cached_property
     def _notes(self) -> list[Any]:
-        return self._rows(_CATALOG, f"{_NOTES} LIMIT {_SAMPLE}")
+        return self._indexed_files(_SAMPLE)
 
     @cached_property
     def _writes(self) -> list[Any]:
-        return self._rows(_STATE, f"{_WRITES} ORDER BY 3 DESC LIMIT {_SAMPLE}")
+        return self._rows(f"{_WRITES} ORDER BY 3 DESC LIMIT {_SAMPLE}")
 
-    def _rows(self, file: str, sql: str) -> list[Any]:
-        """It is another vault's for now, so it is neither made nor migrated."""
-        address = f"{Path(self.path, file).as_uri()}?mode=ro"
-        try:
-            with closing(sqlite3.connect(address, uri=True)) as database:
-                return database.execute(sql).fetchall()
-        except sqlite3.Error:
-            return []
+    def _indexed_files(self, limit: int = -1) -> list[Any]:
+        from hive_brain.index.catalog import CATALOG_FILE, peek_at_files  # Slow to load.
+
+        return peek_at_files(f"{self.path}/index/{CATALOG_FILE}", limit)
+
+    def _rows(self, sql: str) -> list[Any]:
+        """Query its state database, which may be another vault's, and so is never migrated."""
+        return read_only_rows(f"{self.path}/{STATE_FILE}", sql)
 
     def _format_1(self, near: str) -> Location:
         beside = os.path.join(os.path.dirname(near), self.name.rpartition("-")[0])

@@ -33,8 +33,7 @@ from hive_brain.vault.files import UnreadableError, read_file
 
 _MAX_CHAIN = 500
 
-_VALUES = """SELECT value FROM facets JOIN files ON id = note
-    WHERE facet = ? AND is_memory GROUP BY value ORDER BY count(*) DESC LIMIT 100"""
+_MOST_FILTER_VALUES = 100
 _MOST_MATCHES = 60
 
 
@@ -187,7 +186,7 @@ class MemoryPage(Struct):
 def browse(hive: Hive, request: BrowseRequest) -> MemoryPage:
     """A page of the memories that pass the filters."""
     hive.wait_for_edits()
-    stores, rows = hive.stores, hive.catalog.db.column
+    stores, commonest = hive.stores, hive.catalog.commonest_in_memories
     is_retired, retired = request.standing == "retired", out_of_force(stores)
     only = select(stores, request, set(), with_retired=True).only
     if request.q.strip():
@@ -200,5 +199,7 @@ def browse(hive: Hive, request: BrowseRequest) -> MemoryPage:
     if request.standing == "stale":
         ids = list(filter(Graph.of(stores).stale.__contains__, ids))
     shown = hive.catalog.notes(ids[request.offset : request.offset + request.limit])
-    projects, tags = stores.memo("filters", lambda: [rows(_VALUES, f) for f in (".project", "tag")])
+    projects, tags = stores.memo(
+        "filters", lambda: [commonest(f, _MOST_FILTER_VALUES) for f in (".project", "tag")]
+    )
     return MemoryPage(len(ids), [describe(hive, stored) for stored in shown], projects, tags)

@@ -1,13 +1,12 @@
 """Which notes a request's filters let through."""
 
-import json
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
 from hive_brain.core.dates import read_period
 from hive_brain.core.errors import UsageError
-from hive_brain.index.catalog import AMONG, Catalog
+from hive_brain.index.catalog import Catalog
 from hive_brain.index.entry import facet_value
 from hive_brain.index.memory.lifetimes import out_of_force
 from hive_brain.index.memory.links import subjects_of_bookkeeping
@@ -73,8 +72,7 @@ def _passing(stores: Stores, filters: Filters, as_of: float | None) -> Iterator[
 
 def _stored_names(stores: Stores, project: str, cwd: str | None) -> tuple[str, ...]:
     """The spellings of a project in the vault. The one in `cwd` has its earlier names too."""
-    sql = "SELECT DISTINCT value FROM facets WHERE facet = '.project'"
-    stored = stores.memo("projects", lambda: stores.catalog.db.column(sql))
+    stored = stores.memo("projects", lambda: stores.catalog.values_of(".project"))
     wanted = canonical_project(facet_value(project))
     here = set(map(canonical_project, project_names(cwd)))
     names = here if wanted in here else {wanted}
@@ -83,13 +81,12 @@ def _stored_names(stores: Stores, project: str, cwd: str | None) -> tuple[str, .
 
 
 def _with_any(catalog: Catalog, facet: str, values: tuple[str, ...]) -> set[int]:
-    sql = f"SELECT note FROM facets WHERE facet = ? AND value {AMONG}"
-    return set(catalog.db.column(sql, facet, json.dumps(list(map(facet_value, values)))))
+    return catalog.having_any(facet, map(facet_value, values))
 
 
 def _notes_by_folder(catalog: Catalog) -> dict[str, list[int]]:
     folders: dict[str, list[int]] = {}
-    for path, note in catalog.db.rows("SELECT path, id FROM files"):
+    for note, path in catalog.paths().items():
         folders.setdefault(path[: path.rfind("/") + 1], []).append(note)
     folded: dict[str, list[int]] = {}
     for folder, notes in folders.items():

@@ -9,8 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from hive_brain.core.database import Database
-from hive_brain.index.catalog import AMONG
+from hive_brain.core.database import AMONG, Database
 
 Vectors = NDArray[np.float32]
 

@@ -43,7 +43,7 @@ def test_a_truncated_keyword_index_is_set_aside_and_rebuilt(vault, rng, pattern,
     if is_cut_short:  # As after a power cut in the middle of an update.
         catalog = Catalog(str(vault.state / "index/catalog.db"))
         catalog.unsettle([min(team.notes)])
-        catalog.db.close()
+        catalog.close()
     truncate(rng, (vault.state / "index").glob(pattern))
     team.work()
     team.check()

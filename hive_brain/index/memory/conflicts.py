@@ -9,9 +9,6 @@ from hive_brain.index.memory.lifetimes import out_of_force, reachable, standoffs
 from hive_brain.index.memory.links import resolved_links
 from hive_brain.index.stores import Stores
 
-_SHARING_A_KEY = """
-SELECT group_concat(note) FROM facets WHERE facet = 'key' GROUP BY value HAVING count(*) > 1
-"""
 _MOST_COMPARED = 20
 
 
@@ -67,8 +64,7 @@ def _clashes(stores: Stores) -> Iterator[tuple[int, int, str]]:
         )
         for notes in forks
     ]
-    keyed = stores.catalog.db.column(_SHARING_A_KEY)
-    groups += [(set(map(int, ids.split(","))), "both are active under one key") for ids in keyed]
+    groups += [(ids, "both are active under one key") for ids in stores.catalog.sharing_a_key()]
     groups += [(set(pair), "each was chosen over the other") for pair in sorted(standoffs(stores))]
     retired = out_of_force(stores)
     for notes, reason in groups:

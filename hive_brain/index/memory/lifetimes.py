@@ -4,22 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 from itertools import groupby
 
-from hive_brain.core.dates import Date
 from hive_brain.index.catalog import Catalog, Stored
 from hive_brain.index.memory.bookkeeping import bookkeeping_on
 from hive_brain.index.memory.links import resolved_links, subjects_of_bookkeeping
 from hive_brain.index.stores import Stores
-
-# Only a `created` date orders memories: a file's time changes with every sync and typo fix.
-_SHARING_A_KEY = """
-SELECT value, note, created, precision,
-        EXISTS (SELECT * FROM facets WHERE facet = '.id' AND note = files.id)
-    FROM facets JOIN files ON files.id = note
-    WHERE facet = 'key' AND created IS NOT NULL AND value IN (
-        SELECT value FROM facets WHERE facet = 'key' GROUP BY value HAVING count(*) > 1
-    )
-    ORDER BY value
-"""
 
 Replacement = tuple[int, int]
 
@@ -135,10 +123,10 @@ def _ended_by_key(
     """A memory typed by hand replaces earlier ones of its key. One with an id names those it
     replaces, so an earlier one that it does not name came from another machine: a conflict. And
     one typed on the same day, with no time, that it does not name came after it."""
-    for _, group in groupby(catalog.db.rows(_SHARING_A_KEY), key=lambda row: row[0]):
-        rows = [(note, Date(*date), has_id) for _, note, *date, has_id in group]
-        rows.sort(key=lambda row: row[1].end)
-        while rows and rows[-1][0] in marked and rows[-1][0] not in ends:
+    # Only a `created` date orders memories: a file's time changes with every sync and typo fix.
+    for rows in catalog.dated_sharing_a_key():
+        rows.sort(key=lambda row: row.created.end)
+        while rows and rows[-1].note in marked and rows[-1].note not in ends:
             rows.pop()
         # The first and the last moment at which each may have been typed.
         by_hand = [

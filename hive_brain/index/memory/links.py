@@ -13,20 +13,6 @@ from hive_brain.notes.model import ABOUT, BOOKKEEPING_TYPE, Note
 
 _OUR_NAME = re.compile(r"(?i:memories)/[^/]+ [0-9a-z]{6}\.md")
 _OUR_ID = re.compile(r"[0-7][0-9A-HJKMNP-TV-Z]{25}", re.IGNORECASE)
-_MATCHES = """
-SELECT link.note, link.value, origin.path, named.note, target.path FROM facets AS link
-    CROSS JOIN facets AS named ON named.facet = 'name' AND named.value = link.value
-    JOIN files AS origin ON origin.id = link.note
-    JOIN files AS target ON target.id = named.note
-    WHERE link.facet = ? AND named.note != link.note
-    ORDER BY link.value, link.note
-"""
-_DANGLING = """
-SELECT note, value FROM facets AS link WHERE facet = ? AND NOT EXISTS (
-    SELECT * FROM facets WHERE facet = 'name' AND value = link.value
-)
-"""
-
 # Of the id's random part, in each file name, so that machines never pick the same one.
 _NAME_SUFFIX = 6
 
@@ -41,7 +27,7 @@ def resolved_links(stores: Stores, kind: str) -> list[tuple[int, int]]:
 def dangling_links(stores: Stores, kind: str) -> dict[int, list[str]]:
     """For each memory, the targets in the property `kind` that name no note."""
     subjects, dangling = subjects_of_bookkeeping(stores), dict[int, list[str]]()
-    for note, target in stores.catalog.db.rows(_DANGLING, kind):
+    for note, target in stores.catalog.unmatched_links(kind):
         if (memory := subjects.get(note, note)) is not None:
             dangling.setdefault(memory, []).append(target)
     return dangling
@@ -60,7 +46,7 @@ def subjects_of_bookkeeping(stores: Stores) -> dict[int, int | None]:
 
 def _resolved(catalog: Catalog, kind: str) -> list[tuple[int, int]]:
     links = []
-    for (note, name, origin), rows in groupby(catalog.db.rows(_MATCHES, kind), lambda r: r[:3]):
+    for (note, name, origin), rows in groupby(catalog.link_matches(kind), lambda r: r[:3]):
         # Of several notes of one name: the exact path, then the same folder, then the original.
         ranked = (
             (

@@ -1,6 +1,5 @@
 """Parts in the vault: skills, workflows, and the agents that have written memories."""
 
-import json
 import shlex
 import threading
 
@@ -47,11 +46,9 @@ def _skill(stored: Stored) -> Part:
 
 
 def _authors(hive: Hive) -> list[Part]:
-    sql = """SELECT value, json_group_array(note) FROM facets JOIN files ON id = note
-        WHERE facet = '.agent' AND is_memory GROUP BY value"""
     parts = []
-    for name, notes in hive.catalog.db.rows(sql):
-        sample = hive.catalog.notes(json.loads(notes)[:_TITLES_PER_AGENT])
+    for name, notes in hive.catalog.memories_by(".agent").items():
+        sample = hive.catalog.notes(notes[:_TITLES_PER_AGENT])
         invoke = f"hive-brain recall QUERY --where {shlex.quote(f'agent={name}')}"
         titles = " ".join(stored.note.title for stored in sample)
         summary = "An agent that has written memories here."
