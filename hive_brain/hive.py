@@ -12,7 +12,7 @@ from hive_brain.core.feed import Feed
 from hive_brain.core.fields import Via
 from hive_brain.core.locks import Lock
 from hive_brain.core.settings import Settings, load_settings
-from hive_brain.core.state import open_conversations, open_state
+from hive_brain.core.state import open_conversations, open_state, read_machine_id
 from hive_brain.index.access import LONG_USE_LOCK, MAIN, read_if_current, writable_index
 from hive_brain.index.indexer import Indexer
 from hive_brain.index.last_used import LastUsed
@@ -120,7 +120,7 @@ class Hive:
     @cached_property
     def machine_id(self) -> str:
         """Tells this copy of the vault from every other. Host names change, and are shared."""
-        return str(self.state.value("SELECT id FROM machine"))
+        return read_machine_id(self.state)
 
     @cached_property
     def writer(self) -> "Writer":

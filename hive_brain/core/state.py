@@ -196,6 +196,10 @@ def open_state(dirs: VaultDirs) -> Database:
             raise HiveError(f"cannot open {path} ({error}): {MEND_FOR_DAMAGE}") from error
 
 
+def read_machine_id(state: Database) -> str:
+    return str(state.value("SELECT id FROM machine"))
+
+
 def open_conversations(dirs: VaultDirs) -> Database:
     """What hooks have told each conversation lately. Its commits do not wait for the disk, as
     losing it costs only a repeat."""

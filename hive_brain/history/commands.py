@@ -63,6 +63,11 @@ class Trace:
             )
 
 
+def commands_version(state: Database) -> object:
+    """A value that changes whenever the stored commands do."""
+    return state.rows("SELECT max(id), count(*), total(is_ok + 1) FROM commands")[0]
+
+
 def conversations(state: Database) -> Iterator[list[list[Step]]]:
     """For each conversation, the steps that followed each of the person's prompts."""
     rows = state.rows("SELECT conversation, steps, is_ok FROM commands ORDER BY conversation, id")

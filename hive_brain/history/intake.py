@@ -10,7 +10,7 @@ from hive_brain.agents.transcripts.reader import Said, Talk
 from hive_brain.corrections.learn import learn
 from hive_brain.corrections.requests import Remarks
 from hive_brain.history.commands import Trace
-from hive_brain.history.scan import Scan
+from hive_brain.history.scan import Scan, scanned_transcripts
 from hive_brain.hive import Hive
 
 log = logging.getLogger(__name__)
@@ -45,6 +45,5 @@ def hand_over(hive: Hive, agent: str, conversation: str, path: str | None, cwd: 
 def _find(hive: Hive, agent: str, conversation: str) -> list[Transcript]:
     """In the agent's home, or where `usage` has found its transcripts before."""
     homes = (home for home in agent_homes() if home.startswith(f"{agent}="))
-    seen = hive.state.column("SELECT path FROM transcripts WHERE agent = ?", agent)
-    known = {*discover(homes), *(Transcript(agent, Path(os.fsdecode(path))) for path in seen)}
+    known = {*discover(homes), *scanned_transcripts(hive.state, agent)}
     return sorted(transcript for transcript in known if transcript.may_hold(conversation))

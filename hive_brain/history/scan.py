@@ -5,6 +5,7 @@ import sqlite3
 import stat
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from pathlib import Path
 
 import msgspec
 from zstandard import ZstdError
@@ -33,6 +34,12 @@ _KEEP_CALL = """
 _MARK_COPIES = """
     UPDATE agent_calls AS copy SET is_copy = 1, original = NULL WHERE original IS NOT NULL
     AND EXISTS (SELECT 1 FROM agent_calls WHERE agent = copy.agent AND key = copy.original)"""
+
+
+def scanned_transcripts(state: Database, agent: str) -> list[Transcript]:
+    """The transcripts of an agent that any scan has read."""
+    paths = state.column("SELECT path FROM transcripts WHERE agent = ?", agent)
+    return [Transcript(agent, Path(os.fsdecode(path))) for path in paths]
 
 
 class Scan:

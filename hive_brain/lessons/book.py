@@ -21,7 +21,7 @@ from hive_brain.lessons.scopes import (
     person_scope,
     repo_scopes,
 )
-from hive_brain.lessons.team import BrokenPinsError, Owner, Team, load_team
+from hive_brain.lessons.team import BrokenPinsError, Owner, Team, load_team, stored_pins
 from hive_brain.lessons.verify import Decisions, judge_notes
 from hive_brain.notes.model import BOOKKEEPING_TYPE, LESSON_TYPE, READINGS, fold
 from hive_brain.vault.problem import Problem
@@ -65,7 +65,7 @@ class Book:
     def of(cls, hive: Hive) -> "Book":
         """Made anew only when a lesson or the pins have changed."""
         hive.wait_for_edits()
-        pins = hive.state.rows("SELECT owners, signature FROM team")
+        pins = stored_pins(hive.state)
         notes = [notes_of_type(hive.stores, kind) for kind in (LESSON_TYPE, BOOKKEEPING_TYPE)]
         version = (notes, pins, hive.indexer.scanned.is_set())
         known = _books.get(hive)

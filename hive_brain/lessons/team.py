@@ -76,9 +76,14 @@ class Team(Struct, frozen=True):
         return next((owner for owner in able if is_signed(owner.key, message, signature)), None)
 
 
+def stored_pins(state: Database) -> list[tuple[bytes, str]]:
+    """The pinned owners and their signature, unverified: one row, or none."""
+    return state.rows("SELECT owners, signature FROM team")
+
+
 def load_team(state: Database) -> Team:
     """The pins are signed too, so a line added to them without the passphrase is noticed."""
-    for owners, signature in state.rows("SELECT owners, signature FROM team"):
+    for owners, signature in stored_pins(state):
         if not (team := _verified(owners, signature)):
             raise BrokenPinsError(
                 "the pinned owners were changed without your key, so no approval counts; "
@@ -98,7 +103,7 @@ class _Export(Struct):
 def export_team(state: Database, locked_key: bytes) -> str:
     """A person's encrypted key and their signed pins, for their other machine."""
     load_team(state).require_owners()
-    [pins] = state.rows("SELECT owners, signature FROM team")
+    [pins] = stored_pins(state)
     return msgspec.json.encode(_Export(locked_key, *pins)).decode()
 
 

@@ -50,3 +50,8 @@ class Ledger:
 
     def release(self, entry: int) -> None:
         self._state.execute("DELETE FROM model_calls WHERE id = ?", entry)
+
+
+def calls_of_run(state: Database, run: str) -> list[tuple[float, float]]:
+    """The time and the cost of each call that a run made."""
+    return state.rows("SELECT called, ifnull(cost, 0) FROM model_calls WHERE run = ?", run)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from hive_brain.core.database import Database
 from hive_brain.core.errors import HiveError, NotFoundError
 from hive_brain.core.fields import FilePath
 from hive_brain.core.git import git
@@ -76,6 +77,12 @@ def record_blocked(hive: Hive, found: list[Violation], by: str) -> None:
     rows = [(each.lesson, each.path, each.found, by, time.time()) for each in found]
     with hive.state.transaction() as connection:
         connection.executemany("REPLACE INTO stopped VALUES (?, ?, ?, ?, ?)", rows)
+
+
+def last_blocked(state: Database, lesson: str, limit: int) -> list[tuple[str, str, str, float]]:
+    """What a rule has blocked, newest first: the path, the text found, its author and the time."""
+    sql = "SELECT path, found, author, stopped FROM stopped WHERE lesson = ?"
+    return state.rows(f"{sql} ORDER BY stopped DESC LIMIT ?", lesson, limit)
 
 
 def check_files(hive: Hive, request: CheckRequest) -> Checked:

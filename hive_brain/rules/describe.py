@@ -8,6 +8,7 @@ from hive_brain.core.fields import Line
 from hive_brain.hive import Hive
 from hive_brain.lessons.book import Book
 from hive_brain.lessons.model import Lesson, Status
+from hive_brain.rules.checks import last_blocked
 
 _MOST_SHOWN = 50
 
@@ -48,10 +49,7 @@ def why_lesson(hive: Hive, request: LessonReference) -> WhyLesson:
     hive.wait_until_current(for_lessons=True)
     book = Book.of(hive)
     lesson = book.find(request.id)
-    sql = (
-        "SELECT path, found, author, stopped FROM stopped WHERE lesson = ? ORDER BY 4 DESC LIMIT ?"
-    )
-    rows = hive.state.rows(sql, lesson.id, _MOST_SHOWN)
+    rows = last_blocked(hive.state, lesson.id, _MOST_SHOWN)
     return WhyLesson(
         **asdict(lesson),
         blocked_lessons=[other for other in book.lessons if lesson.id in other.blocked_by],

@@ -17,7 +17,7 @@ import httpx
 
 from hive_brain.core.errors import ModelUnavailableError
 from hive_brain.core.settings import Chroma
-from hive_brain.core.state import open_state
+from hive_brain.core.state import open_state, read_machine_id
 from hive_brain.index.catalog import VectorSlot
 from hive_brain.index.stores import set_aside
 from hive_brain.location.evidence import StateFolder
@@ -131,7 +131,7 @@ def _owners(folder: Path) -> list[str]:
     our names on it: the machine's id, then those that our collections may have from before."""
     dirs = StateFolder(str(folder.parents[1])).dirs
     with closing(open_state(dirs)) as state:
-        ids = [state.value("SELECT id FROM machine"), *former_machine_ids(dirs)]
+        ids = [read_machine_id(state), *former_machine_ids(dirs)]
     # Format 1 went by host name and folder.
     folders = (Path(state, *folder.parts[-2:]) for state in (dirs.state, *former_states(dirs)))
     hosts = (f"{socket.gethostname()} {each}".encode(errors="replace") for each in folders)

@@ -94,6 +94,12 @@ class Journal:
         digests = digest_of(text.encode()), digest_before_purge(text)
         return bool(self._state.value(sql, *digests, path))
 
+    def act_that_wrote(self, path: str, digest: str | None) -> str | None:
+        """The id of the last act that left a note with this content."""
+        sql = "SELECT act FROM writes WHERE path = ? AND digest = ? ORDER BY id DESC LIMIT 1"
+        act: str | None = self._state.value(sql, path, digest)
+        return act
+
     def paths_written(self, what: str) -> list[str]:
         return self._state.column("SELECT DISTINCT path FROM writes WHERE what = ?", what)
 

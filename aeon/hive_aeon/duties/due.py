@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from itertools import islice
 
+from hive_aeon.runs.records import redate_runs
 from hive_aeon.workflows.workflow import Workflow
 from hive_brain.core.database import Database
 from hive_brain.core.dates import now
@@ -12,11 +13,6 @@ from hive_brain.core.dates import now
 # As in cron: after a step back of less than this, a scheduled time that comes again is not rerun.
 _SMALL_STEP_SECONDS = 3 * 3600
 _SLACK_SECONDS = 1
-# A millisecond apart, so that they keep their order.
-_REDATE_RUNS = """
-UPDATE runs SET started = ?1 - ((SELECT max(rowid) FROM runs) - rowid) / 1e3, ended = min(ended, ?1)
-WHERE started > ?1 OR ended > ?1
-"""
 
 
 def last_due(state: Database, duty: Workflow, *, seconds_ahead: float = 0) -> datetime:
@@ -77,7 +73,7 @@ def rewind(state: Database, duties: list[Workflow]) -> None:
     """Bring the times that now lie in the future back to the present. Reports keep their own."""
     with state.transaction() as connection:
         present = time.time()
-        connection.execute(_REDATE_RUNS, (present - 0.001,))  # No follower takes them for new.
+        redate_runs(connection, present - 0.001)  # No follower takes them for new.
         for duty in duties:
             sql = "UPDATE duties SET last_due = ? WHERE name = ? AND last_due > ?"
             connection.execute(sql, (present, duty.key, present + leeway(duty)))

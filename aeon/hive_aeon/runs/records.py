@@ -1,5 +1,6 @@
 """The record of runs. Each step is on disk before the next begins, so that a run can resume."""
 
+import sqlite3
 import time
 from typing import Any, Literal
 
@@ -13,6 +14,7 @@ from hive_brain.core.errors import HiveError, NotFoundError
 from hive_brain.core.locks import Lock
 from hive_brain.index.entry import key_of
 from hive_brain.notes.model import fold
+from hive_brain.vault.journal import Journal
 
 RUNS_KEPT = 200
 
@@ -145,9 +147,8 @@ class History:
 
     def authors(self, path: str, digest: str | None, moment: float) -> set[str]:
         """The workflows that led to a note's having this content since this moment."""
-        last_write = "SELECT act FROM writes WHERE path = ? AND digest = ? ORDER BY id DESC LIMIT 1"
         during = "started <= ?1 AND (ended IS NULL OR ended >= ?1)"
-        writer = self._state.value(last_write, path, digest)
+        writer = Journal(self._state).act_that_wrote(path, digest)
         # A program's writes are not journalled, so it answers for all that changed while it ran.
         return {
             name
@@ -170,3 +171,10 @@ class BusyError(HiveError):
 
 def lock_for(dirs: VaultDirs, name: str) -> Lock:
     return Lock(dirs.file(f"run-{key_of(fold(name)):x}.lock"))
+
+
+def redate_runs(connection: sqlite3.Connection, latest: float) -> None:
+    """Move runs that lie after `latest` back to it, a millisecond apart to keep their order."""
+    sql = """UPDATE runs SET started = ?1 - ((SELECT max(rowid) FROM runs) - rowid) / 1e3,
+        ended = min(ended, ?1) WHERE started > ?1 OR ended > ?1"""
+    connection.execute(sql, (latest,))

@@ -9,6 +9,7 @@ from hive_aeon.runs.records import History, Run, StepReport
 from hive_aeon.workflows.library import find_workflow, load_workflows
 from hive_brain.core.fields import NoFields
 from hive_brain.hive import Hive
+from hive_brain.llm.ledger import calls_of_run
 from hive_brain.notes.model import fold
 from hive_brain.service.diffs import Change, changes_of
 from hive_brain.vault.problem import Problem
@@ -115,7 +116,7 @@ def describe_run(hive: Hive, request: RunReference) -> RunDetail:
     run, _ = history.find(request.run)
     is_running = any(other.id == run.id for other, _ in history.unended())
     steps = [StepDetail(report) for report in (history.steps(run.id) if is_running else run.steps)]
-    calls = hive.state.rows("SELECT called, ifnull(cost, 0) FROM model_calls WHERE run = ?", run.id)
+    calls = calls_of_run(hive.state, run.id)
     for called, cost in calls if steps else ():
         _step_at(steps, called).cost += cost
     for change in changes_of(hive, run.id) if steps else ():

@@ -17,7 +17,7 @@ from hive_brain.core.database import Database
 from hive_brain.core.errors import NotFoundError
 from hive_brain.core.fields import NoFields
 from hive_brain.core.secrets import MASK
-from hive_brain.history.commands import conversations
+from hive_brain.history.commands import commands_version, conversations
 from hive_brain.history.shell import PATH
 from hive_brain.hive import Hive
 from hive_brain.vault.files import digest_of
@@ -28,8 +28,6 @@ LEARNED_FROM = "learned-from"
 # A person should be able to read them all. More appear as these are settled.
 _MOST_DRAFTS = 10
 _STEPS_IN_A_NAME = 3
-_VERSION = """SELECT max(id), count(*), total(is_ok + 1), (SELECT count(*) FROM settled_drafts)
-    FROM commands"""
 _PLACEHOLDERS = {
     VALUE: "differed from one time to the next",
     PATH: "stands for a path on one machine",
@@ -56,7 +54,8 @@ def list_drafts(hive: Hive, request: NoFields) -> list[Draft]:
     """Procedures that agents repeated with success, for a person to accept as skills."""
     names = {file.parent.name for file in shipped_skills()}
     drafts = []
-    for procedure in _procedures(hive.state, *hive.state.rows(_VERSION)):
+    settled = hive.state.value("SELECT count(*) FROM settled_drafts")
+    for procedure in _procedures(hive.state, (commands_version(hive.state), settled)):
         name = _name(procedure)
         if name in names or hive.writer.exists(skill_path(name)):
             name = skill_name(f"{name[:50]} {digest_of(str(procedure.shapes).encode())[:6]}")
