@@ -20,6 +20,7 @@ from helpers.vault import Vault
 from helpers.workflows import workflow
 from hive_aeon.routes import RUN_WORKFLOW
 from hive_aeon.runs.approvals import approve
+from hive_aeon.steps import KINDS
 from hive_aeon.workflows.library import find_workflow
 from hive_brain.core.routes import EVOLVE, FORGET, PROPOSE, RESOLVE, USAGE
 from hive_brain.hooks.other_editors import note_touch, publish
@@ -51,7 +52,7 @@ def fill(vault):
     vault.write("Workflows/Gated.md", workflow(*gated, report))
     with vault.open() as hive:
         for name in ("Weekly", "Gated"):
-            approve(hive.state, find_workflow(hive, name))
+            approve(hive.state, find_workflow(hive, KINDS, name))
         note_touch(hive, ("oak", "src/app.py"), "s1", "codex")
         publish(hive)
     for name in ("Weekly", "Gated"):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec.structs import replace
 
-from hive_aeon.agent.context import History, Results, as_data
+from hive_aeon.agent.conversation import History, Results, as_data
 from hive_aeon.agent.folder import Folder
 from hive_aeon.agent.meter import Meter
 from hive_aeon.agent.steering import Desk

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple
 import msgspec
 from msgspec import Meta, Struct
 
-from hive_aeon.agent.context import HANDLE_PREFIX, Results, as_data
+from hive_aeon.agent.conversation import HANDLE_PREFIX, Results, as_data
 from hive_aeon.agent.folder import Folder
 from hive_aeon.agent.programs import run_program
 from hive_aeon.agent.task import ToolError

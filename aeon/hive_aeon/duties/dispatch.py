@@ -8,8 +8,8 @@ from contextlib import contextmanager
 
 from hive_aeon.duties import due
 from hive_aeon.duties.problems import last_run
-from hive_aeon.runs import failures, runner
-from hive_aeon.runs.records import BusyError, Run
+from hive_aeon.runs import runner
+from hive_aeon.runs.records import BusyError, Run, is_paused
 from hive_aeon.runs.runner import Cause
 from hive_aeon.workflows.step import STOPPING
 from hive_aeon.workflows.workflow import Workflow
@@ -107,7 +107,7 @@ class Dispatcher:
         # Before the run, or one that a crash cut short would be both resumed and made up.
         due.mark_due(hive.state, duty)
         last = last_run(hive, duty)
-        if failures.is_paused(hive.state, duty) or (last and last.outcome == "waiting"):
+        if is_paused(hive.state, duty) or (last and last.outcome == "waiting"):
             return
         log.info("duty %s %s", duty.name, runner.run(hive, duty, cause=cause).outcome)
 

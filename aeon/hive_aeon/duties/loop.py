@@ -14,6 +14,7 @@ from hive_aeon.duties import problems as attention
 from hive_aeon.duties.dispatch import Dispatcher
 from hive_aeon.duties.due import Clock, rewind
 from hive_aeon.runs.runner import Cause
+from hive_aeon.steps import KINDS
 from hive_aeon.workflows.library import load_workflows, workflow_notes
 from hive_aeon.workflows.machines import is_on_duty_here
 from hive_aeon.workflows.timing import Timing
@@ -137,7 +138,7 @@ class Aeon:
         return min(max(changed, earliest), time.time())  # A file server's clock may be ahead.
 
     def _load(self) -> None:
-        workflows = load_workflows(self._hive)
+        workflows = load_workflows(self._hive, KINDS)
         duties = {w.key: w for w in workflows if is_on_duty_here(self._hive, w) and not w.problem}
         due.track(self._hive.state, duties.values(), self._saved)
         self._workflows, self._dispatcher.duties = workflows, duties

@@ -6,7 +6,8 @@ from msgspec import Struct
 
 from hive_aeon.duties import due
 from hive_aeon.duties.problems import held_up
-from hive_aeon.runs import failures
+from hive_aeon.runs.records import is_paused, reset_failures
+from hive_aeon.steps import KINDS
 from hive_aeon.workflows import machines
 from hive_aeon.workflows.library import as_if_saved, find_workflow, load_workflows
 from hive_aeon.workflows.workflow import Workflow
@@ -54,12 +55,12 @@ class Keeper(Struct):
 def list_duties(hive: Hive, request: NoFields) -> list[Duty]:
     """The workflows that run by themselves, and their next runs."""
     hive.wait_for_edits()
-    return [_describe(hive, w) for w in load_workflows(hive) if w.is_duty and not w.problem]
+    return [_describe(hive, w) for w in load_workflows(hive, KINDS) if w.is_duty and not w.problem]
 
 
 def fuse_duty(hive: Hive, request: FuseRequest) -> Duty:
     """Make a workflow a duty, by setting the properties of its note."""
-    workflow = find_workflow(hive, request.name)
+    workflow = find_workflow(hive, KINDS, request.name)
     says_when = request.schedule or request.every or request.on_change or request.after
     if not (says_when or (request.machine and workflow.is_duty)):
         raise UsageError("say when it runs: give schedule, every, on_change or after")
@@ -80,7 +81,7 @@ def pause_duty(hive: Hive, request: DutyReference) -> Duty:
 def resume_duty(hive: Hive, request: DutyReference) -> Duty:
     """End a duty's pause, whether a person or its failures began it."""
     duty = _find_duty(hive, request.name)
-    failures.forgive(hive.state, duty)
+    reset_failures(hive.state, duty)
     return _edit(hive, duty, _enabling(duty), "aeon resume")
 
 
@@ -91,7 +92,7 @@ def take_over(hive: Hive, request: NoFields) -> Keeper:
 
 
 def _find_duty(hive: Hive, name: str) -> Workflow:
-    if not (workflow := find_workflow(hive, name)).is_duty:
+    if not (workflow := find_workflow(hive, KINDS, name)).is_duty:
         raise HiveError(f"{workflow.name} is no duty; `hive-brain aeon fuse` makes it one")
     return workflow
 
@@ -105,7 +106,7 @@ def _edit(hive: Hive, workflow: Workflow, values: Mapping[str, Value], what: str
     (stored,) = hive.catalog.notes([key_of(workflow.path)])
     edit = prepare_edit(hive, stored.note, values)
     try:
-        edited = as_if_saved(hive, workflow.path, edit.text)
+        edited = as_if_saved(hive, KINDS, workflow.path, edit.text)
     except HiveError as error:
         raise UsageError(f"nothing was changed, as it would give {error}") from error
     write(hive, [edit], Act.new(what))
@@ -113,7 +114,7 @@ def _edit(hive: Hive, workflow: Workflow, values: Mapping[str, Value], what: str
 
 
 def _describe(hive: Hive, duty: Workflow) -> Duty:
-    enabled = duty.enabled and not failures.is_paused(hive.state, duty)
+    enabled = duty.enabled and not is_paused(hive.state, duty)
     runs_here = enabled and machines.is_on_duty_here(hive, duty)
     runs = due.next_runs(hive.state, duty, _RUNS_AHEAD if runs_here else 0)
     return Duty(

@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-from hive_aeon.runs import failures
 from hive_aeon.runs.dry_run import awaits_approval
-from hive_aeon.runs.records import History, Run
+from hive_aeon.runs.records import MAX_FAILURES, History, Run, is_paused
 from hive_aeon.workflows.machines import is_on_duty_here, is_this_machine, keeper
 from hive_aeon.workflows.workflow import Workflow
 from hive_brain.hive import Hive
@@ -30,10 +29,10 @@ def held_up(hive: Hive, duty: Workflow) -> Holdup | None:
     if not is_on_duty_here(hive, duty):
         return None
     last = last_run(hive, duty)
-    if failures.is_paused(hive.state, duty):
+    if is_paused(hive.state, duty):
         cause = f" ({last.steps[-1].detail})" if last and last.steps else ""
         fix = f'edit it, or `hive-brain aeon resume "{duty.name}"`'
-        return Holdup(f"paused after {failures.LIMIT} failures in a row{cause}; {fix}")
+        return Holdup(f"paused after {MAX_FAILURES} failures in a row{cause}; {fix}")
     if awaits_approval(hive, duty):
         return Holdup(f'it needs approval: `hive-brain workflow approve "{duty.name}"`')
     if last and (last.outcome == "waiting" or last.interrupted):

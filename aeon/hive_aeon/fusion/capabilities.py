@@ -7,11 +7,13 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from hive_aeon.fusion.matching import Task, intents_of, rank, telling_words
-from hive_aeon.fusion.parts import all_parts
+from hive_aeon.fusion.parts.index import all_parts
 from hive_aeon.fusion.parts.part import Part, PartKind
-from hive_aeon.fusion.review import review
-from hive_brain.core.errors import ModelUnavailableError
+from hive_aeon.lookup.matching import Task, intents_of, rank, telling_words
+from hive_aeon.runs.dry_run import gates_of, missing_inputs, preview
+from hive_aeon.steps import KINDS
+from hive_aeon.workflows.library import find_workflow
+from hive_brain.core.errors import HiveError, ModelUnavailableError
 from hive_brain.core.fields import FilePath
 from hive_brain.core.secrets import mask_new_lines
 from hive_brain.hive import Hive
@@ -135,3 +137,13 @@ def _text(intents: list[Intent], asked: int) -> str:
 
 def _label(option: Option) -> str:
     return f"{option.kind} {option.name}"
+
+
+def review(hive: Hive, name: str) -> tuple[list[str], list[str]]:
+    """Its side effects and gates, and what it lacks."""
+    try:
+        shown = preview(hive, find_workflow(hive, KINDS, name))
+    except HiveError as error:
+        return [], [str(error)]
+    writes = [f"writes {what}" for step in shown.steps for what in step.writes]
+    return gates_of(shown) + writes, missing_inputs(shown)

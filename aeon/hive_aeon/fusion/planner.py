@@ -1,22 +1,84 @@
-"""Chooses an existing part for each intent of a goal, and joins them up as steps."""
+"""Composes a workflow for a goal from existing parts, and saves it. It runs nothing."""
 
+import re
+import shlex
 from pathlib import Path
+from typing import Literal
+
+import yaml
+from msgspec import Struct
 
 from hive_aeon.fusion.capabilities import best_parts
-from hive_aeon.fusion.matching import telling_words
 from hive_aeon.fusion.parts.agents import project_commands
+from hive_aeon.fusion.parts.index import vault_parts
 from hive_aeon.fusion.parts.part import Part
-from hive_aeon.fusion.parts.vault import vault_parts
 from hive_aeon.fusion.recipes import Setting, Typed, literal, program, recipe_for
-from hive_aeon.workflows.library import find_workflow
-from hive_brain.core.errors import HiveError
+from hive_aeon.lookup.files import project_root
+from hive_aeon.lookup.matching import Task, intents_of, telling_words
+from hive_aeon.runs.dry_run import Preview, gates_of, missing_inputs, preview
+from hive_aeon.steps import KINDS
+from hive_aeon.workflows.library import as_if_saved, find_workflow
+from hive_brain.core.errors import HiveError, UsageError, WriteRefusedError
+from hive_brain.core.fields import AbsolutePath
+from hive_brain.core.secrets import mask_new_lines
 from hive_brain.hive import Hive
 from hive_brain.llm.ask import has_model
-from hive_brain.notes.model import fold
+from hive_brain.notes.model import fold, stem_of
+from hive_brain.vault.journal import Act
+from hive_brain.vault.names import portable_name
+
+_WORDS_IN_A_NAME = 6
+_TIMING = re.compile(
+    r"(?i)^(?:every|each) (?:\d+ )?(?:\w*day|night|morning|evening|minute|hour|week|month)s?\b"
+    r"(?: at [\d:]+(?: ?[ap]m)?)?,? *(?=\w)"
+)
 
 _GIVES_TEXT = {"recall", "answer", "run", "http", "llm", "agent"}
 # The share of their words that an intent and a workflow's summary have in common, if they agree.
 _SAME_PURPOSE = 0.6
+
+
+class FuseWorkflowRequest(Struct, forbid_unknown_fields=True):
+    goal: Task
+    name: str | None = None
+    # The caller's working folder. Programs run in the repository around it.
+    cwd: AbsolutePath | None = None
+
+
+class FusedWorkflow(Struct):
+    name: str
+    path: str
+    outcome: Literal["created", "unchanged"]
+    dry_run: Preview
+    gates: list[str]
+    missing: list[str]
+
+
+def fuse_workflow(hive: Hive, request: FuseWorkflowRequest) -> FusedWorkflow:
+    """Compose a saved workflow for a goal from existing parts."""
+    goal = " ".join(mask_new_lines(request.goal)[0].split())
+    work = _TIMING.sub("", goal)
+    if not telling_words(work):
+        raise UsageError("the goal names nothing to do; give its steps in order, in plain words")
+    intents = intents_of(work)
+    title = request.name or " ".join(re.findall(r"[\w']+", intents[0])[:_WORDS_IN_A_NAME])
+    path = hive.writer.resolve(f"Workflows/{portable_name(title[:1].upper() + title[1:])}.md")
+    name = stem_of(path)
+    planner = Planner(hive, name, project_root(request.cwd) if request.cwd else None)
+    for intent in intents:
+        planner.add(intent)
+    text = _note(goal, planner)
+    if (old := hive.writer.read(path)) and old.text != text:
+        raise WriteRefusedError(f"{path} exists already, and is left alone; choose another --name")
+    # Checked among the others before it is saved, so that a faulty one never is.
+    shown = preview(hive, as_if_saved(hive, KINDS, path, text))
+    if not old:
+        hive.writer.create(path, text, Act.new("workflow fuse"))
+    missing = planner.missing + missing_inputs(shown)
+    if work != goal:
+        missing.append(f"its schedule: hive-brain aeon fuse {shlex.quote(name)} --schedule CRON")
+    gates = gates_of(shown)
+    return FusedWorkflow(name, path, "unchanged" if old else "created", shown, gates, missing)
 
 
 class Planner:
@@ -73,8 +135,14 @@ class Planner:
         return {"agent": {"task": literal(task), "folder": literal(setting.project)}}
 
     def _call(self, part: Part) -> Typed:
-        inputs = find_workflow(self._hive, part.name).plan.inputs
+        inputs = find_workflow(self._hive, KINDS, part.name).plan.inputs
         needed = [name for name, default in inputs.items() if default is None]
         self.inputs |= dict.fromkeys(needed, "")
         passed = {"inputs": {name: f"{{{{ inputs.{name} }}}}" for name in needed}} if needed else {}
         return {"workflow": {"name": part.name, **passed}}
+
+
+def _note(goal: str, planner: Planner) -> str:
+    plan = ({"inputs": planner.inputs} if planner.inputs else {}) | {"steps": planner.steps}
+    block = yaml.safe_dump(plan, sort_keys=False, allow_unicode=True, width=10_000)
+    return f"---\ntype: workflow\n---\nGoal: {goal}\n\n```yaml\n{block}```\n"

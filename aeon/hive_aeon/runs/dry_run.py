@@ -7,7 +7,6 @@ from typing import Any
 from msgspec import Struct
 
 from hive_aeon.runs.approvals import is_approved
-from hive_aeon.steps import KINDS, gate
 from hive_aeon.workflows.machines import label
 from hive_aeon.workflows.plan import Step
 from hive_aeon.workflows.templating import is_template, variables_at
@@ -67,7 +66,7 @@ def preview_steps(
 ) -> Iterator[StepPreview]:
     for number, step in enumerate(workflow.steps, 1):
         arguments = step.arguments if inputs is None else _foreseen(hive, workflow, step, inputs)
-        effects, callee = KINDS[step.kind].effects(hive, arguments), workflow.callee(step)
+        effects, callee = workflow.kinds[step.kind].effects(hive, arguments), workflow.callee(step)
         control = {
             "for each of": step.for_each,
             "if": step.condition,
@@ -80,7 +79,6 @@ def preview_steps(
             id=step.id,
             control=[f"{what} {str(value).strip()}" for what, value in control.items() if value],
             calls=callee.name if callee else None,
-            asks=gate.Arguments(**arguments).message if step.kind == "gate" else None,
             needs_approval=effects.needs_approval,
             **effects._asdict(),
         )
@@ -97,5 +95,20 @@ def _foreseen(hive: Hive, workflow: Workflow, step: Step, inputs: dict[str, str]
     arguments = dict(step.arguments)
     for name, value in step.arguments.items():
         with suppress(Exception):  # A template can raise anything.
-            arguments[name] = KINDS[step.kind].fill_in(name, value, variables)
+            arguments[name] = workflow.kinds[step.kind].fill_in(name, value, variables)
     return arguments
+
+
+def gates_of(shown: Preview) -> list[str]:
+    """Where a person has a say."""
+    gates = []
+    for step in shown.steps:
+        standing = "approved" if shown.approved else "needs approval"
+        for effect in ("runs", "contacts", "spends"):
+            gates += [f"{effect} {what} ({standing})" for what in getattr(step, effect)]
+        gates += [f"waits for a person: {step.asks}"] if step.asks else []
+    return gates
+
+
+def missing_inputs(shown: Preview) -> list[str]:
+    return [f"--input {name}=VALUE" for name, value in shown.inputs.items() if value is None]

@@ -14,7 +14,6 @@ import msgspec
 
 from hive_aeon.runs.approvals import is_approved
 from hive_aeon.runs.records import History, Origin, Run, StepReport, lock_for
-from hive_aeon.steps import KINDS
 from hive_aeon.workflows.machines import label, writes_shared_notes
 from hive_aeon.workflows.plan import Step, with_defaults
 from hive_aeon.workflows.step import Context, Effects, Outcome, Result, StepError
@@ -44,10 +43,11 @@ class Execution:
         self._history = History(hive.state)
 
     def proceed(self) -> Outcome:
-        may_share = partial(writes_shared_notes, self._hive, self._workflow)
-        context = Context(self._hive, self._workflow.path, self._run.id, may_share=may_share)
+        hive, workflow = self._hive, self._workflow
+        may_share = partial(writes_shared_notes, hive, workflow)
+        context = Context(hive, workflow.path, self._run.id, workflow.kinds, may_share=may_share)
         try:
-            self._steps(context, self._workflow, self._origin.inputs, "")
+            self._steps(context, workflow, self._origin.inputs, "")
         except StepError as error:
             return error.outcome
         return "succeeded"
@@ -109,7 +109,7 @@ class Execution:
         report: StepReport,
         variables: Variables,
     ) -> Result:
-        kind, typed = KINDS[step.kind], step.arguments
+        kind, typed = workflow.kinds[step.kind], step.arguments
         filled = {name: kind.fill_in(name, typed[name], variables) for name in typed}
         arguments, effects = read_request(kind.arguments, filled), kind.effects(self._hive, filled)
         while True:
@@ -137,7 +137,7 @@ class Execution:
         with nullcontext() if mostly_waits else _COMPUTING:
             give_way()
             context.check()
-            return KINDS[report.kind].run(context, arguments)
+            return context.kinds[report.kind].run(context, arguments)
 
     def _call(
         self, context: Context, caller: Workflow, position: str, name: str, inputs: dict[str, str]

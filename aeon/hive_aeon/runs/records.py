@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct, field
 
 from hive_aeon.workflows.step import Outcome
+from hive_aeon.workflows.workflow import Workflow
 from hive_brain.core.database import Database
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.errors import HiveError, NotFoundError
@@ -19,6 +20,8 @@ from hive_brain.vault.journal import Journal
 RUNS_KEPT = 200
 
 Trigger = Literal["manual", "schedule", "on_change", "after"]
+
+MAX_FAILURES = 3
 
 
 class StepReport(Struct):
@@ -178,3 +181,26 @@ def redate_runs(connection: sqlite3.Connection, latest: float) -> None:
     sql = """UPDATE runs SET started = ?1 - ((SELECT max(rowid) FROM runs) - rowid) / 1e3,
         ended = min(ended, ?1) WHERE started > ?1 OR ended > ?1"""
     connection.execute(sql, (latest,))
+
+
+def count_outcome(state: Database, workflow: Workflow, run: Run) -> None:
+    """A success or an edit starts the count again. Trying it by hand does not add to it."""
+    before = _failures_in_a_row(state, workflow)
+    if run.outcome == "succeeded" and before:
+        reset_failures(state, workflow)
+    elif run.outcome in ("failed", "timed_out") and run.trigger != "manual":
+        sql = "REPLACE INTO failures VALUES (?, ?, ?)"
+        state.execute(sql, workflow.key, workflow.digest, before + 1)
+
+
+def reset_failures(state: Database, workflow: Workflow) -> None:
+    state.execute("DELETE FROM failures WHERE name = ?", workflow.key)
+
+
+def is_paused(state: Database, workflow: Workflow) -> bool:
+    return _failures_in_a_row(state, workflow) >= MAX_FAILURES
+
+
+def _failures_in_a_row(state: Database, workflow: Workflow) -> int:
+    sql = "SELECT count FROM failures WHERE name = ? AND digest = ?"
+    return int(state.value(sql, workflow.key, workflow.digest) or 0)

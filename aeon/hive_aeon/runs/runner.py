@@ -6,10 +6,9 @@ from contextlib import contextmanager, nullcontext, suppress
 
 from msgspec import Struct
 
-from hive_aeon.runs import failures
 from hive_aeon.runs.dry_run import preview_steps
 from hive_aeon.runs.execution import Execution
-from hive_aeon.runs.records import BusyError, History, Origin, Run, Trigger, lock_for
+from hive_aeon.runs.records import BusyError, History, Origin, Run, Trigger, count_outcome, lock_for
 from hive_aeon.workflows.plan import with_defaults
 from hive_aeon.workflows.step import Interrupted
 from hive_aeon.workflows.workflow import Workflow
@@ -102,7 +101,7 @@ def _proceed(hive: Hive, workflow: Workflow, report: Run, origin: Origin) -> Run
             report.interrupted = False
             # A duty is not paused for the disk's fault, or it would stay so when that is mended.
             if report.outcome == "succeeded" or takes_writes(hive.dirs.vault):
-                failures.count(hive.state, workflow, report)
+                count_outcome(hive.state, workflow, report)
     finally:
         conclude(hive, report, origin, workflow)
         ending = "interrupted" if report.interrupted else report.outcome.replace("_", " ")

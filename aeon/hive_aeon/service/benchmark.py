@@ -11,9 +11,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from hive_aeon.fusion.capabilities import CapabilitiesRequest, capabilities
-from hive_aeon.fusion.files import text_of
-from hive_aeon.fusion.parts import all_parts
-from hive_aeon.fusion.parts.vault import workflow_parts
+from hive_aeon.fusion.parts.index import all_parts, workflow_parts
+from hive_aeon.lookup.files import text_of
 from hive_aeon.runs.runner import past_runs
 from hive_brain.core.dates import now
 from hive_brain.core.errors import HiveError, UsageError

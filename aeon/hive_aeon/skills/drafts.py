@@ -9,10 +9,9 @@ from pathlib import PurePosixPath
 
 from msgspec import Struct
 
-from hive_aeon.skills.fuse import skill_path
+from hive_aeon.skills.install import shipped_skills
+from hive_aeon.skills.library import skill_name, skill_path, skill_text
 from hive_aeon.skills.procedures import VALUE, Procedure, find_procedures, naming_words, work_in
-from hive_aeon.skills.shipped import shipped_skills
-from hive_aeon.skills.skill_file import skill_name, skill_text
 from hive_brain.core.database import Database
 from hive_brain.core.errors import NotFoundError
 from hive_brain.core.fields import NoFields

@@ -1,16 +1,25 @@
-"""Copies skills to where coding agents read them, never over a person's edits."""
+"""Finds the shipped skills, and copies skills to coding agents, never over a person's edits."""
 
 from collections.abc import Iterable, Sequence
+from importlib.resources import files
 from pathlib import Path
 from typing import Literal, TypedDict
 
-from hive_aeon.skills.shipped import AGENT_SKILL_FOLDERS, SKILL_FILE
+from hive_brain.agents.table import AGENTS
 from hive_brain.core.atomic import create_file, replace_file
 from hive_brain.core.errors import HiveError
 from hive_brain.vault.files import digest_of
 from hive_brain.vault.generated import RECEIPT
 
+SKILL_FILE = "SKILL.md"
+# In a project or the home folder. Every agent that we know reads at least one of the two.
+AGENT_SKILL_FOLDERS = tuple(sorted({agent.project.skills for agent in AGENTS.values()}))
+
 Outcome = Literal["created", "updated", "unchanged", "kept"]
+
+
+def shipped_skills() -> list[Path]:
+    return sorted(Path(str(files("hive_brain_data") / "skills")).glob(f"*/{SKILL_FILE}"))
 
 
 class Installed(TypedDict):

@@ -1,15 +1,25 @@
-"""The skills that the vault holds, and what any skill says of itself."""
+"""The SKILL.md format, and the skills that the vault holds."""
 
+import json
+import re
+import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
-from hive_aeon.fusion.files import text_of
-from hive_aeon.skills.shipped import SKILL_FILE
+from hive_aeon.lookup.files import text_of
+from hive_aeon.skills.install import SKILL_FILE
+from hive_brain.core.errors import UsageError
+from hive_brain.core.secrets import mask_new_lines
 from hive_brain.hive import Hive
 from hive_brain.index.catalog import Stored
 from hive_brain.index.entry import reference_key
+from hive_brain.notes.frontmatter import split_frontmatter
 from hive_brain.notes.model import Note
 from hive_brain.notes.parse import parse_note
+from hive_brain.vault.generated import with_fingerprint
+
+MAX_NAME_CHARACTERS = 64
+MAX_DESCRIPTION_CHARACTERS = 1024
 
 
 class About(NamedTuple):
@@ -39,3 +49,42 @@ def read_skill(file: Path) -> Note:
 def describe(skill: Note) -> About:
     name = skill.first("name") or skill.path.split("/")[-2]
     return About(name, skill.first("description") or skill.title, skill.first("metadata.topic"))
+
+
+def skill_path(name: str) -> str:
+    return f"Skills/{skill_name(name)}/{SKILL_FILE}"
+
+
+def skill_name(text: str) -> str:
+    """Lowercase letters and digits, joined by single hyphens."""
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).lower())
+    if not words:
+        raise UsageError(f"{text!r} cannot name a skill: give a name with letters or digits")
+    name = "-".join(words)[:MAX_NAME_CHARACTERS].encode()[:100].decode(errors="ignore")
+    return name.rstrip("-")
+
+
+def skill_text(name: str, description: str, body: str, metadata: dict[str, str]) -> str:
+    entries = "".join(f"  {key}: {_quoted(value)}\n" for key, value in metadata.items())
+    head = (
+        f"---\nname: {name}\ndescription: {_quoted(description)}\n"
+        f"metadata:\n  fused-by: hive-brain\n{entries}"
+    )
+    # Masked here, ahead of the writer, so that the fingerprint is of what reaches the disk.
+    return with_fingerprint(f"{head}---\n\n{mask_new_lines(body)[0]}")
+
+
+def metadata_of(text: str) -> dict[str, str]:
+    properties = split_frontmatter(text.replace("\r\n", "\n")).properties
+    return {
+        key.removeprefix("metadata."): values[0]
+        for key, values in properties.items()
+        if key.startswith("metadata.")
+    }
+
+
+def _quoted(value: str) -> str:
+    # Validators end the frontmatter at the first `---`, even inside a value.
+    value = "".join(filter(str.isprintable, mask_new_lines(value)[0]))
+    value = re.sub(r"-{3,}", "—", value)[:MAX_DESCRIPTION_CHARACTERS]
+    return json.dumps(value, ensure_ascii=False)

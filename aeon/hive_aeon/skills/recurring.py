@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
-from hive_aeon.fusion.matching import telling_words
-from hive_aeon.fusion.parts.vault import workflow_parts
+from hive_aeon.lookup.matching import telling_words
 from hive_aeon.skills.compose import SECTION_OF_TYPE, STEPS
-from hive_aeon.skills.fuse import Fused, Reword, fuse_skill, skill_path
-from hive_aeon.skills.library import describe, vault_skills
-from hive_aeon.skills.proven import proven_workflows
-from hive_aeon.workflows.library import load_workflows
+from hive_aeon.skills.fuse import Fused, Reword, fuse_skill
+from hive_aeon.skills.library import describe, skill_path, vault_skills
+from hive_aeon.skills.sources import proven_workflows
+from hive_aeon.workflows.library import describe_workflows, load_workflows
 from hive_aeon.workflows.machines import writes_shared_notes
+from hive_aeon.workflows.step import Kinds
 from hive_brain.core.errors import NotFoundError, WriteRefusedError
 from hive_brain.hive import Hive
 from hive_brain.index.memory.lifetimes import out_of_force
@@ -30,7 +30,9 @@ _WORDS_OF_A_TITLE, _WORDS_OF_A_NAME = 10, 2
 _ORDERING = frozenset(telling_words("first finally last step always never avoid run"))
 
 
-def fuse_recurring(hive: Hive, act: Act, reword: Reword | None) -> tuple[list[Fused], list[str]]:
+def fuse_recurring(
+    hive: Hive, kinds: Kinds, act: Act, reword: Reword | None
+) -> tuple[list[Fused], list[str]]:
     """The skills that were looked at, and why others were left alone."""
     hive.wait_until_current()
     fused: list[Fused] = []
@@ -38,13 +40,13 @@ def fuse_recurring(hive: Hive, act: Act, reword: Reword | None) -> tuple[list[Fu
 
     def fuse(topic: str, name: str) -> list[str]:
         try:
-            fused.append(fuse_skill(hive, topic, name, act, reword))
+            fused.append(fuse_skill(hive, kinds, topic, name, act, reword))
         except (NotFoundError, WriteRefusedError) as error:
             left.append(str(error))
             return []
         return fused[-1].sources
 
-    elsewhere = _fused_elsewhere(hive)
+    elsewhere = _fused_elsewhere(hive, kinds)
     for skill in vault_skills(hive):
         about = describe(skill)
         path = skill_path(about.name)
@@ -66,11 +68,11 @@ def fuse_recurring(hive: Hive, act: Act, reword: Reword | None) -> tuple[list[Fu
     return fused, left
 
 
-def _fused_elsewhere(hive: Hive) -> set[str]:
+def _fused_elsewhere(hive: Hive, kinds: Kinds) -> set[str]:
     """The paths of the skills that a duty keeps up to date on another machine."""
     return {
         skill_path(name)
-        for duty in load_workflows(hive)
+        for duty in load_workflows(hive, kinds)
         for step in duty.arguments_of("fuse_skill")
         if (name := step.get("name") or step.get("topic")) and words(name)
         if duty.enabled and not writes_shared_notes(hive, duty)
@@ -88,7 +90,7 @@ def _procedures(hive: Hive) -> Iterator[tuple[str, list[str]]]:
         steps = [n for n in notes if n.memory and SECTION_OF_TYPE[n.memory.type] == STEPS]
         if len(notes) >= _TIMES and len(steps) >= _LEAST_STEPS:
             yield _topic(notes, steps), [note.path for note in notes]
-    for workflow in proven_workflows(hive, workflow_parts(hive), runs=_TIMES):
+    for workflow in proven_workflows(hive, describe_workflows(hive), runs=_TIMES):
         if len(workflow.steps) >= _LEAST_STEPS and telling_words(workflow.name):
             yield workflow.name, [workflow.path]
 

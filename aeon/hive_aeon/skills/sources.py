@@ -1,13 +1,13 @@
 """Gathers what the vault knows on a topic: sound memories, parts of notes, and proven workflows."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from hive_aeon.fusion.matching import telling_words, term_set
-from hive_aeon.fusion.parts.vault import workflow_parts
+from hive_aeon.lookup.matching import telling_words, term_set
+from hive_aeon.runs.runner import past_runs
 from hive_aeon.skills.library import skill_ids
-from hive_aeon.skills.proven import Proven, proven_workflows
-from hive_aeon.workflows.library import load_workflows
+from hive_aeon.workflows.library import Description, describe_workflows, load_workflows
+from hive_aeon.workflows.step import Kinds
 from hive_brain.hive import Hive
 from hive_brain.index.entry import key_of
 from hive_brain.index.stores import lesson_notes
@@ -28,6 +28,15 @@ class Excerpt(NamedTuple):
     is_sure: bool
 
 
+class Proven(NamedTuple):
+    name: str
+    path: str
+    summary: str
+    invoke: str
+    # The kinds of step in its last successful run.
+    steps: list[str]
+
+
 class Sources(NamedTuple):
     excerpts: list[Excerpt]
     workflows: list[Proven]
@@ -38,8 +47,8 @@ class Sources(NamedTuple):
         return titles | {workflow.path: workflow.name for workflow in self.workflows}
 
 
-def gather(hive: Hive, topic: str, skill_path: str) -> Sources:
-    derived = _derived_paths(hive)
+def gather(hive: Hive, kinds: Kinds, topic: str, skill_path: str) -> Sources:
+    derived = _derived_paths(hive, kinds)
     cited = _still_cited(hive, skill_path)
     excerpts = [e for scope in _MOST for e in _excerpts(hive, topic, scope, derived, cited)]
     # In the order they were learned, which does not shift with the ranking.
@@ -49,7 +58,7 @@ def gather(hive: Hive, topic: str, skill_path: str) -> Sources:
             excerpt.note.path,
         )
     )
-    about = [p for p in workflow_parts(hive) if _is_about(topic, f"{p.name} {p.summary}")]
+    about = [p for p in describe_workflows(hive) if _is_about(topic, f"{p.name} {p.summary}")]
     return Sources(excerpts, proven_workflows(hive, about, runs=1)[:_MOST_WORKFLOWS])
 
 
@@ -104,9 +113,9 @@ def _share(topic: str, text: str) -> float:
     return len(term_set(text).intersection(wanted)) / max(len(wanted), 1)
 
 
-def _derived_paths(hive: Hive) -> set[str]:
+def _derived_paths(hive: Hive, kinds: Kinds) -> set[str]:
     """Skills, workflows and their reports. A skill that quoted these would feed on itself."""
-    loaded = load_workflows(hive)
+    loaded = load_workflows(hive, kinds)
     workflows = [workflow.path for workflow in loaded]
     written = {path for own in workflows for path in hive.writer.journal.paths_written(own)}
     # The journal knows only what was written on this machine.
@@ -126,3 +135,15 @@ def _still_cited(hive: Hive, skill_path: str) -> set[str]:
         for link in skill.note.links
         if modified(key_of(f"{link}.md")) <= modified(skill.id)
     }
+
+
+def proven_workflows(hive: Hive, workflows: Iterable[Description], *, runs: int) -> list[Proven]:
+    """Those with this many successful runs. One that fuses skills is not itself a procedure."""
+    proven = []
+    for about in workflows:
+        successes = [run for run in past_runs(hive, about.name) if run.outcome == "succeeded"]
+        if len(successes) >= runs:
+            steps = [step.kind for step in successes[0].steps]
+            if "fuse_skill" not in steps:
+                proven.append(Proven(about.name, about.path, about.summary, about.invoke, steps))
+    return proven

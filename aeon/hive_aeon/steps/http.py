@@ -9,8 +9,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from hive_aeon.steps.credentials import from_environment
-from hive_aeon.workflows.step import Context, Effects, Result
+from hive_aeon.workflows.step import Context, Effects, Kind, Result, from_environment
 from hive_aeon.workflows.templating import is_template, strings_in
 from hive_brain.core.daemon import LOOPBACK
 from hive_brain.core.errors import HiveError
@@ -22,7 +21,7 @@ _POLL_SECONDS = 0.05
 _SPELLED_HOST = re.compile(r"https?://[^/?#{}@\s]+([/?#]|\Z)")
 
 
-class Arguments(Struct, forbid_unknown_fields=True):
+class HttpArguments(Struct, forbid_unknown_fields=True):
     url: str
     # GET, or POST when there is something to send.
     method: Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"] | None = None
@@ -34,7 +33,7 @@ class Arguments(Struct, forbid_unknown_fields=True):
     headers_env: dict[str, str] = {}
 
 
-def run(context: Context, arguments: Arguments) -> Result:
+def _http(context: Context, arguments: HttpArguments) -> Result:
     secrets = from_environment(filter(None, [arguments.token_env, *arguments.headers_env.values()]))
     headers = {header: secrets[name].strip() for header, name in arguments.headers_env.items()}
     if arguments.token_env:
@@ -53,12 +52,12 @@ def run(context: Context, arguments: Arguments) -> Result:
     return Result(answered, values, (answered,))
 
 
-def effects(_hive: Hive, typed: dict[str, Any]) -> Effects:
+def _http_effects(_hive: Hive, typed: dict[str, Any]) -> Effects:
     reads = tuple(f"${name}" for name in _variables(typed))
     return Effects(reads=reads, contacts=(f"{_method(typed)} {typed['url']}",))
 
 
-def check(typed: dict[str, Any]) -> None:
+def _check_http(typed: dict[str, Any]) -> None:
     if not isinstance(typed["url"], str) or not _SPELLED_HOST.match(typed["url"]):
         raise ValueError("url: start with https://HOST/, spelled out, since an approval covers it")
     if any(map(is_template, _variables(typed))):
@@ -87,7 +86,7 @@ def _method(fields: dict[str, Any]) -> str:
 
 
 async def _within_limits(
-    context: Context, arguments: Arguments, headers: dict[str, str]
+    context: Context, arguments: HttpArguments, headers: dict[str, str]
 ) -> tuple[str, int, str]:
     """httpx limits each read; only a cancelled task ends a reply that trickles for ever."""
     exchange = asyncio.create_task(_exchange(arguments, headers))
@@ -96,7 +95,7 @@ async def _within_limits(
     return exchange.result()
 
 
-async def _exchange(arguments: Arguments, headers: dict[str, str]) -> tuple[str, int, str]:
+async def _exchange(arguments: HttpArguments, headers: dict[str, str]) -> tuple[str, int, str]:
     import httpx  # Slow to load, and most workflows do without.
 
     url, content = httpx.URL(arguments.url), bytearray()
@@ -120,3 +119,6 @@ async def _exchange(arguments: Arguments, headers: dict[str, str]) -> tuple[str,
     except httpx.HTTPError as error:
         raise ConnectionError(f"no reply from {url.host} ({error}); check the url") from error
     return url.host, reply.status_code, content.decode(reply.encoding or "utf-8", errors="replace")
+
+
+HTTP = Kind(HttpArguments, _http, _http_effects, "url", _check_http)

@@ -13,8 +13,7 @@ from typing import IO, Any
 from msgspec import Struct
 
 from hive_aeon.runs.processes import MAX_OUTPUT_BYTES, end_of, floods, inherited, started
-from hive_aeon.steps.credentials import from_environment
-from hive_aeon.workflows.step import Context, Effects, Result
+from hive_aeon.workflows.step import Context, Effects, Kind, Result, from_environment
 from hive_aeon.workflows.templating import is_template, strings_in
 from hive_brain.core.errors import HiveError
 from hive_brain.core.secrets import concealed
@@ -33,7 +32,7 @@ _OWN_CODE_FLAG = re.compile(r"-[a-zA-Z]*[ceEp][a-zA-Z]*|--eval|--print")
 _JOINED_CODE_FLAG = re.compile(r"-[a-zA-Z]*?[ceE]|--eval|--print")
 
 
-class Arguments(Struct, forbid_unknown_fields=True):
+class RunArguments(Struct, forbid_unknown_fields=True):
     command: list[str]
     # From the vault's folder.
     cwd: str = "."
@@ -42,7 +41,7 @@ class Arguments(Struct, forbid_unknown_fields=True):
     env: tuple[str, ...] = ()
 
 
-def run(context: Context, arguments: Arguments) -> Result:
+def _run(context: Context, arguments: RunArguments) -> Result:
     secrets, name = from_environment(arguments.env), arguments.command[0]
     vault = context.hive.dirs.vault
     folder = os.path.join(vault, os.path.expanduser(arguments.cwd))
@@ -67,13 +66,13 @@ def run(context: Context, arguments: Arguments) -> Result:
     return Result(f"{name} exited with 0", values, (f"{name} exited with 0",))
 
 
-def effects(_hive: Hive, typed: dict[str, Any]) -> Effects:
+def _run_effects(_hive: Hive, typed: dict[str, Any]) -> Effects:
     folder = f" in {typed['cwd']}" if "cwd" in typed else ""
     reads = tuple(f"${name}" for name in strings_in(typed.get("env", ())))
     return Effects(reads=reads, runs=(shlex.join(typed["command"]) + folder,))
 
 
-def check(typed: dict[str, Any]) -> None:
+def _check_run(typed: dict[str, Any]) -> None:
     command = typed["command"]
     if not isinstance(command, list) or {type(word) for word in command} != {str}:
         raise ValueError("run takes a list such as [git, status], never a shell line")
@@ -120,3 +119,6 @@ def _anywhere(words: list[str]) -> str | None:
     return next(
         (flag for flag, then in pairs if _CODE_FLAG.fullmatch(flag) and is_template(then)), None
     )
+
+
+RUN = Kind(RunArguments, _run, _run_effects, "command", _check_run)

@@ -1,45 +1,66 @@
 """The workflows that the vault holds, each linked to those that it calls."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from hive_aeon.workflows.plan import MAX_STEPS, TOO_MANY_STEPS, Step, with_defaults
+from hive_aeon.workflows.step import Kinds
 from hive_aeon.workflows.workflow import Workflow, digest_of, read_workflow
 from hive_brain.core.errors import HiveError, NotFoundError, UsageError
 from hive_brain.hive import Hive
 from hive_brain.index.catalog import Stored
-from hive_brain.notes.model import fold, stem_of
+from hive_brain.notes.model import Note, fold, stem_of
 from hive_brain.vault.files import UnreadableError, read_file
 
 MAX_CALL_DEPTH = 8
+
+
+class Description(NamedTuple):
+    """What a workflow's note says of it, as indexed. Its steps are not checked."""
+
+    name: str
+    path: str
+    summary: str
+    # The command that runs it.
+    invoke: str
+    # The note from its first code block on.
+    source: str
 
 
 def workflow_notes(hive: Hive) -> set[int]:
     return hive.catalog.having(".type", "workflow")
 
 
-def load_workflows(hive: Hive) -> list[Workflow]:
+def load_workflows(hive: Hive, kinds: Kinds) -> list[Workflow]:
     """Every workflow by name, faulty ones too."""
-    return _link([_load(hive, stored) for stored in hive.catalog.notes(workflow_notes(hive))])
+    return _link(
+        [_load(hive, kinds, stored) for stored in hive.catalog.notes(workflow_notes(hive))]
+    )
 
 
-def find_workflow(hive: Hive, name: str) -> Workflow:
+def find_workflow(hive: Hive, kinds: Kinds, name: str) -> Workflow:
     """The workflow of this name, if it can run."""
     hive.wait_until_current()
     with suppress(NotFoundError):
-        return pick(load_workflows(hive), name)
+        return pick(load_workflows(hive, kinds), name)
     hive.indexer.update()  # It may have been saved this instant, ahead of the watcher.
-    return pick(load_workflows(hive), name)
+    return pick(load_workflows(hive, kinds), name)
 
 
-def as_if_saved(hive: Hive, path: str, text: str) -> Workflow:
+def describe_workflows(hive: Hive) -> list[Description]:
+    return [_describe(s.note) for s in hive.catalog.notes(sorted(workflow_notes(hive)))]
+
+
+def as_if_saved(hive: Hive, kinds: Kinds, path: str, text: str) -> Workflow:
     """The workflow that this note would be among the others, if it could run."""
-    new = read_workflow(path, text.encode())
-    others = [workflow for workflow in load_workflows(hive) if workflow.path != path]
+    new = read_workflow(path, text.encode(), kinds)
+    others = [workflow for workflow in load_workflows(hive, kinds) if workflow.path != path]
     return pick(_link([*others, new]), new.name)
 
 
@@ -108,9 +129,18 @@ def _check_after(workflow: Workflow, by_key: dict[str, Workflow]) -> None:
         raise ValueError(f"line {workflow.after_line}: after: {missing}")
 
 
-def _load(hive: Hive, stored: Stored) -> Workflow:
+def _load(hive: Hive, kinds: Kinds, stored: Stored) -> Workflow:
     note = stored.note
     try:
-        return read_workflow(note.path, read_file(hive.dirs.vault, note.path).data)
+        return read_workflow(note.path, read_file(hive.dirs.vault, note.path).data, kinds)
     except UnreadableError as error:
         return Workflow(stem_of(note.path), note.path, problem=str(error))
+
+
+def _describe(note: Note) -> Description:
+    name = note.first("name") or stem_of(note.path)
+    text = "\n".join(passage.text for passage in note.passages if not passage.is_properties)
+    prose, _, source = text.partition("```")
+    summary = " ".join((note.first("description") or prose).split()) or name
+    invoke = shlex.join(["hive-brain", "workflow", "run", name])
+    return Description(name, note.path, summary, invoke, source)

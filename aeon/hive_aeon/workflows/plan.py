@@ -9,8 +9,7 @@ import yaml
 from jinja2 import TemplateError
 from msgspec import Meta, Struct
 
-from hive_aeon.steps import KINDS
-from hive_aeon.workflows.step import Kind
+from hive_aeon.workflows.step import Kind, Kinds
 from hive_aeon.workflows.templating import bare_expression, check_template, is_template, strings_in
 from hive_brain.core.dates import parse_duration
 from hive_brain.core.errors import UsageError
@@ -57,7 +56,7 @@ class Plan(Struct):
     source: str = ""
 
 
-def read_plan(source: str, first_line: int) -> Plan:
+def read_plan(source: str, first_line: int, kinds: Kinds) -> Plan:
     """Raises ValueError, naming the line of the note and the cause."""
     try:
         with _at(first_line):
@@ -81,7 +80,7 @@ def read_plan(source: str, first_line: int) -> Plan:
     steps: list[Step] = []
     for item, node in zip(items, nodes, strict=True):
         with _at(line := first_line + node.start_mark.line):
-            step = _read_step(item, line)
+            step = _read_step(item, line, kinds)
             _check_names(step, inputs, [earlier.id for earlier in steps if earlier.id])
         steps.append(step)
     if not steps:
@@ -123,18 +122,18 @@ def _read_inputs(typed: object) -> dict[str, str | None]:
     return {_identifier(name): default or None for name, default in typed.items()}
 
 
-def _read_step(item: object, line: int) -> Step:
+def _read_step(item: object, line: int, kinds: Kinds) -> Step:
     fields = dict(item) if isinstance(item, dict) else {}
-    kinds = [name for name in fields if name not in _Options.__struct_encode_fields__]
-    if len(kinds) != 1 or kinds[0] not in KINDS:
-        found = f", not {' and '.join(kinds)}" if kinds else ""
-        raise ValueError(f"a step is one of {', '.join(KINDS)}{found}")
+    named = [name for name in fields if name not in _Options.__struct_encode_fields__]
+    if len(named) != 1 or named[0] not in kinds:
+        found = f", not {' and '.join(named)}" if named else ""
+        raise ValueError(f"a step is one of {', '.join(kinds)}{found}")
     options = read_request(_Options, fields)
     for_each = options.for_each
     return Step(
-        kind=kinds[0],
+        kind=named[0],
         id=options.id and _identifier(options.id),
-        arguments=_read_arguments(kinds[0], fields[kinds[0]]),
+        arguments=_read_arguments(named[0], kinds[named[0]], fields[named[0]]),
         line=line,
         condition=None if options.condition is None else bare_expression(options.condition),
         for_each=bare_expression(for_each) if isinstance(for_each, str) else for_each,
@@ -144,8 +143,7 @@ def _read_step(item: object, line: int) -> Step:
     )
 
 
-def _read_arguments(name: str, typed: object) -> dict[str, Any]:
-    kind = KINDS[name]
+def _read_arguments(name: str, kind: Kind, typed: object) -> dict[str, Any]:
     if isinstance(typed, dict):
         arguments = typed
     elif not typed:

@@ -1,9 +1,10 @@
 """What a kind of step is made of."""
 
 import math
+import os
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
@@ -47,6 +48,8 @@ class Context(NamedTuple):
     hive: Hive
     workflow_path: str
     run_id: str
+    # For a step that reads other workflows.
+    kinds: "Kinds"
     # By `time.monotonic`. A step that can take long gives up then.
     deadline: float = math.inf
     # Runs another workflow, given its name and inputs, as a part of this run.
@@ -83,13 +86,16 @@ class Context(NamedTuple):
 
 
 class Effects(NamedTuple):
-    """What a step would do, a phrase each, for a dry run. The last three need approval."""
+    """What a step would do, a phrase each, for a dry run."""
 
     reads: tuple[str, ...] = ()
     writes: tuple[str, ...] = ()
+    # These three need approval.
     runs: tuple[str, ...] = ()
     contacts: tuple[str, ...] = ()
     spends: tuple[str, ...] = ()
+    # What a gate asks.
+    asks: str | None = None
 
     @property
     def needs_approval(self) -> bool:
@@ -116,3 +122,15 @@ class Kind(NamedTuple):
 
     def fill_in(self, name: str, typed: Any, variables: Mapping[str, Any]) -> Any:
         return render(typed, variables, self.roles.get(name, "text"))
+
+
+# By the name that a workflow gives them. The steps lie above this package, so theirs is passed in.
+Kinds = Mapping[str, Kind]
+
+
+def from_environment(names: Iterable[str]) -> dict[str, str]:
+    """The values of these environment variables. Credentials reach a step only this way."""
+    try:
+        return {name: os.environ[name] for name in names}
+    except KeyError as error:
+        raise HiveError(f"{error.args[0]} is not set; set it where the daemon starts") from error

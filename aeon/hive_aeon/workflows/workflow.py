@@ -6,14 +6,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from functools import lru_cache
+from threading import Lock
 from typing import Any
 
 import msgspec
+from cachetools import LRUCache, cached
 from markdown_it import MarkdownIt
 from msgspec import Struct, field
 from pathspec import GitIgnoreSpec
 
 from hive_aeon.workflows.plan import Plan, Step, read_plan, with_defaults
+from hive_aeon.workflows.step import Kinds
 from hive_aeon.workflows.templating import SWITCH
 from hive_aeon.workflows.timing import Timing, read_timing, read_zone
 from hive_brain.core.errors import UsageError
@@ -32,6 +35,8 @@ class Workflow(Struct):
     name: str
     path: str
     plan: Plan = field(default_factory=Plan)
+    # The kinds of step that it was read with.
+    kinds: Kinds = {}
     timing: Timing | None = None
     on_change: tuple[str, ...] = ()
     after: str | None = None
@@ -84,24 +89,24 @@ def digest_of(content: object) -> str:
     return hashlib.sha256(msgspec.json.encode(content, order="sorted")).hexdigest()
 
 
-@lru_cache(maxsize=_CACHED_NOTES)
-def read_workflow(path: str, data: bytes) -> Workflow:
+@cached(LRUCache(_CACHED_NOTES), lambda path, data, kinds: (path, data, id(kinds)), Lock())
+def read_workflow(path: str, data: bytes, kinds: Kinds) -> Workflow:
     text = readable_text(data, [])
     front = split_frontmatter(text)
-    workflow = Workflow(first_value(front.properties, "name") or stem_of(path), path)
+    workflow = Workflow(first_value(front.properties, "name") or stem_of(path), path, kinds=kinds)
     try:
         if front.problem:
             raise ValueError(front.problem)
         _read_triggers(workflow, front, text)
         source, line = _yaml_block(front)
         _refuse_payloads(data, line, source.count("\n"))
-        workflow.plan = read_plan(source, line)
+        workflow.plan = read_plan(source, line, kinds)
         if workflow.is_duty:
             with_defaults(workflow.plan, {})
     except UsageError as error:
-        return Workflow(workflow.name, path, problem=f"line {line}: {error}")
+        return Workflow(workflow.name, path, kinds=kinds, problem=f"line {line}: {error}")
     except ValueError as error:
-        return Workflow(workflow.name, path, problem=str(error))
+        return Workflow(workflow.name, path, kinds=kinds, problem=str(error))
     # Pausing and resuming are the only edits that leave an approval standing.
     properties = {key: value for key, value in front.properties.items() if key != "enabled"}
     workflow.digest = digest_of([properties, front.body])

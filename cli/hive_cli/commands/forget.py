@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     dirs = find_vault(args.vault)
     if args.purge:
-        from hive_aeon.fusion.files import project_root
+        from hive_aeon.lookup.files import project_root
         from hive_brain.vault.generated import note_project
 
         create_state(dirs)

@@ -102,7 +102,7 @@ def _dismiss(args: Namespace) -> None:
 
 
 def _install(args: Namespace) -> None:
-    from hive_aeon.fusion.files import project_root
+    from hive_aeon.lookup.files import project_root
     from hive_aeon.skills.install import install
     from hive_brain.vault.generated import note_project
 

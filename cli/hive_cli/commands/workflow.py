@@ -78,12 +78,13 @@ def _approve(args: Namespace) -> None:
 
     from hive_aeon.runs.approvals import approve
     from hive_aeon.runs.dry_run import preview
+    from hive_aeon.steps import KINDS
     from hive_aeon.workflows.library import find_workflow
     from hive_brain.hive import Hive
 
     dirs = find_vault(args.vault)
     with Hive.open(dirs, read_only=True) as hive:
-        workflow = find_workflow(hive, args.name)
+        workflow = find_workflow(hive, KINDS, args.name)
         for part in workflow.with_callees().values():
             print(styled(part.path, BOLD), styled(in_stored_order(part.plan.source)), sep="\n")
         print_dry_run(to_builtins(preview(hive, workflow)))

@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from hive_aeon.fusion.files import project_root, text_of
+from hive_aeon.lookup.files import project_root, text_of
 from hive_brain.agents.table import AGENTS, Agent, locate
 from hive_brain.core.errors import UsageError
 from hive_cli.connect.parts import SERVER, Hooks, Part, Plugin, Rules, Server

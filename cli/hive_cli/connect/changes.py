@@ -6,8 +6,7 @@ from functools import reduce
 from pathlib import Path
 from typing import TypedDict
 
-from hive_aeon.skills.install import install, uninstall
-from hive_aeon.skills.shipped import SKILL_FILE, shipped_skills
+from hive_aeon.skills.install import SKILL_FILE, install, shipped_skills, uninstall
 from hive_brain.agents.table import AGENTS
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.errors import HiveError

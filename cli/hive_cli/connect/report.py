@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from pathlib import Path
 
-from hive_aeon.skills.shipped import SKILL_FILE
+from hive_aeon.skills.install import SKILL_FILE
 from hive_brain.agents.table import AGENTS
 from hive_brain.core.text import counted
 from hive_cli.connect.changes import SettingsChange

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from hive_aeon.service.operations import list_problems
+from hive_aeon.service.workflows import list_problems
 from hive_brain.core.daemon import find_daemon
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.errors import HiveError

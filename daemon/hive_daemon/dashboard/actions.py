@@ -7,8 +7,9 @@ from hive_aeon import routes as aeon
 from hive_aeon.routes import DISMISS_DRAFT
 from hive_aeon.runs import approvals
 from hive_aeon.runs.records import Run
-from hive_aeon.service.operations import RunReference, resume_run
+from hive_aeon.service.workflows import RunReference, resume_run
 from hive_aeon.skills.drafts import accept, find_draft
+from hive_aeon.steps import KINDS
 from hive_aeon.workflows.library import find_workflow
 from hive_brain.core import routes as core
 from hive_brain.core import routes as lessons
@@ -59,7 +60,7 @@ def decide_lesson(hive: Hive, request: LessonDecision) -> list[Lesson]:
 
 def approve_workflow(hive: Hive, request: Approval) -> NoFields:
     _person(hive, request)
-    if (workflow := find_workflow(hive, request.name)).digest != request.digest:
+    if (workflow := find_workflow(hive, KINDS, request.name)).digest != request.digest:
         raise HiveError(f"{workflow.name} was edited meanwhile: look at it again")
     approvals.approve(hive.state, workflow)
     return NoFields()

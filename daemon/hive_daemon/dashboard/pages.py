@@ -7,9 +7,10 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 from msgspec import Meta, Struct
 
 from hive_aeon.duties.operations import list_duties
+from hive_aeon.reports.waiting import Queue
 from hive_aeon.runs.dry_run import preview
 from hive_aeon.runs.records import History
-from hive_aeon.service.operations import (
+from hive_aeon.service.workflows import (
     RunReference,
     RunsRequest,
     describe_run,
@@ -17,7 +18,7 @@ from hive_aeon.service.operations import (
     list_runs,
     list_workflows,
 )
-from hive_aeon.service.waiting import Queue
+from hive_aeon.steps import KINDS
 from hive_brain.core.fields import NoFields
 from hive_brain.hive import Hive
 from hive_brain.lessons.book import Book
@@ -143,7 +144,7 @@ def conflicts(hive: Hive, request: Paged) -> Values:
 
 
 def approvals(hive: Hive, request: ApprovalsQuery) -> Values:
-    queue, book = Queue(hive), Book.of(hive)
+    queue, book = Queue(hive, KINDS), Book.of(hive)
     tabs: dict[str, list[Any]] = {
         "pending": list(map(as_offered, queue.pending)),
         "blocked": list(map(as_offered, queue.blocked)),

@@ -9,7 +9,8 @@ from urllib.parse import urlencode
 import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from hive_aeon.service.waiting import Queue
+from hive_aeon.reports.waiting import Queue
+from hive_aeon.steps import KINDS
 from hive_brain.core.dates import now
 from hive_brain.core.text import counted, dollars, in_stored_order, pieces
 from hive_brain.hive import Hive
@@ -36,7 +37,7 @@ def _render(hive: Hive, name: str, template: str, values: dict[str, Any]) -> str
     common = {
         "page": name,
         "vault": hive.dirs.vault.rpartition("/")[2],
-        "queue": values.get("queue") or Queue(hive),
+        "queue": values.get("queue") or Queue(hive, KINDS),
         "obsidian": partial(obsidian_uri, hive.dirs.vault),
     }
     return _templates.get_template(template).render(common | values)

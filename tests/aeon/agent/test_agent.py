@@ -37,7 +37,7 @@ class Project:
             self.vault.configure(provider.settings(protocol, more))
             with self.vault.open() as hive:
                 context = Context(
-                    hive, "Job.md", f"run{time.time_ns()}", time.monotonic() + seconds
+                    hive, "Job.md", f"run{time.time_ns()}", KINDS, time.monotonic() + seconds
                 )
                 arguments = read_request(KINDS[kind].arguments, fields)
                 return KINDS[kind].run(context, arguments)

@@ -17,8 +17,8 @@ from hive_aeon.routes import (
     TAKE_OVER,
     WORKFLOW_PROBLEMS,
 )
-from hive_aeon.runs import failures
-from hive_aeon.runs.records import Run
+from hive_aeon.runs.records import MAX_FAILURES, Run, count_outcome
+from hive_aeon.steps import KINDS
 from hive_aeon.workflows import machines
 from hive_aeon.workflows.library import find_workflow
 from hive_brain.core.dates import now
@@ -207,9 +207,9 @@ def test_commands_on_a_duty_merge_and_failures_change_no_note(pair):
     b.call(FUSE_DUTY, name="Release skill", schedule="0 7 * * 2")
     sync(a, b)
     with b.open() as hive:
-        duty = find_workflow(hive, "List open conflicts")
-        for _ in range(failures.LIMIT):
-            failures.count(hive.state, duty, Run("1", duty.name, "failed", "", trigger="schedule"))
+        duty = find_workflow(hive, KINDS, "List open conflicts")
+        for _ in range(MAX_FAILURES):
+            count_outcome(hive.state, duty, Run("1", duty.name, "failed", "", trigger="schedule"))
     assert b.changed() == set()
     paused = [{d["name"] for d in m.call(DUTIES) if not d["enabled"]} for m in pair]
     assert paused[0] == {"Weekly digest", "Release skill"} == paused[1] - {duty.name} != paused[1]

@@ -5,7 +5,7 @@ import pytest
 
 from helpers.fusion import project, put, workflow  # noqa: F401
 from helpers.vault import memory
-from hive_aeon.fusion.matching import intents_of
+from hive_aeon.lookup.matching import intents_of
 from hive_aeon.routes import CAPABILITIES, SAVINGS
 from hive_brain.language.tokens import estimate_tokens
 

@@ -14,7 +14,7 @@ from helpers.vault import memory
 from helpers.workflows import on_terminal, run, workflow
 from hive_aeon.routes import DUTIES, RUNS, WORKFLOWS
 from hive_aeon.runs.approvals import is_approved
-from hive_aeon.skills.skill_file import is_untouched
+from hive_aeon.steps import KINDS
 from hive_aeon.workflows.library import load_workflows
 from hive_brain.core.errors import HiveError, WriteRefusedError
 from hive_brain.core.routes import CONFLICTS, LESSONS, PROPOSE, UNDO, USAGE, WHY
@@ -24,6 +24,7 @@ from hive_brain.lessons.keys import unlock_key
 from hive_brain.location.find import create_state
 from hive_brain.notes.edit_properties import set_properties
 from hive_brain.semantic.cache import VectorCache
+from hive_brain.vault.generated import is_untouched
 
 FIXTURE = PROJECT / "tests/fixtures/format-1"
 TABLES = "SELECT name FROM sqlite_schema WHERE type = 'table'"
@@ -107,7 +108,10 @@ def test_counts_go_on_from_those_in_the_notes_which_stay_as_they_are(stored):
 
 def test_approvals_runs_and_skills(stored):
     with stored.open() as hive:
-        assert [is_approved(hive.state, each) for each in load_workflows(hive)] == [True, True]
+        assert [is_approved(hive.state, each) for each in load_workflows(hive, KINDS)] == [
+            True,
+            True,
+        ]
     assert [(duty["name"], duty["problem"]) for duty in stored.call(DUTIES)] == [("Weekly", None)]
     gated, weekly = stored.call(RUNS)
     assert (gated["outcome"], weekly["outcome"]) == ("waiting", "succeeded")

@@ -10,10 +10,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from hive_aeon.fusion.files import project_root, text_of
 from hive_aeon.fusion.parts.docs import read_doc
 from hive_aeon.fusion.parts.part import Part, credential_names, parts_in
-from hive_aeon.skills.shipped import SKILL_FILE
+from hive_aeon.lookup.files import project_root, text_of
+from hive_aeon.skills.install import SKILL_FILE
 from hive_brain.agents import jsonc
 from hive_brain.agents.table import AGENTS, locate
 

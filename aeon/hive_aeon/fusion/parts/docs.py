@@ -8,10 +8,10 @@ import msgspec
 import yaml
 from msgspec import Struct
 
-from hive_aeon.fusion.files import text_of
 from hive_aeon.fusion.parts.part import Part, credential_names, parts_in, skill_part
+from hive_aeon.lookup.files import text_of
+from hive_aeon.skills.install import SKILL_FILE
 from hive_aeon.skills.library import read_skill
-from hive_aeon.skills.shipped import SKILL_FILE
 from hive_brain.notes.frontmatter import check_yaml
 from hive_brain.notes.parse import parse_note
 from hive_brain.projects.files import files_under

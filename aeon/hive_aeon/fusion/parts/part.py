@@ -6,8 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from hive_aeon.fusion.files import stamp_of
-from hive_aeon.fusion.matching import Terms, terms_for
+from hive_aeon.lookup.files import stamp_of
+from hive_aeon.lookup.matching import Terms, terms_for
 from hive_aeon.skills.library import describe
 from hive_brain.notes.model import Note
 

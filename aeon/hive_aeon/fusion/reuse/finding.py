@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeVar
 import msgspec
 from msgspec import Struct
 
-from hive_aeon.fusion.matching import Terms, rank
+from hive_aeon.lookup.matching import Terms, rank
 from hive_brain.core.database import Database
 
 Origin = Literal["pinned", "vault", "workspace", "project", "index", "github"]

@@ -3,8 +3,9 @@
 from collections.abc import Sized
 from itertools import groupby
 
+from hive_aeon.reports.waiting import Queue
 from hive_aeon.runs.records import History
-from hive_aeon.service.waiting import Queue
+from hive_aeon.workflows.step import Kinds
 from hive_brain.core.dates import local_day
 from hive_brain.hive import Hive
 from hive_brain.hooks.deliveries import recap
@@ -16,10 +17,10 @@ from hive_brain.memory.reports import REPORT_HEADER, bullets, conflict_lines, li
 _MOST_LISTED = 30
 
 
-def digest(hive: Hive, since: float) -> str:
+def digest(hive: Hive, kinds: Kinds, since: float) -> str:
     """A whole note."""
     sections = {
-        "Waiting for you": _waiting(hive),
+        "Waiting for you": _waiting(Queue(hive, kinds)),
         "New memories": _memories(hive, since),
         "Open conflicts": conflict_lines(hive, _MOST_LISTED),
         "Rules": _rules(hive, since),
@@ -30,9 +31,8 @@ def digest(hive: Hive, since: float) -> str:
     return f"{REPORT_HEADER}# Digest since {local_day(since)}\n\n{body or 'Nothing happened.'}\n"
 
 
-def _waiting(hive: Hive) -> str:
+def _waiting(queue: Queue) -> str:
     """Only counts: an agent may read this note, and must not meet a pending lesson in it."""
-    queue = Queue(hive)
     waiting: dict[str, Sized] = {
         "Lessons": queue.pending,
         "Skill drafts": queue.drafts,

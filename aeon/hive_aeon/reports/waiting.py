@@ -6,6 +6,7 @@ from hive_aeon.runs.dry_run import awaits_approval
 from hive_aeon.runs.records import History, Run, StepReport
 from hive_aeon.skills.drafts import list_drafts
 from hive_aeon.workflows.library import load_workflows
+from hive_aeon.workflows.step import Kinds
 from hive_brain.core.fields import NoFields
 from hive_brain.hive import Hive
 from hive_brain.index.memory.conflicts import open_conflicts
@@ -18,13 +19,13 @@ class Gate(Struct):
 
 
 class Queue:
-    def __init__(self, hive: Hive) -> None:
+    def __init__(self, hive: Hive, kinds: Kinds) -> None:
         book = Book.of(hive)
         self.can_sign = bool(book.team.owners)
         self.pending = [lesson for lesson in book.lessons if lesson.status == "pending"]
         self.blocked = [lesson for lesson in book.lessons if lesson.status == "blocked"]
         self.drafts = list_drafts(hive, NoFields())
-        workflows = [workflow for workflow in load_workflows(hive) if not workflow.problem]
+        workflows = [workflow for workflow in load_workflows(hive, kinds) if not workflow.problem]
         self.workflows = [workflow for workflow in workflows if awaits_approval(hive, workflow)]
         # A run cannot go on once its workflow is edited or gone.
         current = {workflow.digest for workflow in workflows}

@@ -5,12 +5,12 @@ from typing import Literal
 
 from msgspec import Struct
 
-from hive_aeon.fusion.matching import Task
+from hive_aeon.lookup.matching import Task
 from hive_aeon.skills.drafts import LEARNED_FROM
-from hive_aeon.skills.fuse import Fused, fuse_skill
+from hive_aeon.skills.fuse import Fused, fuse_skill, reword
+from hive_aeon.skills.install import shipped_skills
 from hive_aeon.skills.library import describe, read_skill, vault_skills
-from hive_aeon.skills.reword import reword
-from hive_aeon.skills.shipped import shipped_skills
+from hive_aeon.steps import KINDS
 from hive_brain.core.fields import NoFields
 from hive_brain.hive import Hive
 from hive_brain.llm.ask import has_model
@@ -48,7 +48,7 @@ def fuse(hive: Hive, request: FuseSkillRequest) -> Fused:
     """Write or update a skill from the memories, notes and successful runs on a topic."""
     act = Act.new("skill fuse")
     wording = partial(reword, hive, act.id) if request.model and has_model(hive) else None
-    return fuse_skill(hive, request.topic, request.name, act, wording)
+    return fuse_skill(hive, KINDS, request.topic, request.name, act, wording)
 
 
 def _origin(note: Note) -> Origin:

@@ -7,11 +7,10 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from hive_aeon.fusion.files import project_root
-from hive_aeon.fusion.matching import Task, telling_words
 from hive_aeon.fusion.reuse.finding import Finding, Harvest, Origin, Record, Searched
-from hive_aeon.fusion.reuse.licence import licence_of
-from hive_aeon.fusion.reuse.local import search_folder, search_index, search_vault
+from hive_aeon.fusion.reuse.local import licence_of, search_folder, search_index, search_vault
+from hive_aeon.lookup.files import project_root
+from hive_aeon.lookup.matching import Task, telling_words
 from hive_brain.core.errors import UsageError
 from hive_brain.core.fields import AbsolutePath
 from hive_brain.core.secrets import MASK, mask_new_lines

@@ -6,6 +6,7 @@ from hive_aeon.duties import problems
 from hive_aeon.runs import runner
 from hive_aeon.runs.dry_run import Preview, awaits_approval, preview
 from hive_aeon.runs.records import History, Run, StepReport
+from hive_aeon.steps import KINDS
 from hive_aeon.workflows.library import find_workflow, load_workflows
 from hive_brain.core.fields import NoFields
 from hive_brain.hive import Hive
@@ -51,7 +52,7 @@ def list_workflows(hive: Hive, request: NoFields) -> list[WorkflowSummary]:
             awaits_approval=not workflow.problem and awaits_approval(hive, workflow),
             problem=workflow.problem,
         )
-        for workflow in load_workflows(hive)
+        for workflow in load_workflows(hive, KINDS)
     ]
 
 
@@ -59,17 +60,17 @@ def list_problems(hive: Hive, request: NoFields) -> list[Problem]:
     """Faulty workflows, and duties that are held up."""
     hive.wait_for_edits()
     runner.close_abandoned(hive)
-    return problems.problems(hive, load_workflows(hive))
+    return problems.problems(hive, load_workflows(hive, KINDS))
 
 
 def dry_run(hive: Hive, request: RunRequest) -> Preview:
     """What each step of a workflow would read, write, run and spend."""
-    return preview(hive, find_workflow(hive, request.name), request.inputs)
+    return preview(hive, find_workflow(hive, KINDS, request.name), request.inputs)
 
 
 def run_workflow(hive: Hive, request: RunRequest) -> Run:
     """Run a workflow now, and return its report."""
-    return runner.run(hive, find_workflow(hive, request.name), request.inputs)
+    return runner.run(hive, find_workflow(hive, KINDS, request.name), request.inputs)
 
 
 class RunReference(Struct, forbid_unknown_fields=True):
@@ -79,7 +80,7 @@ class RunReference(Struct, forbid_unknown_fields=True):
 def resume_run(hive: Hive, request: RunReference) -> Run:
     """Go on with a run from its first step that has not succeeded. A gate stays shut."""
     report, _ = History(hive.state).find(request.run)
-    return runner.resume(hive, find_workflow(hive, report.name), report.id)
+    return runner.resume(hive, find_workflow(hive, KINDS, report.name), report.id)
 
 
 def list_runs(hive: Hive, request: RunsRequest) -> list[Run]:

@@ -1,0 +1,1 @@
+"""Reading and matching what the vault's indexes do not hold."""

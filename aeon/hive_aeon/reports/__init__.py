@@ -1,0 +1,1 @@
+"""What a person is told: all that waits for them, and the digest of a period."""
