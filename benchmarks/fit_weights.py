@@ -112,10 +112,10 @@ def main(work, folders):
             with Hive.open(VaultDirs(vault)) as hive:
                 groups = {folder.name: [q for q in questions if q["notes"]], "titles": titles(hive)}
                 gather("KEYWORDS_ONLY", hive, groups)
-                with hive.embedding():
-                    while hive.vectors.state().pending:
-                        time.sleep(0.1)
-                    gather("WITH_MEANING", hive, groups)
+            with Hive.open(VaultDirs(vault), with_vectors=True) as hive:
+                while hive.vectors.state().pending:
+                    time.sleep(0.1)
+                gather("WITH_MEANING", hive, groups)
     for name, found in rows.items():
         print(name, "=", fit(found, getattr(weights, name)))
 

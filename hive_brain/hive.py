@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
-from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypeVar
 
 from hive_brain.core.database import Database
 from hive_brain.core.dirs import VaultDirs
@@ -28,33 +28,51 @@ if TYPE_CHECKING:
 
 VAULT_IS_MISSING = "the vault's folder is missing, cannot be listed or was swapped for an empty one"
 
+T = TypeVar("T")
+
+
+class DaemonParts(NamedTuple):
+    """What a hive has only in the daemon."""
+
+    url: str
+    # Returns once the edits that were just saved have reached the index.
+    wait_for_edits: Callable[[], None]
+    # Hands a job to the background worker.
+    run_later: Callable[[Callable[[], object]], object]
+    # What is wrong with the daemon's own parts, for `status`.
+    problems: Callable[["Hive"], list[Problem]]
+
 
 class Hive:
-    """Operations are functions of a hive and a request; see `routes`."""
+    """An open vault. Every operation is a function of a hive and a request; see `core.routes`."""
 
-    def __init__(self, dirs: VaultDirs, settings: Settings, indexer: Indexer) -> None:
-        self.dirs = dirs
-        self.settings = settings
-        self.indexer = indexer
-        self.stores = indexer.stores
-        self.catalog = indexer.stores.catalog
-        self.last_used = LastUsed(lambda: self.state)
-        self.feed = Feed()
-        # The daemon fills in the rest.
-        self.url: str | None = None
-        self.vectors: VectorIndex | None = None
-        self.wait_for_edits: Callable[[], None] = lambda: None
-        # Runs a job after the reply, or with no daemon at once.
-        self.later: Callable[[Callable[[], object]], object] = lambda job: job()
-        self.problem_sources: list[Callable[[], list[Problem]]] = [
-            indexer.problems,
-            partial(disk_problems, dirs.vault, dirs.state),
-        ]
+    def __init__(
+        self,
+        dirs: VaultDirs,
+        settings: Settings,
+        indexer: Indexer,
+        *,
+        vectors: "VectorIndex | None" = None,
+        daemon: DaemonParts | None = None,
+    ) -> None:
+        """With no `vectors`, recall is by keywords. The caller starts and stops the parts."""
+        self.dirs: Final = dirs
+        self.settings: Final = settings
+        self.indexer: Final = indexer
+        self.stores: Final = indexer.stores
+        self.catalog: Final = indexer.stores.catalog
+        self.vectors: Final = vectors
+        self.daemon: Final = daemon
+        self.last_used: Final = LastUsed(lambda: self.state)
+        self.feed: Final = Feed()
+        self._cache: dict[str, tuple[object, Any]] = {}
 
     @classmethod
     @contextmanager
-    def open(cls, dirs: VaultDirs, *, read_only: bool = False) -> Iterator["Hive"]:
-        """The vault in this process, with keyword indexes that match the disk."""
+    def open(
+        cls, dirs: VaultDirs, *, read_only: bool = False, with_vectors: bool = False
+    ) -> Iterator["Hive"]:
+        """Open the vault in this process, with keyword indexes that match the disk."""
         settings = load_settings(dirs.home)
         with reporting_full_disk(dirs.state), ExitStack() as stack:
             create_state(dirs)
@@ -63,80 +81,105 @@ class Hive:
             else:
                 indexer = stack.enter_context(writable_index(dirs, settings))
                 indexer.update()
-            yield stack.enter_context(closing(cls(dirs, settings, indexer)))
+            embedding = running_vectors(dirs, settings, indexer) if with_vectors else nullcontext()
+            vectors = stack.enter_context(embedding)
+            yield stack.enter_context(closing(cls(dirs, settings, indexer, vectors=vectors)))
 
     @classmethod
     @contextmanager
     def for_indexing(cls, dirs: VaultDirs, *, afresh: bool) -> Iterator["Hive"]:
-        """The vault in this process, not yet compared with the disk."""
+        """Open the vault in this process, without comparing the indexes with the disk yet."""
         settings = load_settings(dirs.home)
         discard = afresh and identity_of(dirs.vault) is not None
         with reporting_full_disk(dirs.state), ExitStack() as stack:
             create_state(dirs)
-            indexer = stack.enter_context(writable_index(dirs, settings, discard=discard))
-            indexer.may_start_workers = True
+            index = writable_index(dirs, settings, discard=discard, may_start_workers=True)
+            indexer = stack.enter_context(index)
             stack.callback(indexer.stop)
             yield stack.enter_context(closing(cls(dirs, settings, indexer)))
 
     @classmethod
     @contextmanager
     def for_embedding(cls, dirs: VaultDirs) -> Iterator["Hive"]:
-        """Embeds what the index holds. That can take minutes, so others may update it meanwhile."""
+        """Embed what the index holds. That can take minutes, so others may update it meanwhile."""
         settings = load_settings(dirs.home)
         with closing(Stores(dirs.file(MAIN))) as stores:
             indexer = Indexer(dirs, settings, stores)
-            indexer.accept()
-            with closing(cls(dirs, settings, indexer)) as hive, hive.embedding():
+            indexer.assume_current()
+            with (
+                running_vectors(dirs, settings, indexer) as vectors,
+                closing(cls(dirs, settings, indexer, vectors=vectors)) as hive,
+            ):
                 yield hive
 
-    @contextmanager
-    def embedding(self) -> Iterator[None]:
-        """Keep vectors up to date in the background, unless the settings say no."""
-        if not self.settings.embeddings.enabled:
-            yield
-            return
-        from hive_brain.semantic.vector_index import VectorIndex
-
-        self.vectors = VectorIndex(self.dirs, self.settings, self.indexer)
-        self.vectors.start()
-        try:
-            yield
-        finally:
-            self.vectors.stop()
+    @property
+    def is_daemon(self) -> bool:
+        return self.daemon is not None
 
     @property
     def via(self) -> Via:
-        return "api" if self.url else "vault"
+        """How a reply says that it was served."""
+        return "api" if self.is_daemon else "vault"
 
     @cached_property
     def state(self) -> Database:
+        """This machine's database of all that cannot be worked out from the notes."""
         with reporting_full_disk(self.dirs.state):
             return open_state(self.dirs)
 
     @cached_property
     def conversations(self) -> Database:
+        """The database of what the hooks know about agents' current conversations."""
         return open_conversations(self.dirs)
 
     @cached_property
     def machine_id(self) -> str:
-        """Tells this copy of the vault from every other. Host names change, and are shared."""
+        """The id of this copy of the vault. Host names change, and are shared."""
         return read_machine_id(self.state)
 
     @cached_property
     def writer(self) -> "Writer":
         """The only way to change the vault. What it writes is indexed before it returns."""
-        from hive_brain.vault.writer import Writer
+        from hive_brain.vault.writer import Writer  # Recall does not load it.
 
         return Writer(self.dirs, self.state, self.check_vault, self.indexer.update)
 
+    def problems(self) -> list[Problem]:
+        """What is wrong with the files, the disks and the daemon's parts."""
+        found = self.indexer.problems() + disk_problems(self.dirs.vault, self.dirs.state)
+        return found + self.daemon.problems(self) if self.daemon else found
+
+    def cached(self, name: str, version: object, compute: Callable[[], T]) -> T:
+        """A value that is computed again only when its `version` changes.
+
+        `Stores.memo` is for values that any change to the index makes stale.
+        """
+        known = self._cache.get(name)
+        if not known or known[0] != version:
+            known = self._cache[name] = (version, compute())
+        value: T = known[1]
+        return value
+
+    def later(self, job: Callable[[], object]) -> None:
+        """Run a job after the reply, or with no daemon at once."""
+        if self.daemon:
+            self.daemon.run_later(job)
+        else:
+            job()
+
     def taking_long(self) -> AbstractContextManager[None]:
-        """Tells other commands not to wait for the index that this one holds."""
-        if self.url or self.indexer.is_spare:
+        """Tell other commands not to wait for the index that this one holds."""
+        if self.is_daemon or self.indexer.is_spare:
             return nullcontext()
         return Lock(self.dirs.file(LONG_USE_LOCK))
 
+    def wait_for_edits(self) -> None:
+        """Give an edit that was just saved the moment it needs to reach the daemon's index."""
+        if self.daemon:
+            self.daemon.wait_for_edits()
+
     def wait_until_current(self, *, for_lessons: bool = False) -> None:
-        """For what must see every note, however long the first indexing takes.
+        """Wait until the index holds every note, however long the first indexing takes.
 
         Raises HiveError while notes are withheld, which lessons never are.
         """
@@ -145,12 +188,31 @@ class Hive:
         if not for_lessons and (withheld := self.indexer.why_withheld):
             raise HiveError(withheld)
 
+    def check_vault(self) -> None:
+        """Raise WriteRefusedError if the vault is missing."""
+        self.indexer.recover()
+        if self.indexer.vault_is_missing:
+            raise WriteRefusedError(f"nothing was written: {VAULT_IS_MISSING}; bring it back")
+
     def close(self) -> None:
         self.last_used.save()
         for name in vars(self).keys() & {"state", "conversations"}:
             getattr(self, name).close()
 
-    def check_vault(self) -> None:
-        self.indexer.update(())
-        if self.indexer.vault_is_missing:
-            raise WriteRefusedError(f"nothing was written: {VAULT_IS_MISSING}; bring it back")
+
+@contextmanager
+def running_vectors(
+    dirs: VaultDirs, settings: Settings, indexer: Indexer
+) -> Iterator["VectorIndex | None"]:
+    """Keep vectors up to date in the background. Gives None if the settings turn them off."""
+    if not settings.embeddings.enabled:
+        yield None
+        return
+    from hive_brain.semantic.vector_index import VectorIndex  # Slow to load, and seldom needed.
+
+    vectors = VectorIndex(dirs, settings, indexer)
+    vectors.start()
+    try:
+        yield vectors
+    finally:
+        vectors.stop()

@@ -30,7 +30,7 @@ def learn(hive: Hive, request: Remarks, use_model: bool = True) -> list[Learned]
     if request.conversation:
         texts = {key: text for key, text in texts.items() if not _is_settled(hive, key)}
     found = verdicts(hive, list(texts.values()), use_model=use_model)
-    for notice in {verdict.notice for verdict in found if verdict.notice and hive.url}:
+    for notice in {verdict.notice for verdict in found if verdict.notice and hive.is_daemon}:
         logging.getLogger(__name__).warning(notice)
     learned = []
     for (digest, text), verdict in zip(texts.items(), found, strict=True):

@@ -38,7 +38,7 @@ def hand_over(hive: Hive, agent: str, conversation: str, path: str | None, cwd: 
         remarks = Remarks(
             texts=tuple(texts), source="transcript", cwd=cwd, agent=agent, conversation=conversation
         )
-        learn(hive, remarks, use_model=hive.url is not None)  # Else this is the hook's process.
+        learn(hive, remarks, use_model=hive.is_daemon)  # Else this is the hook's process.
     scan.save()
 
 

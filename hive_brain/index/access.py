@@ -25,15 +25,19 @@ _DAEMON_GRACE_SECONDS = 0.3
 
 
 @contextmanager
-def own_index(dirs: VaultDirs, settings: Settings, name: str = MAIN) -> Iterator[Indexer]:
+def own_index(
+    dirs: VaultDirs, settings: Settings, name: str = MAIN, *, may_start_workers: bool = False
+) -> Iterator[Indexer]:
     """Wait for the lock and open the index for writing. It is not updated yet."""
-    with Lock(dirs.file(f"{name}.lock")), _opened(dirs, settings, name) as indexer:
-        yield indexer
+    with Lock(dirs.file(f"{name}.lock")), closing(Stores.open_or_renew(dirs.file(name))) as stores:
+        yield Indexer(
+            dirs, settings, stores, is_spare=name == SPARE, may_start_workers=may_start_workers
+        )
 
 
 @contextmanager
 def writable_index(
-    dirs: VaultDirs, settings: Settings, *, discard: bool = False
+    dirs: VaultDirs, settings: Settings, *, discard: bool = False, may_start_workers: bool = False
 ) -> Iterator[Indexer]:
     """The main index if it is free soon, else the spare one. It is not updated yet."""
     lock = Lock(dirs.file(f"{MAIN}.lock"))
@@ -42,9 +46,11 @@ def writable_index(
         while not lock.acquire(timeout=0.1):
             holders = (Lock(dirs.file(name)) for name in (DAEMON_LOCK, LONG_USE_LOCK))
             if any(holder.is_held_elsewhere() for holder in holders):
-                yield stack.enter_context(own_index(dirs, settings, SPARE))
+                spare = own_index(dirs, settings, SPARE, may_start_workers=may_start_workers)
+                yield stack.enter_context(spare)
                 return
-        yield stack.enter_context(_opened(dirs, settings, MAIN, discard=discard))
+        with closing(Stores.open_or_renew(dirs.file(MAIN), discard=discard)) as stores:
+            yield Indexer(dirs, settings, stores, may_start_workers=may_start_workers)
 
 
 def read_if_current(dirs: VaultDirs, settings: Settings) -> Indexer | None:
@@ -69,13 +75,3 @@ def _read_if_current(dirs: VaultDirs, settings: Settings) -> Indexer | None:
         return indexer
     stores.close()
     return None
-
-
-@contextmanager
-def _opened(
-    dirs: VaultDirs, settings: Settings, name: str, *, discard: bool = False
-) -> Iterator[Indexer]:
-    with closing(Stores.open_or_renew(dirs.file(name), discard=discard)) as stores:
-        indexer = Indexer(dirs, settings, stores)
-        indexer.is_spare = name == SPARE
-        yield indexer

@@ -5,14 +5,14 @@ import threading
 from collections.abc import Callable, Collection, Generator
 from contextlib import closing
 from itertools import islice, repeat
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.settings import Settings
 from hive_brain.index.catalog import VectorSlot
 from hive_brain.index.entry import IndexedFile, key_of, read_for_index
 from hive_brain.index.stores import Stores
-from hive_brain.notes.model import LESSON_TYPE
+from hive_brain.notes.model import LESSON_TYPE, LESSONS_FOLDER
 from hive_brain.vault.disks import reporting_full_disk
 from hive_brain.vault.exclusions import Exclusions
 from hive_brain.vault.files import UNSURE, Listing, Stamp, UnreadableError, is_denied, read_file
@@ -28,6 +28,9 @@ _MAX_HINTS = 1000
 # In the catalog, since the process that embeds need not be the one that listed the vault.
 _HAS_GAPS = "has gaps"
 
+# Takes the paths that changed, and the vectors that they had before.
+Listener = Callable[[list[str], set[VectorSlot]], None]
+
 
 class _Changes(NamedTuple):
     changed: dict[str, Stamp]
@@ -35,21 +38,33 @@ class _Changes(NamedTuple):
 
 
 class Indexer:
-    def __init__(self, dirs: VaultDirs, settings: Settings, stores: Stores) -> None:
-        self.stores = stores
+    """Compares the vault with the stores, and stores what has changed."""
+
+    def __init__(
+        self,
+        dirs: VaultDirs,
+        settings: Settings,
+        stores: Stores,
+        *,
+        is_spare: bool = False,
+        may_start_workers: bool = False,
+    ) -> None:
+        """`is_spare`: these stores stand in for those that another process holds.
+
+        Workers import the main module again, so only our own commands `may_start_workers`.
+        """
+        self.stores: Final = stores
+        self.is_spare: Final = is_spare
         # Files still to read. Above zero until the first comparison with the disk has ended.
         self.pending = 1
         self.vault_is_missing = False
         # From when notes are withheld until all of them are back in the index.
         self.is_withholding = False
-        self.scanned = threading.Event()
+        # Set once the first comparison with the disk has ended.
+        self.scanned: Final = threading.Event()
         self._stopping = threading.Event()
-        # Called after each commit, with the paths that changed and their former vectors.
-        self.listeners: list[Callable[[list[str], set[VectorSlot]], None]] = []
-        # Workers re-import the main module, which only our own commands are safe for.
-        self.may_start_workers = False
-        # A stand-in for the index that a daemon holds.
-        self.is_spare = False
+        self._listeners: list[Listener] = []
+        self._may_start_workers = may_start_workers
         self._dirs = dirs
         self._patterns = settings.exclude
         self._exclusions = self._read_exclusions()
@@ -63,8 +78,8 @@ class Indexer:
             if self._stopping.is_set():
                 return
             self.stores.renew_damaged_engines(thoroughly=hints is None or "" in hints)
-            presence = VaultFolder(self._dirs)
-            changes = self._compare(hints, presence)
+            folder = VaultFolder(self._dirs)
+            changes = self._compare(hints, folder)
             if has_gaps := bool(self.vault_is_missing or self._exclusions.doubts or self._unseen):
                 self.stores.catalog.set_meta(_HAS_GAPS, "yes")
             self.is_withholding |= bool(self.why_withheld)
@@ -73,23 +88,43 @@ class Indexer:
             if not has_gaps and self.has_gaps() and not self._stopping.is_set():
                 self.stores.catalog.set_meta(_HAS_GAPS, "")
             if not self.vault_is_missing and not self._exclusions.doubts:
-                presence.remember(has_notes=self.stores.catalog.has_files())
+                folder.remember(has_notes=self.stores.catalog.has_files())
             self.scanned.set()
             if self.stores.catalog.needs_review():
-                from hive_brain.index.memory.pairs import (
-                    review,  # Not loaded while nothing changes.
-                )
+                # Not loaded while nothing changes.
+                from hive_brain.index.memory.pairs import review
 
                 review(self.stores, self._stopping.is_set)
             self.pending = 0
 
+    def recover(self) -> None:
+        """Update the stores only if the vault's folder has changed or an update was cut short."""
+        with self._updating:
+            catalog, is_known = self.stores.catalog, VaultFolder(self._dirs).is_known_folder
+            if (
+                self.vault_is_missing
+                or not is_known
+                or catalog.unsettled()
+                or catalog.needs_review()
+            ):
+                self.update(())
+
+    def subscribe(self, listener: Listener) -> None:
+        """Have a listener called after each commit."""
+        self._listeners.append(listener)
+
     def wait(self) -> None:
-        """Until the first comparison with the disk, and the update in hand, have ended."""
+        """Wait until the first comparison with the disk, and the update in hand, have ended."""
         self.scanned.wait()
         with self._updating:
             pass
 
+    def release_waiters(self) -> None:
+        """Let those who wait for the first comparison go on, as it has failed."""
+        self.scanned.set()
+
     def excludes(self, path: str) -> bool:
+        """Whether the vault's exclusions keep this path out of the index."""
         return self._exclusions.excludes(path)
 
     @property
@@ -133,20 +168,21 @@ class Indexer:
             self.scanned.set()
 
     def is_current(self) -> bool:
-        """Compare with the disk without writing, as a process that is not the owner must."""
+        """Whether the stores match the disk. Writes nothing, so any process may ask."""
         changes = self._compare(None, VaultFolder(self._dirs))
         catalog = self.stores.catalog
         if any(changes) or catalog.needs_review() or catalog.generation() != self.stores.generation:
             return False
-        self.accept()
+        self.assume_current()
         return True
 
-    def accept(self) -> None:
+    def assume_current(self) -> None:
         """Take the stores as they are, with nothing left to read."""
         self.pending = 0
         self.scanned.set()
 
     def problems(self) -> list[Problem]:
+        """The files and folders that could not be read in full, each with the reason."""
         found = [*self._exclusions.problems, *self._listing_problems]
         if not self.vault_is_missing:
             found += self._exclusions.doubts
@@ -154,11 +190,11 @@ class Indexer:
             found.append(Problem(".", reason, "place"))
         return sorted(found + self.stores.catalog.problems())
 
-    def _compare(self, hints: Collection[str] | None, presence: VaultFolder) -> _Changes:
+    def _compare(self, hints: Collection[str] | None, folder: VaultFolder) -> _Changes:
         catalog = self.stores.catalog
         hinted = set(hints or ())
         hints_suffice = "" not in hinted and len(hinted) <= _MAX_HINTS
-        if not hints_suffice or not presence.is_known_folder or catalog.unsettled():
+        if not hints_suffice or not folder.is_known_folder or catalog.unsettled():
             hints = None
         if hints is None:
             self._exclusions = self._read_exclusions()
@@ -168,7 +204,7 @@ class Indexer:
             listing = self._list(hints := None)
         known = catalog.stamps(hints)
         has_notes = bool(listing.stamps or self._exclusions.doubts)
-        self.vault_is_missing = "" in listing.unseen or presence.is_missing(has_notes=has_notes)
+        self.vault_is_missing = "" in listing.unseen or folder.is_missing(has_notes=has_notes)
         if self.vault_is_missing or (not hinted and listing.stamps == known):
             return _Changes({}, [])
         # A hinted file is read whatever its stamp: two saves can fall within one clock tick.
@@ -189,9 +225,8 @@ class Indexer:
         return Exclusions(self._dirs.vault, self._patterns, self._is_lesson)
 
     def _is_lesson(self, path: str) -> bool:
-        """Lessons stay indexed while the exclusions are in doubt: only signed text is served."""
-        from hive_brain.notes.lesson import is_lesson_file
-        from hive_brain.notes.model import LESSONS_FOLDER  # Not loaded while all is well.
+        """Whether a file is a lesson. Those stay indexed while the exclusions are in doubt."""
+        from hive_brain.notes.lesson import is_lesson_file  # Not loaded while all is well.
 
         lessons = self.stores.memo(
             "lesson ids", lambda: self.stores.catalog.having(".type", LESSON_TYPE)
@@ -238,10 +273,10 @@ class Indexer:
     ) -> Generator[IndexedFile, None, None]:
         arguments = (repeat(self._dirs.vault), files, files.values(), map(digests.get, files))
         workers = min(os.cpu_count() or 1, _MAX_WORKERS)
-        if not self.may_start_workers or workers < 2 or len(files) < _FILES_WORTH_WORKERS:
+        if not self._may_start_workers or workers < 2 or len(files) < _FILES_WORTH_WORKERS:
             yield from map(read_for_index, *arguments)
             return
-        from hive_brain.index.workers import worker_pool
+        from hive_brain.index.workers import worker_pool  # Not loaded for a few files.
 
         with worker_pool(workers) as pool:
             yield from pool.map(read_for_index, *arguments, chunksize=64)
@@ -255,5 +290,5 @@ class Indexer:
             self.stores.restamp(same)
         if changed or removed:
             slots = self.stores.apply(changed, removed)
-            for listener in self.listeners:
+            for listener in self._listeners:
                 listener([record.path for record in changed] + removed, slots)

@@ -1,7 +1,5 @@
 """All lessons of a vault, with their true status."""
 
-from weakref import WeakKeyDictionary
-
 from msgspec.structs import replace
 
 from hive_brain.core.errors import NotFoundError, UsageError
@@ -27,12 +25,13 @@ from hive_brain.notes.model import BOOKKEEPING_TYPE, LESSON_TYPE, READINGS, fold
 from hive_brain.vault.problem import Problem
 
 _SHORTEST_ID = 4
-_books: "WeakKeyDictionary[Hive, tuple[object, Book]]" = WeakKeyDictionary()
 
 
 class Book:
+    """Every lesson, checked against its signatures and against the locked rules."""
+
     def __init__(self, hive: Hive, team: Team | None = None) -> None:
-        """With a `team`, by those owners alone, whatever this machine has pinned and seen."""
+        """With a `team`, only those owners count, whatever this machine has pinned and seen."""
         self.problems: list[Problem] = []
         # For agents too, so these hold none of a note's words.
         self.alarms: list[str] = []
@@ -63,17 +62,15 @@ class Book:
 
     @classmethod
     def of(cls, hive: Hive) -> "Book":
-        """Made anew only when a lesson or the pins have changed."""
+        """The vault's book, read again only when a lesson or the pins have changed."""
         hive.wait_for_edits()
         pins = stored_pins(hive.state)
         notes = [notes_of_type(hive.stores, kind) for kind in (LESSON_TYPE, BOOKKEEPING_TYPE)]
         version = (notes, pins, hive.indexer.scanned.is_set())
-        known = _books.get(hive)
-        if not known or known[0] != version:
-            known = _books[hive] = (version, cls(hive))
-        return known[1]
+        return hive.cached("lessons", version, lambda: cls(hive))
 
     def scopes_at(self, cwd: str | None) -> set[str]:
+        """The scopes whose rules apply in this folder."""
         return {ORG, TEAM, *self._teams, person_scope(self.team.me), *repo_scopes(cwd)}
 
     def in_force(self, cwd: str | None) -> list[Lesson]:
@@ -88,7 +85,7 @@ class Book:
         return {note for scope in scopes for note in self._sound.get(scope, ())}
 
     def find(self, reference: str) -> Lesson:
-        """By its id, the end of its id, or its path."""
+        """Find a lesson by its id, the end of its id, or its path."""
         wanted = fold(reference.strip())
         found = [each for each in self.lessons if wanted in (fold(each.id), fold(each.path))]
         if not found and len(wanted) >= _SHORTEST_ID:
@@ -100,10 +97,11 @@ class Book:
         return found[0]
 
     def locks_against(self, rule: Rule) -> list[Lesson]:
+        """The locked rules that contradict this one, but for those that it is excused from."""
         return [lock for lock in self._locked if lock.id not in rule.despite and clash(rule, lock)]
 
     def may_overrule(self, signer: Owner, rule: Rule) -> bool:
-        """Only a lock's owner can say that a rule stands beside it."""
+        """Whether the signer owns every locked rule that this one is to hold despite."""
         return all(signer.owns(lock.scope) for lock in self._locked if lock.id in rule.despite)
 
     def _unless_blocked(self, lesson: Lesson) -> Lesson:

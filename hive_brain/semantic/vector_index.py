@@ -52,7 +52,7 @@ class VectorIndex:
         self._steering = threading.Lock()
         self._pause = threading.Lock()
         self._thread = threading.Thread(target=self._run, name="vectors", daemon=True)
-        indexer.listeners.append(self._notice)
+        indexer.subscribe(self._notice)
 
     def start(self) -> None:
         self._thread.start()

@@ -40,7 +40,7 @@ class ChangeReporter:
         self._thread = threading.Thread(target=self._run, name="narrator", daemon=True)
 
     def start(self) -> None:
-        self._hive.indexer.listeners.append(lambda paths, _slots: self._changed.put(paths))
+        self._hive.indexer.subscribe(lambda paths, _slots: self._changed.put(paths))
         self._thread.start()
 
     def stop(self) -> None:

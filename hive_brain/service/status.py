@@ -57,10 +57,10 @@ def status(hive: Hive, request: NoFields) -> Status:
     else:
         embedding = state_at_rest(hive.dirs, hive.settings.embeddings, hive.catalog)
     return Status(
-        running=hive.url is not None,
-        url=hive.url,
+        running=hive.is_daemon,
+        url=hive.daemon.url if hive.daemon else None,
         token_file=hive.dirs.file(TOKEN_FILE),
-        pid=os.getpid() if hive.url else None,
+        pid=os.getpid() if hive.is_daemon else None,
         version=__version__,
         vault=hive.dirs.vault,
         vault_missing=hive.indexer.vault_is_missing,
@@ -75,7 +75,7 @@ def status(hive: Hive, request: NoFields) -> Status:
         embeddings=embedding.detail,
         model=model_in_use(hive.dirs) if embedding.semantic else None,
         size_on_disk=_size_of(hive.dirs.state),
-        problems=_vault_problems(hive) + [p for source in hive.problem_sources for p in source()],
+        problems=_vault_problems(hive) + hive.problems(),
     )
 
 

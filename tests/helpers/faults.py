@@ -84,8 +84,7 @@ def elsewhere(vault, state):
 def observe_afresh(vault, queries):
     with (
         tempfile.TemporaryDirectory() as state,
-        vault.open(elsewhere(vault, state)) as hive,
-        hive.embedding(),
+        vault.open(elsewhere(vault, state), with_vectors=True) as hive,
     ):
         ask = partial(run_on, hive)
         eventually(lambda: not ask(STATUS, {})["pending_embeddings"], 300)

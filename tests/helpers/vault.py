@@ -88,8 +88,8 @@ class Vault:
         files = (path for path in self.path.rglob("*") if path.is_file())
         return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
 
-    def open(self, dirs=None):
-        return Hive.open(dirs or self.dirs)
+    def open(self, dirs=None, **options):
+        return Hive.open(dirs or self.dirs, **options)
 
     def call(self, route, **fields):
         return call(self.dirs, route, fields)

@@ -58,7 +58,7 @@ class Aeon:
         self._clock = Clock()
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._follow, name="aeon", daemon=True)
-        hive.indexer.listeners.append(lambda paths, _slots: self._indexed.put(paths))
+        hive.indexer.subscribe(lambda paths, _slots: self._indexed.put(paths))
 
     def start(self) -> None:
         self._scheduler.start()

@@ -55,7 +55,7 @@ def _run(context: Context, arguments: RunArguments) -> Result:
             raise HiveError(f"cannot use {error.filename}: {error.strerror}; check it") from error
         context.wait_until(lambda: _has_ended(process, outputs))
         stdout, stderr = (concealed(end_of(file, KEPT_BYTES), secrets.values()) for file in outputs)
-    if not context.hive.url:  # No watcher tells later steps what the program changed.
+    if not context.hive.is_daemon:  # No watcher tells later steps what the program changed.
         context.hive.indexer.update()
     if code := process.returncode:
         ending = f"exited with {code}" if code > 0 else f"was ended by signal {-code}"

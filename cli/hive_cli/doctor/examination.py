@@ -109,10 +109,9 @@ class Examination:
             with suppress(FileNotFoundError):
                 shutil.copyfile(self.dirs.file(name), self.stand_in.file(name))
         with (
-            own_index(self.stand_in, settings) as indexer,
+            own_index(self.stand_in, settings, may_start_workers=True) as indexer,
             closing(Hive(self.stand_in, settings, indexer)) as hive,
         ):
-            indexer.may_start_workers = True
             indexer.update()
             found = status(hive, NoFields())
             problems = found.problems + list_problems(hive, NoFields())

@@ -29,11 +29,11 @@ class SignIn(Struct):
 
 def sign_in_address(hive: Hive, request: NoFields) -> SignIn:
     """An address that signs one browser in to the dashboard, once."""
-    if not hive.url:
+    if not hive.daemon:
         raise HiveError("the dashboard needs the daemon: run `hive-brain start`")
     with _handling_tickets:
         _tickets[ticket := secrets.token_urlsafe(32)] = True
-    return SignIn(f"{hive.url}/ui/sign-in?ticket={ticket}", TICKET_SECONDS)
+    return SignIn(f"{hive.daemon.url}/ui/sign-in?ticket={ticket}", TICKET_SECONDS)
 
 
 class Sessions:

@@ -9,8 +9,7 @@ import signal
 import socket
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from functools import partial
+from contextlib import ExitStack, contextmanager
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from types import FrameType
@@ -25,13 +24,15 @@ from hive_brain.core.daemon import DAEMON_FILE, DAEMON_LOCK, HOST, TOKEN_FILE
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.errors import HiveError
 from hive_brain.core.locks import Lock
-from hive_brain.core.settings import load_settings
-from hive_brain.hive import Hive
+from hive_brain.core.settings import Settings, load_settings
+from hive_brain.hive import DaemonParts, Hive, running_vectors
 from hive_brain.index.access import own_index
+from hive_brain.index.indexer import Indexer
 from hive_brain.location.find import create_state
 from hive_brain.service.events import ChangeReporter
 from hive_brain.service.status import settings_problems
 from hive_brain.vault.disks import reporting_full_disk
+from hive_brain.vault.problem import Problem
 from hive_daemon.server.app import create_app, load_token
 from hive_daemon.server.watcher import Watcher
 
@@ -63,16 +64,12 @@ def serve(dirs: VaultDirs, port: int | None, *, log_to_terminal: bool) -> None:
         stack.enter_context(_sole_daemon(dirs))
         _configure_logging(dirs, to_terminal=log_to_terminal)
         listener = stack.enter_context(_listen(port, settings.port))
-        indexer = stack.enter_context(own_index(dirs, settings))
-        indexer.may_start_workers = True
-        hive = stack.enter_context(closing(Hive(dirs, settings, indexer)))
         port = listener.getsockname()[1]
-        hive.url = f"http://{HOST}:{port}"
-        app = create_app(hive, ROUTES, load_token(dirs.file(TOKEN_FILE)))
-        _start_parts(hive, stack)
+        url, token = f"http://{HOST}:{port}", load_token(dirs.file(TOKEN_FILE))
+        app = create_app(stack.enter_context(_running_hive(dirs, settings, url)), ROUTES, token)
         Path(dirs.file(DAEMON_FILE)).write_text(json.dumps({"pid": os.getpid(), "port": port}))
         stack.callback(Path(dirs.file(DAEMON_FILE)).unlink, missing_ok=True)
-        log.info("serving %s on %s", dirs.vault, hive.url)
+        log.info("serving %s on %s", dirs.vault, url)
         config = uvicorn.Config(
             app,
             http="h11",
@@ -87,29 +84,41 @@ def serve(dirs: VaultDirs, port: int | None, *, log_to_terminal: bool) -> None:
         _Server(config).run([listener])
 
 
-def _start_parts(hive: Hive, stack: ExitStack) -> None:
-    hive.writer.recover()
-    stack.enter_context(hive.embedding())
-    watcher = Watcher(hive.dirs.vault, hive.settings.watch, hive.indexer)
-    aeon = Aeon(hive)
-    hive.wait_for_edits = watcher.wait_for_edits
-    hive.problem_sources += [watcher.problems, aeon.problems, partial(settings_problems, hive)]
-    for part in (ChangeReporter(hive), watcher, aeon):
-        part.start()
-        stack.callback(part.stop)
-    # Last, so that the index still follows what is written as the worker finishes its jobs.
-    hive.later = stack.enter_context(background_worker())
-    stack.callback(_give_up_first_indexing, hive)
+@contextmanager
+def _running_hive(dirs: VaultDirs, settings: Settings, url: str) -> Iterator[Hive]:
+    """Build the hive from its parts and start them. They stop in the reverse order."""
+
+    def problems(hive: Hive) -> list[Problem]:
+        return watcher.problems() + aeon.problems() + settings_problems(hive)
+
+    with ExitStack() as stack:
+        indexer = stack.enter_context(own_index(dirs, settings, may_start_workers=True))
+        vectors = stack.enter_context(running_vectors(dirs, settings, indexer))
+        watcher = Watcher(dirs.vault, settings.watch, indexer)
+        worker = stack.enter_context(ExitStack())
+        run_later = worker.enter_context(background_worker())
+        parts = DaemonParts(url, watcher.wait_for_edits, run_later, problems)
+        hive = Hive(dirs, settings, indexer, vectors=vectors, daemon=parts)
+        stack.callback(hive.close)
+        hive.writer.recover()
+        aeon = Aeon(hive)
+        for part in (ChangeReporter(hive), watcher, aeon):
+            part.start()
+            stack.callback(part.stop)
+        # The worker stops first, so that the index still follows what its last jobs write.
+        stack.callback(worker.close)
+        stack.callback(_give_up_first_indexing, indexer)
+        yield hive
 
 
-def _give_up_first_indexing(hive: Hive) -> None:
-    """The worker's last jobs would wait for it."""
-    if not hive.indexer.scanned.is_set():
-        hive.indexer.stop()
+def _give_up_first_indexing(indexer: Indexer) -> None:
+    """Stop an indexer that is at its first comparison, as the worker's jobs would wait for it."""
+    if not indexer.scanned.is_set():
+        indexer.stop()
 
 
 def _limit_arenas() -> None:
-    """Tantivy starts a thread at each commit, and glibc would keep 15 MB for each, 8 a core."""
+    """Cap glibc's memory pools: it would keep 15 MB for each thread that Tantivy starts."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, _ARENAS)
 

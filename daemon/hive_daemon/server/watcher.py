@@ -1,4 +1,4 @@
-"""Follows the vault. Events only say where to look; the disk says what is there."""
+"""Keeps the index in step with edits. Events say where to look; the disk says what is there."""
 
 import logging
 import os
@@ -41,6 +41,8 @@ log = logging.getLogger(__name__)
 
 
 class Watcher(events.FileSystemEventHandler):
+    """Gathers the paths that file events name, as hints, and has the indexer look at them."""
+
     def __init__(self, vault: str, settings: Watch, indexer: Indexer) -> None:
         self._vault = vault
         self._settings = settings
@@ -76,9 +78,11 @@ class Watcher(events.FileSystemEventHandler):
             self._changed.wait_for(lambda: self._hints_done >= self._rules_seen, left)
 
     def problems(self) -> list[Problem]:
+        """Why indexing fails, or why there are no file events."""
         return [Problem(".", reason) for reason in list(self._faults.values())]
 
     def dispatch(self, event: events.FileSystemEvent) -> None:
+        """Turn a file event into hints. Watchdog calls this."""
         if isinstance(event, events.EventsLostEvent):
             self._hint(_EVERYTHING)
             return
@@ -140,7 +144,7 @@ class Watcher(events.FileSystemEventHandler):
             if fault != self._faults.get("indexing"):
                 log.error(fault, exc_info=not isinstance(error, DiskFullError))
             self._faults["indexing"] = fault
-            self._indexer.scanned.set()
+            self._indexer.release_waiters()
             return False
         if _EVERYTHING in hints:
             self._faults.pop("indexing", None)

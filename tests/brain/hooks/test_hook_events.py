@@ -6,6 +6,7 @@ import shutil
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from functools import partial
 
@@ -19,6 +20,7 @@ from hive_brain.core.background import background_worker
 from hive_brain.core.daemon import find_daemon
 from hive_brain.core.locks import Lock
 from hive_brain.core.routes import DIFF, HOOK, LESSONS, PROPOSE, WHY_LESSON
+from hive_brain.hive import DaemonParts, Hive
 from hive_brain.hooks.deliveries import recap
 from hive_brain.hooks.operations import on_event
 from hive_brain.hooks.requests import HookEvent
@@ -281,7 +283,10 @@ def test_the_end_hands_over_the_transcript(agent, tmp_path):
 def test_a_transcript_handed_over_as_the_daemon_stops_is_still_read(agent, user_home):
     file = append(claude_file(user_home, "one"), claude_user("From now on, always use pnpm."))
     event = HookEvent(**agent.fields, event="session-end", transcript=str(file))
-    with agent.vault.open() as hive, background_worker() as hive.later:
+    with agent.vault.open() as opened, ExitStack() as stack, background_worker() as run_later:
+        daemon = DaemonParts("", lambda: None, run_later, lambda _: [])
+        hive = Hive(opened.dirs, opened.settings, opened.indexer, daemon=daemon)
+        stack.callback(hive.close)
         hive.later(partial(time.sleep, 0.3))  # Earlier work, which the stop has to wait for.
         on_event(hive, event)
     assert ["pnpm" in lesson["text"] for lesson in agent.vault.call(LESSONS)] == [True]

@@ -62,7 +62,7 @@ def test_renames_touches_and_restarts_embed_nothing(garage, model, monkeypatch):
 
     def index(change=lambda: None):
         embedded.clear()
-        with garage.open() as hive, hive.embedding():
+        with garage.open(with_vectors=True) as hive:
             for step in (lambda: None, change):
                 step()
                 hive.indexer.update()

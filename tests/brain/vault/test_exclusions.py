@@ -315,7 +315,7 @@ def test_rules_stay_in_force_and_lessons_are_still_learned(team):
 
 def test_no_vector_is_thrown_away_meanwhile(notes, model):
     def embed():
-        with notes.open() as hive, hive.embedding():
+        with notes.open(with_vectors=True) as hive:
             eventually(lambda: not hive.vectors.state().pending)
         with closing(VectorCache(str(notes.state / "vectors/cache.db"))) as cache:
             return cache.keys
