@@ -9,6 +9,7 @@ from hive_brain.core.errors import HiveError, UsageError
 
 
 def main() -> int:
+    """Runs the command in `sys.argv`, and returns its exit code."""
     # Our arrays are small: a BLAS thread pool only costs start-up time and idle CPU.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
@@ -58,6 +59,7 @@ def _run(name: str, words: list[str]) -> int:
 
 
 def _command_position(words: list[str]) -> int | None:
+    """Finds the first word that is neither a flag nor the value of `--vault`."""
     for position, word in enumerate(words):
         if not word.startswith("-") and words[max(position - 1, 0) : position] != ["--vault"]:
             return position

@@ -39,7 +39,25 @@ _INSTRUCTIONS = (
 )
 
 
+def create_server(vault: str | None, agent: str | None) -> MCPServer:
+    """Builds the server. Memories are written in the name of `agent`, or else the client's."""
+    server = MCPServer(
+        "hive-brain", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
+    )
+    tools = Tools(vault, agent)
+    readers = tools.search_memory, tools.answer, tools.read_note, tools.get_team_rules
+    writers = tools.remember, tools.propose_memory
+    for tool in (*readers, tools.capabilities, *writers):
+        hints = ToolAnnotations(
+            read_only_hint=tool not in writers, destructive_hint=False, open_world_hint=False
+        )
+        server.add_tool(tool, annotations=hints, structured_output=False)
+    return server
+
+
 class Tools:
+    """The tools of one connection, which counts as one conversation."""
+
     def __init__(self, vault: str | None, agent: str | None) -> None:
         self._vault = vault
         self._agent = agent
@@ -58,15 +76,15 @@ class Tools:
         """List the notes that match a query, with excerpts. since: a date, or an age like 7d."""
         filters = {"type": type, "tag": tag, "folder": folder, "since": since}
         reply = self._call(RECALL, q=query, limit=limit, cwd=self._cwd, **filters)
-        hits = "\n\n".join(map(_described, reply["hits"]))
-        return self._found(as_quoted(hits) if hits else "No note matches.", reply)
+        hits = "\n\n".join(map(_describe_hit, reply["hits"]))
+        return self._deliver_search(as_quoted(hits) if hits else "No note matches.", reply)
 
     def answer(self, query: str, budget: int = 500) -> str:
         """The best cited evidence for a question, within a budget of tokens. Try this first."""
         reply = self._call(ANSWER, q=query, budget=budget, cwd=self._cwd)
         sources = [(source["path"], source["line"]) for source in reply["sources"]]
         text = with_sources(reply["text"], sources) if sources else reply["text"]
-        return self._found(text, reply, (path for path, _ in sources))
+        return self._deliver_search(text, reply, (path for path, _ in sources))
 
     def read_note(self, path: str, line: int = 1) -> str:
         """Read a note by its path in the vault, a page at a time, from a line on."""
@@ -85,7 +103,7 @@ class Tools:
     ) -> str:
         """Save one lasting claim as a note in your name. It replaces any with the same key."""
         fields = {"content": content, "type": type, "title": title, "key": key, "tag": tags}
-        reply = self._call(REMEMBER, agent=self._name(context), cwd=self._cwd, **fields)
+        reply = self._call(REMEMBER, agent=self._agent_name(context), cwd=self._cwd, **fields)
         verb = "Remembered" if reply["outcome"] == "created" else "Already known; confirmed"
         remarks = {
             "It replaces": reply["supersedes"],
@@ -113,7 +131,7 @@ class Tools:
     ) -> str:
         """Propose a team rule for a person to approve. files: globs. words: what the user said."""
         fields = {"text": text, "scope": scope, "files": files, "words": words, "source": "mcp"}
-        reply = self._call(PROPOSE, agent=self._name(context), cwd=cwd or self._cwd, **fields)
+        reply = self._call(PROPOSE, agent=self._agent_name(context), cwd=cwd or self._cwd, **fields)
         return f"Lesson {reply['id']} is {reply['status']}. Only a person can approve a lesson."
 
     def capabilities(self, task: str) -> str:
@@ -127,36 +145,22 @@ class Tools:
         except (HiveError, OSError) as error:
             raise ToolError(str(error)) from error
 
-    def _name(self, context: Context) -> str:
+    def _agent_name(self, context: Context) -> str:
         client = context.session.client_params
         return self._agent or (client and client.client_info.name) or "an MCP client"
 
-    def _found(self, text: str, reply: Any, notes: Iterable[str] = ()) -> str:
+    def _deliver_search(self, text: str, reply: Any, notes: Iterable[str] = ()) -> str:
         notice = f"\n({reply['notice']})" if reply["notice"] else ""
         return self._deliver(text + notice, is_search=True, notes=list(notes))
 
     def _deliver(self, text: str, **more: object) -> str:
+        """Counts the text as delivered to this conversation, and returns it."""
         with suppress(ToolError):  # The agent needs its answer more than we need the count.
             self._call(DELIVERED, conversation=self._conversation, cwd=self._cwd, text=text, **more)
         return text
 
 
-def create_server(vault: str | None, agent: str | None) -> MCPServer:
-    server = MCPServer(
-        "hive-brain", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
-    )
-    tools = Tools(vault, agent)
-    readers = tools.search_memory, tools.answer, tools.read_note, tools.get_team_rules
-    writers = tools.remember, tools.propose_memory
-    for tool in (*readers, tools.capabilities, *writers):
-        hints = ToolAnnotations(
-            read_only_hint=tool not in writers, destructive_hint=False, open_world_hint=False
-        )
-        server.add_tool(tool, annotations=hints, structured_output=False)
-    return server
-
-
-def _described(hit: dict[str, Any]) -> str:
+def _describe_hit(hit: dict[str, Any]) -> str:
     marks = [mark for mark in ("stale", "disputed") if hit[mark]]
     facts = filter(None, (hit["type"], hit["agent"] and f"by {hit['agent']}", hit["date"], *marks))
     return f"{hit['path']}:{hit['line']} ({', '.join(facts)})\n{hit['excerpt']}"

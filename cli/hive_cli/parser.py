@@ -27,7 +27,7 @@ class _Formatter(RawDescriptionHelpFormatter):
 
 
 class _Actions(_SubParsersAction):  # type: ignore[type-arg]
-    """An action's help is its summary, and those of the command's examples that are about it."""
+    """A command's actions. Each one's help is its summary and the examples that are about it."""
 
     manual = ""
 
@@ -39,6 +39,8 @@ class _Actions(_SubParsersAction):  # type: ignore[type-arg]
 
 
 class Parser(ArgumentParser):
+    """A parser that takes `--vault`, raises UsageError, and suggests what a typo may have meant."""
+
     def __init__(self, prog: str, description: str | None = None, **options: object) -> None:
         super().__init__(
             prog, description=description, formatter_class=_Formatter, allow_abbrev=False
@@ -52,7 +54,7 @@ class Parser(ArgumentParser):
         return actions
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> tuple[Namespace, Any]:  # type: ignore[override]
-        """Refuses what is unknown here, where an action's own flags are at hand."""
+        """Parses, and refuses unknown words here, where an action's own flags are at hand."""
         parsed, unknown = super().parse_known_args(args, namespace)
         if unknown:
             hint = suggestion(unknown[0].partition("=")[0], self._option_string_actions)
@@ -70,7 +72,7 @@ class Parser(ArgumentParser):
 
 
 def parser_for(name: str) -> Parser:
-    """It gives the command's function as `command`."""
+    """Imports a command and builds its parser. The parsed `command` is the function to run."""
     module = import_module(f"hive_cli.commands.{name}")
     parser = Parser(f"hive-brain {name}", module.__doc__)
     module.configure(parser)
@@ -79,6 +81,7 @@ def parser_for(name: str) -> Parser:
 
 
 def suggestion(typed: str, known: Iterable[str]) -> str:
+    """A "did you mean" for the closest known word, or "" if none is close."""
     from difflib import get_close_matches
 
     close = get_close_matches(typed.lower(), list(known), 1)

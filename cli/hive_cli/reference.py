@@ -5,6 +5,7 @@ from hive_cli.parser import parser_for
 
 
 def reference() -> str:
+    """The text of docs/commands.md."""
     lines = ["# Commands", "", "Generated from `--help` by `make docs`."]
     for heading, group in COMMANDS.items():
         lines += ["", f"## {heading}"]

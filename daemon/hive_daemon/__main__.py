@@ -15,15 +15,16 @@ from hive_daemon.process import (
 
 
 def main(vault: str, *flags: str) -> None:
-    place = locate(vault)
-    keep_output_short(place)
-    load_secrets(place.home)  # Before the imports: some libraries read the environment in theirs.
+    """Serves the vault. With `--take-over`, it first ends a daemon that already runs."""
+    dirs = locate(vault)
+    keep_output_short(dirs)
+    load_secrets(dirs.home)  # Before the imports: some libraries read the environment in theirs.
     from hive_daemon.server.life import serve
 
     if TAKE_OVER in flags:
-        end_daemon(place)
-    with following_moves(place, lambda moved: [*command_for(moved), *flags]):
-        serve(place, port=None, log_to_terminal=False)
+        end_daemon(dirs)
+    with following_moves(dirs, lambda moved: [*command_for(moved), *flags]):
+        serve(dirs, port=None, log_to_terminal=False)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Starts and stops the background daemon from another process."""
+"""Starts and stops the background daemon from another process, and names its route for `ui`."""
 
 import subprocess
 from contextlib import suppress
@@ -19,7 +19,7 @@ SIGN_IN = Route("POST", "/v1/ui/sign-in", "hive_daemon.dashboard.session:sign_in
 
 
 def start(dirs: VaultDirs) -> tuple[Daemon, bool]:
-    """The daemon, once its API answers, and whether this call started it."""
+    """Starts the daemon unless it runs. Returns it once it answers, and whether it is new."""
     create_state(dirs)
     with Lock(dirs.file("start.lock")):
         if daemon := find_daemon(dirs):
@@ -33,7 +33,7 @@ def start(dirs: VaultDirs) -> tuple[Daemon, bool]:
 
 
 def stop(dirs: VaultDirs) -> bool:
-    """End the daemon, so that no service starts it again. False if none was running."""
+    """Ends the daemon, so that no service starts it again. False if none was running."""
     was_running = find_daemon(dirs) is not None
     if (service := service_for(dirs)).is_installed():
         with suppress(ManagerError):

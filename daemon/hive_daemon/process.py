@@ -28,14 +28,23 @@ START_SECONDS = 120
 
 
 def command_for(dirs: VaultDirs) -> list[str]:
+    """The command line that runs the vault's daemon."""
     # -P keeps the working folder off the import path.
     return [sys.executable, "-P", "-m", "hive_daemon", dirs.vault]
 
 
+def answering_daemon(dirs: VaultDirs) -> Daemon | None:
+    """The vault's daemon, if one runs and its API answers."""
+    daemon = find_daemon(dirs)
+    return daemon if daemon and daemon.is_healthy() else None
+
+
 @contextmanager
 def following_moves(dirs: VaultDirs, command: Callable[[VaultDirs], list[str]]) -> Iterator[None]:
-    """Around serving. A daemon that is ended so that its state can move starts anew there, as
-    the same process, so a service manager goes on watching it."""
+    """Restarts the daemon with `command` if it was ended so that its state could move.
+
+    It stays the same process, so a service manager goes on watching it.
+    """
     create_state(dirs)
     with suppress(OSError):
         Path(dirs.file(FOLLOWER_FILE)).write_text(str(os.getpid()))
@@ -72,12 +81,15 @@ def read_secrets(home: str) -> dict[str, str]:
 
 
 def load_secrets(home: str) -> None:
-    """The environment comes first."""
+    """Adds the secrets file to the environment. A variable that is already set wins."""
     os.environ.update(read_secrets(home) | dict(os.environ))
 
 
 def keep_output_short(dirs: VaultDirs) -> None:
-    """Whoever started us holds the file open for appending, so it is cut rather than renamed."""
+    """Keeps daemon.out under its limit, from a thread.
+
+    Whoever started us holds the file open for appending, so it is cut rather than renamed.
+    """
 
     def trim_for_ever() -> None:
         while True:
@@ -94,8 +106,3 @@ def keep_output_short(dirs: VaultDirs) -> None:
 
     trim()  # A daemon that fails at every start never lives to the first turn.
     threading.Thread(target=trim_for_ever, name="output", daemon=True).start()
-
-
-def answering_daemon(dirs: VaultDirs) -> Daemon | None:
-    daemon = find_daemon(dirs)
-    return daemon if daemon and daemon.is_healthy() else None

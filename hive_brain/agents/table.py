@@ -41,7 +41,7 @@ class Agent:
     command_key = "command"
     timeout_key = "timeout"
     timeout_units_per_second = 1
-    # How a hook answers; see `hive_cli.hooks.answers`.
+    # How a hook answers; see `hive_cli.hooks.responses`.
     dialect = "claude"
     mcp_key = "mcpServers"
     mcp_extras: tuple[tuple[str, object], ...] = (("type", "stdio"),)

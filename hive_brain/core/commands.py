@@ -49,7 +49,7 @@ COMMANDS = {
     },
     "Upkeep": {
         "status": ("show the daemon, the indexes and notes that need attention", "", ""),
-        "doctor": ("check the whole set-up, and name the mend for each fault", "", ""),
+        "doctor": ("check the whole set-up, and name the fix for each fault", "", ""),
         "service": ("run the daemon from login on, and restart it", "install", "starts a process"),
         "stop": ("stop the daemon", "", "ends a process"),
         "serve": ("run the daemon in the foreground", "", "starts a process"),

@@ -179,5 +179,5 @@ def test_with_the_daemon_up_a_hook_loads_nothing_heavy(hook, vault):
     done = subprocess.run(words, input="{}", capture_output=True, text=True, check=True)
     assert RULE in done.stdout
     loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-    assert "hive_brain.client" in loaded
+    assert "hive_brain.core.daemon" in loaded
     assert not loaded & {"argparse", "typing", "pathlib", "msgspec", "urllib.parse", "sqlite3"}

@@ -48,6 +48,7 @@ def run(args: Namespace) -> None:
 
 
 def _as_reported(dirs: VaultDirs, path: str) -> str:
+    """The path as the search reports it: real, and relative to the vault if it is inside."""
     if not os.path.exists(path):
         return path
     return os.path.realpath(path).removeprefix(f"{dirs.vault}/")

@@ -44,7 +44,18 @@ def configure(parser: ArgumentParser) -> None:
     e2e.set_defaults(command=_measure)
 
 
+def _add_e2e_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("--provider", metavar="NAME", help="from config.toml (default the first)")
+    parser.add_argument("--model", metavar="NAME", help="default: the provider's `model`")
+    parser.add_argument("--scenario", action="append", metavar="NAME", help="default: all")
+    parser.add_argument("--repeats", type=int, metavar="N", help="of each pair (default 1)")
+    parser.add_argument("--tasks", type=int, metavar="N", help="of each scenario (default 1)")
+    parser.add_argument("--output", type=Path, metavar="FILE", help="where to write the report")
+    add_json_flag(parser)
+
+
 def _estimate(args: Namespace) -> None:
+    """Runs `context-savings`, which counts tokens here and calls no model."""
     fields = {
         name: getattr(args, name) for name in ("scenario", "budget", "input_price_per_million")
     }
@@ -88,23 +99,14 @@ def _print_scenario(scenario: Any) -> None:
     print(f"  saved    {scenario['saved_percent']:>8}%{cost}\n")
 
 
-def _add_e2e_flags(parser: ArgumentParser) -> None:
-    parser.add_argument("--provider", metavar="NAME", help="from config.toml (default the first)")
-    parser.add_argument("--model", metavar="NAME", help="default: the provider's `model`")
-    parser.add_argument("--scenario", action="append", metavar="NAME", help="default: all")
-    parser.add_argument("--repeats", type=int, metavar="N", help="of each pair (default 1)")
-    parser.add_argument("--tasks", type=int, metavar="N", help="of each scenario (default 1)")
-    parser.add_argument("--output", type=Path, metavar="FILE", help="where to write the report")
-    add_json_flag(parser)
-
-
 def _measure(args: Namespace) -> int:
+    """Runs `e2e`, which sends both contexts to a provider and reports its counts."""
     dirs = find_vault(args.vault)
     # Checked before any money is spent.
     if args.output and (args.output.exists() or not args.output.parent.is_dir()):
         raise UsageError(f"cannot create {args.output}: name a new file in a folder that exists")
     report = call(dirs, E2E, {name: getattr(args, name) for name in _E2E_FIELDS})
-    file = _save(dirs, report, args.output)
+    file = _save_report(dirs, report, args.output)
     (print_json if args.json else _print_comparisons)(report)
     for name, reason in report["skipped"].items():
         tell(f"{name} is skipped: {reason}")
@@ -114,7 +116,7 @@ def _measure(args: Namespace) -> int:
     return int(any(made["error"] for made in report["calls"]))
 
 
-def _save(dirs: VaultDirs, report: Any, file: Path | None) -> Path:
+def _save_report(dirs: VaultDirs, report: Any, file: Path | None) -> Path:
     file = file or Path(dirs.file("benchmarks"), f"e2e-{report['run']}.json")
     file.parent.mkdir(exist_ok=True)
     file.write_text(json.dumps(report, indent=2) + "\n")

@@ -30,12 +30,12 @@ def run(args: Namespace) -> None:
     if not agents:
         raise NotFoundError(f"no coding agent was found; name one of {', '.join(AGENTS)}")
     dirs = find_vault(args.vault)
-    sites = [AgentSettings(agent, user=args.user) for agent in agents]
-    print_changes(connect(sites, dirs, dry_run=args.dry_run), args)
+    targets = [AgentSettings(agent, user=args.user) for agent in agents]
+    print_changes(connect(targets, dirs, dry_run=args.dry_run), args)
     if args.dry_run:
         return
-    for site in sites:
-        tell(site.next_step)
+    for target in targets:
+        tell(target.next_step)
     if not args.user:
         tell("These settings hold this machine's paths: keep them out of commits, or use --user.")
     if (default := default_vault()) not in (None, dirs.vault):

@@ -25,7 +25,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     agents = named_agents(args.agents) or AGENTS.values()
     levels = [args.user] if args.user or args.project else [False, True]
-    sites = [AgentSettings(agent, user=user) for agent in agents for user in levels]
-    changes = disconnect(sites, dry_run=args.dry_run)
+    targets = [AgentSettings(agent, user=user) for agent in agents for user in levels]
+    changes = disconnect(targets, dry_run=args.dry_run)
     print_changes(changes, args)
     tell(None if changes else "Nothing was connected.")

@@ -1,6 +1,6 @@
-"""Check the whole set-up, and name the mend for each fault. Changes and downloads nothing.
+"""Check the whole set-up, and name the fix for each fault. Changes and downloads nothing.
 
-Exits 1 if there is a fault. Advice, such as to start the daemon, is none.
+Exits 1 if there is a fault. Advice, such as to start the daemon, is not a fault.
 
 example:
   hive-brain doctor --json

@@ -1,4 +1,4 @@
-"""Replace a memory with a new version. The old one stays as history.
+"""Replace a memory with a new version. The old one stays in the vault.
 
 It keeps the title, tags and evidence unless you give others, and your own properties. Its
 dependencies move to their newest versions. If that changes nothing, nothing is written.

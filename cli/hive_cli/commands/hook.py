@@ -13,7 +13,7 @@ from hive_brain.agents.table import AGENTS, EVENTS
 
 
 def configure(parser: ArgumentParser) -> None:
-    """Only for `--help`: `main` hands a real call to `hive_cli.hooks.run`, without argparse."""
+    """Declares the arguments for `--help`. `main` hands a real call to `hive_cli.hooks.run`."""
     parser.add_argument("agent", metavar="AGENT", help=", ".join(AGENTS))
     parser.add_argument("event", metavar="EVENT", help=", ".join(EVENTS))
     parser.add_argument("--home", metavar="DIR", help="in place of HIVE_BRAIN_HOME")

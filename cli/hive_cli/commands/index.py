@@ -59,7 +59,7 @@ def run(args: Namespace) -> None:
 
 
 def _read_notes(dirs: VaultDirs, bars: Bars, *, rebuild: bool) -> Any:
-    with _where(dirs, lambda: Hive.for_indexing(dirs, afresh=rebuild)) as ask:
+    with _asking(dirs, lambda: Hive.for_indexing(dirs, afresh=rebuild)) as ask:
         work = _in_background(lambda: ask(INDEX, {"rebuild": rebuild}))
         while bars.are_shown and not wait([work], _POLL_SECONDS).done:
             bars.show("Reading notes", ask(STATUS, {})["pending"])
@@ -68,7 +68,7 @@ def _read_notes(dirs: VaultDirs, bars: Bars, *, rebuild: bool) -> Any:
 
 
 def _embed(dirs: VaultDirs, bars: Bars) -> None:
-    with _where(dirs, lambda: Hive.for_embedding(dirs)) as ask:
+    with _asking(dirs, lambda: Hive.for_embedding(dirs)) as ask:
         while (status := ask(STATUS, {}))["pending_embeddings"]:
             bars.show("Embedding", status["pending_embeddings"], status["embeddings"])
             time.sleep(_POLL_SECONDS)
@@ -76,7 +76,9 @@ def _embed(dirs: VaultDirs, bars: Bars) -> None:
 
 
 @contextmanager
-def _where(dirs: VaultDirs, open_hive: Callable[[], AbstractContextManager[Hive]]) -> Iterator[Ask]:
+def _asking(
+    dirs: VaultDirs, open_hive: Callable[[], AbstractContextManager[Hive]]
+) -> Iterator[Ask]:
     """Runs operations in the daemon or, with none, on a hive opened here."""
     if not (daemon := find_daemon(dirs)):
         with open_hive() as hive:

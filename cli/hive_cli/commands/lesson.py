@@ -77,6 +77,24 @@ def configure(parser: ArgumentParser) -> None:
         add_json_flag(action)
 
 
+def _add_classify_and_learn(actions: _SubParsersAction[ArgumentParser]) -> None:
+    classifying = actions.add_parser(
+        "classify", help="say whether a message is a rule, a one-off or noise"
+    )
+    classifying.add_argument("text", metavar="TEXT", help="the message; - reads stdin")
+    classifying.set_defaults(command=_classify)
+    learning = actions.add_parser("learn", help="propose the rules in review comments")
+    add = learning.add_argument
+    add(
+        "text", nargs="?", default="-", metavar="TEXT", help="text or GitHub's JSON; default: stdin"
+    )
+    add("--file", metavar="F", help="the file that the comment is about")
+    add("--by", metavar="NAME", help="who wrote it (default: its GitHub login, else you)")
+    learning.set_defaults(command=_learn)
+    for action in (classifying, learning):
+        add_json_flag(action)
+
+
 def _propose(args: Namespace) -> None:
     fields = {name: getattr(args, name) for name in _PROPOSAL}
     fields |= {"text": piped_text() if args.text == "-" else args.text, "files": args.glob}
@@ -130,24 +148,6 @@ def _restore(args: Namespace) -> None:
     print_summary(call(find_vault(args.vault), RESTORE, {"id": args.id}))
 
 
-def _add_classify_and_learn(actions: _SubParsersAction[ArgumentParser]) -> None:
-    classifying = actions.add_parser(
-        "classify", help="say whether a message is a rule, a one-off or noise"
-    )
-    classifying.add_argument("text", metavar="TEXT", help="the message; - reads stdin")
-    classifying.set_defaults(command=_classify)
-    learning = actions.add_parser("learn", help="propose the rules in review comments")
-    add = learning.add_argument
-    add(
-        "text", nargs="?", default="-", metavar="TEXT", help="text or GitHub's JSON; default: stdin"
-    )
-    add("--file", metavar="F", help="the file that the comment is about")
-    add("--by", metavar="NAME", help="who wrote it (default: its GitHub login, else you)")
-    learning.set_defaults(command=_learn)
-    for action in (classifying, learning):
-        add_json_flag(action)
-
-
 def _classify(args: Namespace) -> None:
     from msgspec import to_builtins
 
@@ -186,6 +186,7 @@ def _learn(args: Namespace) -> None:
 
 
 def _message(argument: str) -> str:
+    """The text of the argument, or of stdin for "-"."""
     if argument == "-" and sys.stdin.isatty():
         raise UsageError("no text: give it as an argument, or pipe it in")
     data = piped_bytes(_MOST_BYTES) if argument == "-" else os.fsencode(argument)

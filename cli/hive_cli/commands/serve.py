@@ -18,7 +18,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     dirs = find_vault(args.vault)
-    load_secrets(dirs.home)
+    load_secrets(dirs.home)  # Before the imports: some libraries read the environment in theirs.
     from hive_daemon.server.life import serve
 
     port = [] if args.port is None else ["--port", str(args.port)]

@@ -77,6 +77,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    """Runs the action with the state open."""
     dirs = find_vault(args.vault)
     create_state(dirs)
     with closing(open_state(dirs)) as state:
@@ -95,7 +96,7 @@ def _init(args: Namespace, dirs: VaultDirs, state: Database) -> None:
     signer = unlock_key(dirs.home, ask_passphrase()) if has_key(dirs.home) else _new_key(dirs)
     pin_team(state, Team((me := Owner(name, signer.public_key, scopes),)), signer)
     tell(f"{name} now owns {', '.join(scopes)}. A teammate trusts your approvals with:")
-    _print_introduction(me)
+    _print_add_command(me)
     tell("On another machine of your own, use `hive-brain team join` instead of `team init`.")
 
 
@@ -155,7 +156,7 @@ def _join(args: Namespace, dirs: VaultDirs, state: Database) -> None:
         tell("Done: what you sign on either machine holds on both.")
     else:
         tell("This machine has a key of its own. Your other one, and teammates, trust it with:")
-        _print_introduction(team.owners[0])
+        _print_add_command(team.owners[0])
 
 
 def _list(args: Namespace, dirs: VaultDirs, state: Database) -> None:
@@ -174,7 +175,8 @@ def _print_owners(owners: tuple[Owner, ...]) -> None:
         print(styled(f"  {owner.key}", DIM))
 
 
-def _print_introduction(owner: Owner) -> None:
+def _print_add_command(owner: Owner) -> None:
+    """Prints the command with which a teammate pins this owner."""
     flags = [word for scope in owner.scopes for word in ("--scope", scope)]
     print(styled(shlex.join(["hive-brain", "team", "add", owner.name, owner.key, *flags])))
 

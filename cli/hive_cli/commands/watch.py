@@ -15,7 +15,7 @@ from hive_cli.terminal.confirm import require_terminal
 
 
 def configure(parser: ArgumentParser) -> None:
-    """It has no options of its own."""
+    """Adds nothing: `watch` has no options of its own."""
 
 
 def run(args: Namespace) -> int:

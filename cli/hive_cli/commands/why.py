@@ -1,4 +1,4 @@
-"""Show what a memory rests on, with the agents and evidence of each link, and its history.
+"""Show what a memory rests on, with the agents and evidence of each link, and its past versions.
 For a lesson: who set it, their words, and what it has blocked.
 
 example:
@@ -89,7 +89,7 @@ def _mermaid(known: dict[str, Any]) -> Iterator[str]:
 
 
 def _escaped(text: str) -> str:
-    """As entity codes, so that a note's words are never read as Mermaid."""
+    """Writes punctuation as entity codes, so that a note's words are never read as Mermaid."""
     return re.sub(r"[^\w .,:()/-]", lambda match: f"#{ord(match[0])};", text)
 
 

@@ -66,13 +66,13 @@ def _run(args: Namespace) -> int:
     fields = {"name": args.name, "inputs": dict(pair.split("=", 1) for pair in args.input)}
     reply = call(find_vault(args.vault), DRY_RUN if args.dry_run else RUN_WORKFLOW, fields)
     if not args.dry_run:
-        return _show(args, reply)
+        return _show_run(args, reply)
     (print_json if args.json else print_dry_run)(reply)
     return 0
 
 
 def _approve(args: Namespace) -> None:
-    """In this process, so that the API has no part in it and nothing shown is masked."""
+    """Shows and approves a workflow, here and not through the API, so that nothing is masked."""
     require_terminal("approve a workflow")
     from msgspec import to_builtins
 
@@ -100,27 +100,14 @@ def _resume(args: Namespace) -> int:
 
     dirs = find_vault(args.vault)
     report = call(dirs, RESUME_RUN, {"run": args.run})
-    while gate := _gate(report):
+    while gate := _waiting_gate(report):
         require_terminal(f"pass the gate at which run {report['id']} waits")
         if not confirm(f"{report['name']}: {gate['detail']}"):
             break
         with closing(open_state(dirs)) as state:
             pass_gate(state, report["id"], gate["position"])
         report = call(dirs, RESUME_RUN, {"run": args.run})
-    return _show(args, report)
-
-
-def _gate(report: Any) -> Any:
-    waiting = (step for step in report["steps"] if step["outcome"] == "waiting")
-    return next((step for step in waiting if step["kind"] == "gate"), None)
-
-
-def _show(args: Namespace, report: Any) -> int:
-    (print_json if args.json else print_run)(report)
-    if report["outcome"] == "succeeded":
-        return 0
-    tell(f"`hive-brain workflow resume {report['id']}` goes on from there.")
-    return 1
+    return _show_run(args, report)
 
 
 def _fuse(args: Namespace) -> None:
@@ -135,3 +122,16 @@ def _fuse(args: Namespace) -> None:
         print(styled(f"{heading.capitalize()}:", BOLD) + ("" if fused[heading] else " none"))
         for line in fused[heading]:
             print(f"  {styled(line)}")
+
+
+def _waiting_gate(report: Any) -> Any:
+    waiting = (step for step in report["steps"] if step["outcome"] == "waiting")
+    return next((step for step in waiting if step["kind"] == "gate"), None)
+
+
+def _show_run(args: Namespace, report: Any) -> int:
+    (print_json if args.json else print_run)(report)
+    if report["outcome"] == "succeeded":
+        return 0
+    tell(f"`hive-brain workflow resume {report['id']}` goes on from there.")
+    return 1

@@ -1,4 +1,4 @@
-"""One agent's settings at one level: in this project, or for the user."""
+"""Chooses the agents to connect, and finds their settings files."""
 
 import os
 import shutil
@@ -11,6 +11,8 @@ from hive_cli.connect.parts import SERVER, Hooks, Part, Plugin, Rules, Server
 
 
 class AgentSettings:
+    """One agent's settings files at one level: in this project, or for the user."""
+
     def __init__(self, agent: Agent, *, user: bool) -> None:
         self.agent = agent
         base = Path.home() if user else project_root(os.getcwd())
@@ -28,11 +30,12 @@ class AgentSettings:
         self._servers = [Server(agent, real(path)) for path in files.mcp]
 
     def parts_to_add(self) -> list[Part]:
+        """The parts to write. Of several files for MCP servers, the one in use is chosen."""
         in_use = max(self._servers, key=lambda part: (_mentions_us(part), part.file.exists()))
         return [*self._fixed, in_use]
 
     def parts_to_strip(self) -> list[Part]:
-        """A file with nothing of ours is not even parsed, so its faults stop nothing."""
+        """The parts whose files mention us. No other is parsed, so its faults stop nothing."""
         return [part for part in (*self._fixed, *self._servers) if _mentions_us(part)]
 
     def is_connected(self) -> bool:
@@ -44,12 +47,14 @@ class AgentSettings:
 
 
 def named_agents(names: list[str]) -> list[Agent]:
+    """The agents with these names. Raises UsageError for an unknown one."""
     if unknown := [name for name in names if name not in AGENTS]:
         raise UsageError(f"there is no agent {unknown[0]!r}; use one of {', '.join(AGENTS)}")
     return [AGENTS[name] for name in dict.fromkeys(names)]
 
 
 def detected_agents() -> list[Agent]:
+    """The agents whose program is on the PATH, or whose folder exists."""
     project = project_root(os.getcwd())
     return [
         agent

@@ -1,4 +1,7 @@
-"""Works out every change first, so that one file that cannot be used stops all writing."""
+"""Connects and disconnects agents.
+
+Every change is worked out first, so that one file that cannot be used stops all writing.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -17,6 +20,8 @@ from hive_cli.connect.receipts import Receipts
 
 
 class SettingsChange(TypedDict):
+    """What became of one file, as `--json` prints it."""
+
     agent: str
     path: str
     # created, updated, unchanged, removed, or kept for a skill that someone edited.
@@ -27,44 +32,48 @@ class SettingsChange(TypedDict):
 _Texts = dict[Path, tuple[str | None, str | None]]
 
 
-def connect(sites: list[AgentSettings], dirs: VaultDirs, *, dry_run: bool) -> list[SettingsChange]:
+def connect(
+    targets: list[AgentSettings], dirs: VaultDirs, *, dry_run: bool
+) -> list[SettingsChange]:
+    """Adds our hooks, MCP server, rules and skills to each agent's settings."""
     receipts = Receipts.load()
-    parts = _by_file(sites, AgentSettings.parts_to_add)
+    parts = _by_file(targets, AgentSettings.parts_to_add)
     texts: _Texts = {}
     for file, ours in parts.items():
-        with _refusing(file):
+        with _explaining_errors(file):
             before = disk.read(file)
             after = reduce(lambda text, part: part.add(text, dirs), ours, before or "")
             original = _without(ours, before, receipts)
             receipts.note_original(file, original, _stripped(ours, after))
         texts[file] = before, after
-    skills = _skills(sites, dry_run=True)
+    skills = _install_skills(targets, dry_run=True)
     new_skills = [Path(change["path"]) for change in skills if change["outcome"] == "created"]
-    _check([*_changed(texts), *new_skills])
+    _check_writable([*_changed(texts), *new_skills])
     if not dry_run:
         receipts.note_new([*texts, *new_skills])
         receipts.save()
         _write(texts)
-        _skills(sites, dry_run=False)
-    return _report(parts, texts) + skills
+        _install_skills(targets, dry_run=False)
+    return _changes(parts, texts) + skills
 
 
-def disconnect(sites: list[AgentSettings], *, dry_run: bool) -> list[SettingsChange]:
+def disconnect(targets: list[AgentSettings], *, dry_run: bool) -> list[SettingsChange]:
+    """Removes what `connect` added, and the files and folders that it made."""
     receipts = Receipts.load()
-    parts = _by_file(sites, AgentSettings.parts_to_strip)
+    parts = _by_file(targets, AgentSettings.parts_to_strip)
     texts: _Texts = {}
     for file, ours in parts.items():
-        with _refusing(file):
+        with _explaining_errors(file):
             before = disk.read(file)
             texts[file] = before, _without(ours, before, receipts)
         receipts.remainders.pop(str(file), None)
-    _check(_changed(texts))
-    report = [change for change in _report(parts, texts) if change["outcome"] != "unchanged"]
+    _check_writable(_changed(texts))
+    report = [change for change in _changes(parts, texts) if change["outcome"] != "unchanged"]
     if not dry_run:
         _write(texts)
-    for file, site in _unneeded_skills(sites, receipts).items():
+    for file, target in _unneeded_skills(targets, receipts).items():
         outcome = "removed" if uninstall(file, dry_run=dry_run) else "kept"
-        report.append(SettingsChange(agent=site.agent.name, path=str(file), outcome=outcome))
+        report.append(SettingsChange(agent=target.agent.name, path=str(file), outcome=outcome))
     if not dry_run:
         receipts.remove_empty_folders(Path(change["path"]) for change in report)
         receipts.save()
@@ -72,22 +81,22 @@ def disconnect(sites: list[AgentSettings], *, dry_run: bool) -> list[SettingsCha
 
 
 def _by_file(
-    sites: list[AgentSettings], parts_of: Callable[[AgentSettings], list[Part]]
+    targets: list[AgentSettings], parts_of: Callable[[AgentSettings], list[Part]]
 ) -> dict[Path, list[Part]]:
     by_file: dict[Path, list[Part]] = {}
-    for site in sites:
-        for part in parts_of(site):
+    for target in targets:
+        for part in parts_of(target):
             by_file.setdefault(part.file, []).append(part)
     return by_file
 
 
 @contextmanager
-def _refusing(file: Path) -> Iterator[None]:
+def _explaining_errors(file: Path) -> Iterator[None]:
     try:
         yield
     except (ValueError, OSError, RecursionError) as error:
         raise HiveError(
-            f"nothing was written: cannot use {file} ({error}); mend it and try again"
+            f"nothing was written: cannot use {file} ({error}); fix it and try again"
         ) from error
 
 
@@ -96,32 +105,33 @@ def _stripped(parts: list[Part], text: str) -> str:
 
 
 def _without(parts: list[Part], text: str | None, receipts: Receipts) -> str | None:
+    """The file's text as it would be without our parts. None stands for no file."""
     if text is None or (stripped := _stripped(parts, text)) == text:
         return text
     return receipts.original(parts[0].file, stripped)
 
 
-def _skills(sites: list[AgentSettings], *, dry_run: bool) -> list[SettingsChange]:
-    folders = {site.skills: site for site in reversed(sites)}
+def _install_skills(targets: list[AgentSettings], *, dry_run: bool) -> list[SettingsChange]:
+    folders = {target.skills: target for target in reversed(targets)}
     return [
-        SettingsChange(agent=site.agent.name, path=copy["path"], outcome=copy["outcome"])
-        for folder, site in folders.items()
+        SettingsChange(agent=target.agent.name, path=copy["path"], outcome=copy["outcome"])
+        for folder, target in folders.items()
         for copy in install(shipped_skills(), folder, folders=["."], dry_run=dry_run)
     ]
 
 
-def _unneeded_skills(sites: list[AgentSettings], receipts: Receipts) -> dict[Path, AgentSettings]:
-    """Those that `connect` made, in folders that no agent which stays connected reads."""
-    leaving = {(site.agent, site.skills) for site in sites}
+def _unneeded_skills(targets: list[AgentSettings], receipts: Receipts) -> dict[Path, AgentSettings]:
+    """The skills that `connect` made, in folders that no agent which stays connected reads."""
+    leaving = {(target.agent, target.skills) for target in targets}
     everyone = (
         AgentSettings(agent, user=user) for agent in AGENTS.values() for user in (False, True)
     )
     needed = {s.skills for s in everyone if (s.agent, s.skills) not in leaving and s.is_connected()}
     return {
-        file: site
-        for site in reversed(sites)
-        if site.skills not in needed
-        for file in sorted(site.skills.glob(f"*/{SKILL_FILE}"))
+        file: target
+        for target in reversed(targets)
+        if target.skills not in needed
+        for file in sorted(target.skills.glob(f"*/{SKILL_FILE}"))
         if str(file) in receipts.made
     }
 
@@ -130,7 +140,7 @@ def _changed(texts: _Texts) -> list[Path]:
     return [file for file, (before, after) in texts.items() if before != after]
 
 
-def _check(files: Iterable[Path]) -> None:
+def _check_writable(files: Iterable[Path]) -> None:
     for file in files:
         disk.check_writable(file)
 
@@ -143,7 +153,7 @@ def _write(texts: _Texts) -> None:
             disk.write(file, text.encode())
 
 
-def _report(parts: dict[Path, list[Part]], texts: _Texts) -> list[SettingsChange]:
+def _changes(parts: dict[Path, list[Part]], texts: _Texts) -> list[SettingsChange]:
     return [
         SettingsChange(agent=parts[file][0].agent.name, path=str(file), outcome=_outcome(*pair))
         for file, pair in texts.items()

@@ -8,7 +8,7 @@ from hive_brain.core.errors import HiveError
 
 
 def read(file: Path) -> str | None:
-    """None if it is not there. Raises ValueError if it is not UTF-8 text."""
+    """The file's text, or None if it is not there. Raises ValueError if it is not UTF-8 text."""
     if not file.exists():
         return None
     if not file.is_file():
@@ -17,6 +17,7 @@ def read(file: Path) -> str | None:
 
 
 def check_writable(file: Path) -> None:
+    """Raises unless the file can be written or made."""
     folder = next(parent for parent in file.parents if parent.exists())
     if not folder.is_dir():
         raise HiveError(f"nothing was written: {folder} is not a folder; move it away")

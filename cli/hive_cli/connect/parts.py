@@ -1,7 +1,4 @@
-"""Our part of each kind of settings file: how to add it to the text, and how to strip it out.
-
-`add` leaves a text that is up to date as it is. Both raise ValueError for one they cannot use.
-"""
+"""What we put into an agent's settings files: hooks, the MCP server, rules and a plugin."""
 
 import json
 import os
@@ -18,15 +15,15 @@ from hive_brain.agents import jsonc
 from hive_brain.agents.table import EDIT_EVENTS, EVENTS, Agent
 from hive_brain.core.dirs import VaultDirs
 from hive_cli.connect import toml_text
-from hive_cli.hooks.answers import answer_for
+from hive_cli.hooks.responses import response_for
 from hive_cli.hooks.run import DEADLINE_WITHOUT_DAEMON_SECONDS
+
+SERVER = "hive-brain"
 
 _BEGIN, _END = "<!-- hive-brain: begin -->", "<!-- hive-brain: end -->"
 _BLOCK = re.compile(rf"(\r?\n)?{_BEGIN}.*?{_END}(\r?\n)?", re.DOTALL)
-
-SERVER = "hive-brain"
 # No lesson is quoted here: it would outlive its revocation.
-RULES_TEXT = """\
+_RULES_TEXT = """\
 The team's rules and memory are served by the hive-brain MCP server.
 
 - At the start of a task, call `get_team_rules` and follow the rules that it returns. Call it again
@@ -42,16 +39,20 @@ _END_TIMEOUT_SECONDS = 3
 
 
 class Part(ABC):
+    """Our part of one settings file. Both methods raise ValueError for a text they cannot use."""
+
     def __init__(self, agent: Agent, file: Path) -> None:
         self.agent = agent
         self.file = file
         self._format: Any = toml_text if file.suffix == ".toml" else jsonc
 
     @abstractmethod
-    def add(self, text: str, dirs: VaultDirs) -> str: ...
+    def add(self, text: str, dirs: VaultDirs) -> str:
+        """The file's text with our part in it. One that is up to date stays as it is."""
 
     @abstractmethod
-    def strip(self, text: str) -> str: ...
+    def strip(self, text: str) -> str:
+        """The file's text without our part."""
 
     def _table(self, text: str, key: str) -> dict[str, Any]:
         settings = self._format.loads(text)
@@ -65,8 +66,10 @@ class Part(ABC):
 
 
 class Hooks(Part):
+    """Our entry in the list of hooks for each event."""
+
     def add(self, text: str, dirs: VaultDirs) -> str:
-        wanted = hook_entries(self.agent, dirs)
+        wanted = _hook_entries(self.agent, dirs)
         self._table(text, "hooks")
         if self.agent.hooks_version and "version" not in jsonc.loads(text):
             text = jsonc.put(text, ("version",), self.agent.hooks_version)
@@ -97,34 +100,36 @@ class Hooks(Part):
                 # A person may have put a hook of their own into our group.
                 match entry:
                     case {"hooks": list(group)}:
-                        ours = [is_our_hook(self.agent, handler) for handler in group]
+                        ours = [_is_our_hook(self.agent, handler) for handler in group]
                         if any(ours):
                             inner = () if all(ours) else ("hooks", ours.index(True))
                             yield event, index, *inner
-                    case _ if is_our_hook(self.agent, entry):
+                    case _ if _is_our_hook(self.agent, entry):
                         yield event, index
 
 
 class Server(Part):
+    """Our entry in the table of MCP servers."""
+
     def add(self, text: str, dirs: VaultDirs) -> str:
         present = self._table(text, self.agent.mcp_key).get(SERVER, {})
-        if present != {} and not is_our_server(self.agent, present):
+        if present != {} and not _is_our_server(self.agent, present):
             raise ValueError(f"it has a server named {SERVER} that `connect` did not write")
-        entry = server_entry(self.agent, dirs, present, self.file.name)
+        entry = _server_entry(self.agent, dirs, present, self.file.name)
         path = (self.agent.mcp_key, SERVER)
         return text if entry == present else str(self._format.put(text, path, entry))
 
     def strip(self, text: str) -> str:
-        if is_our_server(self.agent, self._table(text, self.agent.mcp_key).get(SERVER)):
+        if _is_our_server(self.agent, self._table(text, self.agent.mcp_key).get(SERVER)):
             return str(self._format.remove(text, (self.agent.mcp_key, SERVER)))
         return text
 
 
 class Rules(Part):
-    """A marked block, in a file of our own or in the person's."""
+    """A marked block of instructions, in a file of our own or in the person's."""
 
     def add(self, text: str, dirs: VaultDirs) -> str:
-        block = f"{_BEGIN}\n{RULES_TEXT}{_END}"
+        block = f"{_BEGIN}\n{_RULES_TEXT}{_END}"
         if block in text.replace("\r\n", "\n"):
             return text
         text = self.strip(text) or (self.agent.rules_header if self.file.stem == SERVER else "")
@@ -137,25 +142,25 @@ class Rules(Part):
 
 
 class Plugin(Part):
-    """A whole file, known by its first line."""
+    """OpenCode's plugin: a whole file, known by its first line."""
 
     def add(self, text: str, dirs: VaultDirs) -> str:
         if self.strip(text):
             raise ValueError("it is a plugin that `connect` did not write")
-        return plugin(dirs)
+        return _plugin(dirs)
 
     def strip(self, text: str) -> str:
-        return "" if text.startswith(plugin_template().splitlines()[0]) else text
+        return "" if text.startswith(_plugin_template().splitlines()[0]) else text
 
 
-def hook_entries(agent: Agent, dirs: VaultDirs) -> dict[str, dict[str, Any]]:
-    """By the agent's name for the event."""
+def _hook_entries(agent: Agent, dirs: VaultDirs) -> dict[str, dict[str, Any]]:
+    """The entries that run our hook, by the agent's name for the event."""
     events = filter(agent.event_name, EVENTS)
     return {agent.event_name(event): _hook_entry(agent, event, dirs) for event in events}
 
 
-def is_our_hook(agent: Agent, handler: object) -> bool:
-    """A command line that does more than run our hook is the person's."""
+def _is_our_hook(agent: Agent, handler: object) -> bool:
+    """Whether a handler runs our hook and no more. One that does more is the person's."""
     command = handler.get(agent.command_key) if isinstance(handler, dict) else None
     lexer = shlex.shlex(str(command), posix=True, punctuation_chars=True)
     lexer.whitespace_split = True
@@ -168,10 +173,10 @@ def is_our_hook(agent: Agent, handler: object) -> bool:
     return (os.path.basename(program), verb) == (SERVER, "hook") and not does_more
 
 
-def server_entry(
+def _server_entry(
     agent: Agent, dirs: VaultDirs, present: dict[str, Any], file: str
 ) -> dict[str, Any]:
-    """What the person added to the present entry, such as a timeout or a variable, stays."""
+    """The entry that starts our server. What the person added to the present one stays."""
     # Copilot reads Claude Code's .mcp.json too, so there the client has to name itself.
     named = [] if file == ".mcp.json" else ["--agent", agent.name]
     program, arguments = _program(), ["mcp", "--vault", dirs.vault, *named]
@@ -182,25 +187,25 @@ def server_entry(
     return dict(agent.mcp_extras) | present | start | {agent.mcp_env_key: environment}
 
 
-def is_our_server(agent: Agent, entry: object) -> bool:
+def _is_our_server(agent: Agent, entry: object) -> bool:
     environment = entry.get(agent.mcp_env_key) if isinstance(entry, dict) else None
     return isinstance(environment, dict) and _HOME in environment
 
 
-def plugin_template() -> str:
+def _plugin_template() -> str:
     return (files(__package__) / "opencode.js").read_text()
 
 
-def plugin(dirs: VaultDirs) -> str:
-    pinned = json.dumps([_program(), *_pins(dirs)])
-    return plugin_template().replace("PROGRAM_AND_FLAGS", pinned)
+def _plugin(dirs: VaultDirs) -> str:
+    pinned = json.dumps([_program(), *_vault_flags(dirs)])
+    return _plugin_template().replace("PROGRAM_AND_FLAGS", pinned)
 
 
 def _hook_entry(agent: Agent, event: str, dirs: VaultDirs) -> dict[str, Any]:
-    command = shlex.join([_program(), "hook", agent.name, event, *_pins(dirs)])
+    command = shlex.join([_program(), "hook", agent.name, event, *_vault_flags(dirs)])
     if agent.dialect != "exit-code":
         # Some agents block on any failure, such as this program being gone.
-        command += f" || echo {shlex.quote(json.dumps(answer_for(agent, event)))}"
+        command += f" || echo {shlex.quote(json.dumps(response_for(agent, event)))}"
     handler: dict[str, Any] = {"type": "command", agent.command_key: command}
     if agent.timeout_key:
         seconds = _END_TIMEOUT_SECONDS if event == "session-end" else _TIMEOUT_SECONDS
@@ -209,12 +214,16 @@ def _hook_entry(agent: Agent, event: str, dirs: VaultDirs) -> dict[str, Any]:
     return matcher | ({"hooks": [handler]} if agent.hook_layout == "nested" else handler)
 
 
-def _pins(dirs: VaultDirs) -> list[str]:
-    """Agents pass on little of the environment, and some start hooks in another folder."""
+def _vault_flags(dirs: VaultDirs) -> list[str]:
+    """Flags that name the vault and home, as agents change a hook's environment and folder."""
     return ["--vault", dirs.vault, "--home", dirs.home]
 
 
 def _program() -> str:
-    """A link on the PATH outlasts upgrades, but our hooks are known by the program's name."""
+    """The path of this program.
+
+    A link on the PATH outlasts upgrades, but is used only under our own name, by which our hooks
+    are known.
+    """
     called = os.path.abspath(sys.argv[0])
     return called if os.path.basename(called) == SERVER else os.path.realpath(called)

@@ -1,4 +1,4 @@
-"""What `disconnect` cannot tell from the files: which of them we made, and what was there empty."""
+"""Records what `disconnect` cannot tell from the files: which we made, and what was there empty."""
 
 import json
 import os
@@ -24,7 +24,7 @@ _VAULT_FLAG = re.compile(r'"mcp",\s*"--vault",\s*("(?:[^"\\]|\\.)*")')
 
 
 class _Remainder(Struct):
-    """Stripping our part also takes an empty `"hooks": {}` that was there before. This has it."""
+    """What stripping our part takes that was there before, such as an empty `"hooks": {}`."""
 
     digest: str
     # Ranges of lines in the stripped text, and what stood in their place.
@@ -32,6 +32,8 @@ class _Remainder(Struct):
 
 
 class Receipts(Struct):
+    """The contents of connections.json."""
+
     # Files and folders.
     made: set[str] = set()
     remainders: dict[str, _Remainder] = {}
@@ -52,11 +54,12 @@ class Receipts(Struct):
             _file().unlink(missing_ok=True)
 
     def note_new(self, paths: Iterable[Path]) -> None:
-        """Call it before they are made."""
+        """Records the files and folders that are about to be made."""
         lineage = (path for new in paths for path in (new, *new.parents))
         self.made |= {str(path) for path in lineage if not os.path.lexists(path)}
 
     def note_original(self, file: Path, original: str | None, stripped: str) -> None:
+        """Records how the file's original text differs from ours with our part stripped."""
         self.remainders.pop(str(file), None)
         if original is not None:
             ours, theirs = stripped.splitlines(True), original.splitlines(True)
@@ -76,7 +79,7 @@ class Receipts(Struct):
         return "".join(lines)
 
     def remove_empty_folders(self, emptied: Iterable[Path]) -> None:
-        """Those that we made, above files that are now gone."""
+        """Removes the folders that we made, above files that are now gone."""
         for file in emptied:
             self.made.discard(str(file))
             for folder in file.parents:

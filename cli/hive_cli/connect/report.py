@@ -1,4 +1,4 @@
-"""Shows what `connect` or `disconnect` changed."""
+"""The flags and the output that `connect` and `disconnect` have in common."""
 
 from argparse import ArgumentParser, Namespace
 from collections import Counter

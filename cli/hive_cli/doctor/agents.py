@@ -21,21 +21,21 @@ def _connected(dirs: VaultDirs) -> Iterator[Finding]:
     seen = set()  # In the home folder, the project's files are the user's.
     for agent in AGENTS.values():
         for user in (True, False):
-            site = AgentSettings(agent, user=user)
-            parts = site.parts_to_add()
-            if parts[0].file not in seen and _is_connected(site):
+            target = AgentSettings(agent, user=user)
+            parts = target.parts_to_add()
+            if parts[0].file not in seen and _is_connected(target):
                 seen.add(parts[0].file)
                 yield _examine(parts, dirs, agent.name + " --user" * user)
 
 
-def _is_connected(site: AgentSettings) -> bool:
-    """The files that several agents share do not say which of them is."""
-    parts = (part for part in site.parts_to_strip() if not isinstance(part, Rules))
-    return any(part.file.name != ".mcp.json" for part in parts) and site.is_connected()
+def _is_connected(target: AgentSettings) -> bool:
+    """Whether this agent is connected, leaving out the files that several agents share."""
+    parts = (part for part in target.parts_to_strip() if not isinstance(part, Rules))
+    return any(part.file.name != ".mcp.json" for part in parts) and target.is_connected()
 
 
 def _examine(parts: list[Part], dirs: VaultDirs, name: str) -> Finding:
-    mend, differing = f"run `hive-brain connect {name}`", None
+    fix, differing = f"run `hive-brain connect {name}`", None
     for part in parts:
         try:
             text = disk.read(part.file) or ""
@@ -43,11 +43,11 @@ def _examine(parts: list[Part], dirs: VaultDirs, name: str) -> Finding:
                 differing = differing or part.file
             gone = [path for path in _paths_in(part, text) if not os.path.exists(path)]
         except (ValueError, OSError, RecursionError) as error:
-            return fault(f"cannot use {part.file} ({error}): mend it, and {mend}")
+            return fault(f"cannot use {part.file} ({error}): fix it, and {fix}")
         if gone:
-            return fault(f"{part.file} names {gone[0]}, which is gone: {mend}")
+            return fault(f"{part.file} names {gone[0]}, which is gone: {fix}")
     if differing:
-        return advice(f"{differing} is not set up for this vault and this install: {mend}")
+        return advice(f"{differing} is not set up for this vault and this install: {fix}")
     return ok(f"{name} is connected")
 
 

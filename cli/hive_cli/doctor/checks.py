@@ -1,4 +1,4 @@
-"""The checks of the machine, the daemon, the stores, the model and the notes, and running all."""
+"""The checks of the machine, the daemon, the stores, the model and the notes."""
 
 import os
 import shutil
@@ -34,14 +34,43 @@ from hive_daemon.system_service.install import service_status
 _FULL_BYTES, _LOW_BYTES = 20_000_000, 500_000_000
 # The machine's limit, and that of the user namespace, which a container may set lower.
 _WATCH_LIMITS = ("fs.inotify.max_user_watches", "user.max_inotify_watches")
-
 _RESTART = "run `hive-brain stop` and `hive-brain start`"
-
 _REBUILD = "run `hive-brain index --rebuild`"
-
-_MEND = "check the network and config.toml, then run `hive-brain index`"
+_RETRY_MODEL = "check the network and config.toml, then run `hive-brain index`"
 
 _Check = Callable[[Examination], Iterable[Finding]]
+
+
+def examine(dirs: VaultDirs) -> dict[str, list[Finding]]:
+    """Runs every check, and returns the findings by the check's name."""
+    checks: dict[str, _Check] = {
+        "settings": check_settings,
+        "vault": check_vault,
+        "disk": check_disk,
+        "watching": check_watch_limit,
+        "daemon": check_daemon,
+        "service": check_service,
+        "state": check_state,
+        "indexes": check_indexes,
+        "model": check_model,
+        "notes": check_notes,
+        "duties": check_duties,
+        "lessons": check_lessons,
+        "agents": agents.check_agents,
+    }
+    with closing(Examination(dirs)) as exam:
+        return {name: _run(check, exam) for name, check in checks.items()}
+
+
+def _run(check: _Check, exam: Examination) -> list[Finding]:
+    try:
+        return list(check(exam))
+    except CannotCheckError as error:
+        return [advice(f"not checked, as {error}; fix that first")]
+    except HiveError as error:
+        return [fault(str(error))]
+    except OSError as error:
+        return [fault(f"{error}; check that it is there, and yours")]
 
 
 def check_settings(exam: Examination) -> Iterator[Finding]:
@@ -66,8 +95,8 @@ def check_vault(exam: Examination) -> Iterator[Finding]:
     elif exclusions.doubts:
         yield from (fault(f"{doubt.path}: {doubt.reason}") for doubt in exclusions.doubts)
     elif VaultFolder(dirs).is_missing(has_notes=bool(listing.stamps)):
-        mend = "bring it back, or accept an empty one with `hive-brain index --rebuild`"
-        yield fault(f"{VAULT_IS_MISSING}: {mend}")
+        fix = "bring it back, or accept an empty one with `hive-brain index --rebuild`"
+        yield fault(f"{VAULT_IS_MISSING}: {fix}")
     elif not os.access(dirs.vault, os.W_OK):
         yield fault(f"{dirs.vault} is read-only, so nothing can be remembered: allow writing")
     elif Path(dirs.state).is_relative_to(dirs.vault):
@@ -98,9 +127,9 @@ def check_watch_limit(exam: Examination) -> Iterator[Finding]:
         name, limit = min(limits.items(), key=lambda pair: pair[1])
         folders = sum(1 for _ in os.walk(exam.dirs.vault))  # Hidden ones take a watch too.
         found = f"{counted(folders, 'folder')}, of {limit:,} that all your programs may watch"
-        mend = f"run `sudo sysctl {name}={max(folders * 4, 524_288)}`, and keep it in /etc/sysctl.d"
+        fix = f"run `sudo sysctl {name}={max(folders * 4, 524_288)}`, and keep it in /etc/sysctl.d"
         level = fault if folders > limit else advice
-        yield level(f"{found}: {mend}") if folders > limit / 2 else ok(found)
+        yield level(f"{found}: {fix}") if folders > limit / 2 else ok(found)
 
 
 def _patterns(exam: Examination) -> tuple[str, ...]:
@@ -167,8 +196,8 @@ def check_indexes(exam: Examination) -> Iterator[Finding]:
 
 def _keyword_index(exam: Examination) -> Finding:
     try:
-        with closing(Stores(exam.stand_in.file(MAIN))) as stores:
-            is_current = Indexer(exam.stand_in, exam.settings, stores).is_current()
+        with closing(Stores(exam.scratch_dirs.file(MAIN))) as stores:
+            is_current = Indexer(exam.scratch_dirs, exam.settings, stores).is_current()
     except (DamagedError, sqlite3.DatabaseError) as error:
         return fault(f"the keyword index cannot be used ({error}): {_REBUILD}")
     return ok("up to date") if is_current else advice("behind the vault: run `hive-brain index`")
@@ -195,7 +224,7 @@ def check_model(exam: Examination) -> Iterator[Finding]:
     if not settings.enabled:
         yield ok(SWITCHED_OFF)
     elif (failure := Path(failure_file(dirs))).exists():
-        yield fault(f"recall by meaning last failed ({failure.read_text('utf-8')}): {_MEND}")
+        yield fault(f"recall by meaning last failed ({failure.read_text('utf-8')}): {_RETRY_MODEL}")
     elif settings.url:
         yield ok(f"{model}, at an endpoint that was not contacted")
     elif _is_on_disk(model, dirs.home):
@@ -243,36 +272,3 @@ def _of_kind(kind: Kind, exam: Examination) -> list[Problem]:
 
 def _graded(problem: Problem, message: str) -> Finding:
     return advice(message) if problem.is_routine else fault(message)
-
-
-_CHECKS: dict[str, _Check] = {
-    "settings": check_settings,
-    "vault": check_vault,
-    "disk": check_disk,
-    "watching": check_watch_limit,
-    "daemon": check_daemon,
-    "service": check_service,
-    "state": check_state,
-    "indexes": check_indexes,
-    "model": check_model,
-    "notes": check_notes,
-    "duties": check_duties,
-    "lessons": check_lessons,
-    "agents": agents.check_agents,
-}
-
-
-def examine(dirs: VaultDirs) -> dict[str, list[Finding]]:
-    with closing(Examination(dirs)) as exam:
-        return {name: _run(check, exam) for name, check in _CHECKS.items()}
-
-
-def _run(check: _Check, exam: Examination) -> list[Finding]:
-    try:
-        return list(check(exam))
-    except CannotCheckError as error:
-        return [advice(f"not checked, as {error}; mend that first")]
-    except HiveError as error:
-        return [fault(str(error))]
-    except OSError as error:
-        return [fault(f"{error}; check that it is there, and yours")]

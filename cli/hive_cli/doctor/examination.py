@@ -27,9 +27,11 @@ from hive_brain.vault.problem import Problem
 
 
 class Finding(NamedTuple):
+    """One line of the doctor's output."""
+
     # Only a fault keeps something from working.
     level: Literal["ok", "advice", "fault"]
-    # What was found and, unless all is well, its mend.
+    # What was found and, unless all is well, its fix.
     message: str
 
 
@@ -38,10 +40,12 @@ def ok(message: str) -> Finding:
 
 
 def advice(message: str) -> Finding:
+    """A finding that is worth acting on, though all works."""
     return Finding("advice", message)
 
 
 def fault(message: str) -> Finding:
+    """A finding that keeps something from working."""
     return Finding("fault", message)
 
 
@@ -49,7 +53,7 @@ class CannotCheckError(Exception):
     """Another check's fault is in the way of this one."""
 
 
-class Status(Struct):
+class StatusReport(Struct):
     """The part of a status that a daemon of any version gives."""
 
     version: str
@@ -59,6 +63,8 @@ class Status(Struct):
 
 
 class Examination:
+    """What the checks share about one vault. Each part is loaded when first asked for."""
+
     def __init__(self, dirs: VaultDirs) -> None:
         self.dirs = dirs
         self.daemon = find_daemon(dirs)
@@ -72,10 +78,11 @@ class Examination:
             raise CannotCheckError("the settings cannot be used") from error
 
     @cached_property
-    def report(self) -> Status:
+    def report(self) -> StatusReport:
+        """The status from the daemon or, with none, from a copy of the index and state."""
         if self.daemon and self.is_served:
             try:
-                return msgspec.convert(self.daemon.request(STATUS, {}), Status)
+                return msgspec.convert(self.daemon.request(STATUS, {}), StatusReport)
             except (HiveError, OSError, msgspec.ValidationError) as error:
                 raise CannotCheckError(f"the daemon gives no status ({error})") from error
         try:
@@ -84,8 +91,8 @@ class Examination:
             raise CannotCheckError("the state cannot be opened") from error
 
     @cached_property
-    def stand_in(self) -> VaultDirs:
-        """The same vault with a copy of its index. To open an index is to write to it."""
+    def scratch_dirs(self) -> VaultDirs:
+        """The same vault with a copy of its index, since to open an index is to write to it."""
         dirs = copy(self.dirs)
         try:
             dirs.state = self._scratch.name
@@ -103,16 +110,16 @@ class Examination:
     def _scratch(self) -> TemporaryDirectory[str]:
         return TemporaryDirectory(prefix="hive-doctor-")
 
-    def _report_from_copy(self) -> Status:
+    def _report_from_copy(self) -> StatusReport:
         settings = msgspec.structs.replace(self.settings, embeddings=Embeddings(enabled=False))
         for name in (STATE_FILE, f"{STATE_FILE}-wal"):
             with suppress(FileNotFoundError):
-                shutil.copyfile(self.dirs.file(name), self.stand_in.file(name))
+                shutil.copyfile(self.dirs.file(name), self.scratch_dirs.file(name))
         with (
-            own_index(self.stand_in, settings, may_start_workers=True) as indexer,
-            closing(Hive(self.stand_in, settings, indexer)) as hive,
+            own_index(self.scratch_dirs, settings, may_start_workers=True) as indexer,
+            closing(Hive(self.scratch_dirs, settings, indexer)) as hive,
         ):
             indexer.update()
             found = status(hive, NoFields())
             problems = found.problems + list_problems(hive, NoFields())
-        return Status(found.version, found.notes, found.pending, problems)
+        return StatusReport(found.version, found.notes, found.pending, problems)

@@ -1,4 +1,4 @@
-"""What `remember` and `evolve` share: the flags of a new memory, and the report on it."""
+"""The flags of `remember` and `evolve`: the fields of a new memory."""
 
 from __future__ import annotations
 
@@ -35,6 +35,7 @@ def add_memory_flags(parser: ArgumentParser) -> None:
 
 
 def write_memory(route: Route, args: Namespace, **more: object) -> None:
+    """Sends the memory in `args`, with `more` fields, and prints what became of it."""
     fields = {name: getattr(args, name) for name in _FIELDS}
     fields["content"] = piped_text() if args.content == "-" else args.content
     try:

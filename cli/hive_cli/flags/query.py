@@ -1,4 +1,4 @@
-"""What `recall` and `answer` share: the query, the filters, and asking."""
+"""The flags of `recall` and `answer`: the query and its filters."""
 
 from __future__ import annotations
 
@@ -41,6 +41,7 @@ def add_query_flags(parser: ArgumentParser) -> None:
 
 
 def ask(route: Route, args: Namespace, **more: object) -> Any:
+    """Sends the query and filters in `args`, with `more` fields, and returns the reply."""
     query = piped_text(errors="replace") if args.query == ["-"] else " ".join(args.query)
     fields = {name: getattr(args, name) for name in (*_SINGLE, *_REPEATABLE)}
     fields["cwd"] = os.getcwd()

@@ -1,4 +1,4 @@
-"""What `undo` and `diff` share."""
+"""The flags of `undo` and `diff`: which commands or which run."""
 
 from argparse import ArgumentParser, Namespace
 from typing import Any
@@ -18,7 +18,10 @@ def add_undo_flags(parser: ArgumentParser) -> None:
 
 
 def affected_notes(route: Route, args: Namespace, **more: object) -> Any:
-    """The notes concerned. Says which are left alone, and prints the JSON if that is wanted."""
+    """Sends the request, and returns the notes that it concerns.
+
+    It says which of them are left alone, and prints the JSON if that is wanted.
+    """
     reply = call(find_vault(args.vault), route, {"count": args.count, "run": args.run} | more)
     if not reply["acts"]:
         tell("There is nothing to undo.")

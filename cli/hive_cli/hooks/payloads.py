@@ -24,12 +24,12 @@ _PATCHED_FILE = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "**
 
 
 def read_payload(data: bytes) -> dict[str, Any]:
-    """Empty for junk: a session that starts with no details still gets its rules."""
+    """Parses a hook's stdin. Junk gives {}: a session with no details still gets its rules."""
     return _object(data.decode("utf-8-sig", errors="replace"))
 
 
 def running_agent(named: Agent, payload: dict[str, Any]) -> Agent:
-    """Cursor and Copilot also run the hooks in Claude Code's settings."""
+    """The agent that really calls. Cursor and Copilot also run the hooks of Claude Code."""
     if named.name != "claude-code":
         return named
     if "cursor_version" in payload:
@@ -39,6 +39,7 @@ def running_agent(named: Agent, payload: dict[str, Any]) -> Agent:
 
 
 def event_fields(agent: Agent, event: str, payload: dict[str, Any]) -> dict[str, Any]:
+    """The request for the hook's operation, from an agent's payload."""
     given = next((payload[key] for key in _ARGUMENTS if key in payload), payload)
     arguments = _object(given) or {"patch": given}
     cwd = os.path.abspath(_text(payload, "cwd") or _workspace(payload))
@@ -49,7 +50,9 @@ def event_fields(agent: Agent, event: str, payload: dict[str, Any]) -> dict[str,
         "conversation": _text(payload, *_CONVERSATION),
         "cwd": cwd,
         "source": _text(payload, "source").replace("new", "startup"),
-        "prompt": _typed(_text(payload, "prompt") or _text(arguments, "user_prompt")),
+        "prompt": _without_hook_context(
+            _text(payload, "prompt") or _text(arguments, "user_prompt")
+        ),
         "edits": [
             {"path": os.path.normpath(os.path.join(cwd, path)), "old": old, "new": new}
             for path, old, new in (edits if event in EDIT_EVENTS else ())
@@ -59,8 +62,8 @@ def event_fields(agent: Agent, event: str, payload: dict[str, Any]) -> dict[str,
     }
 
 
-def _typed(prompt: str) -> str:
-    """Gemini puts what hooks said at the start before the prompt. Nobody typed those rules."""
+def _without_hook_context(prompt: str) -> str:
+    """Removes what Gemini puts before a prompt: our own rules, which nobody typed."""
     if prompt.startswith("<hook_context>"):
         return prompt.partition("</hook_context>")[2].lstrip()
     return prompt
@@ -87,7 +90,7 @@ def _edits(arguments: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
 def _bare_edit(
     agent: Agent, payload: dict[str, Any], arguments: dict[str, Any]
 ) -> list[tuple[str, str, str]]:
-    """An edit whose text is missing, or under a name unknown here, still has a file with rules."""
+    """An edit whose text is missing or has an unknown name, since its file still has rules."""
     tool, path = _text(payload, "tool_name", "toolName"), _text(arguments, *_PATH)
     is_edit = tool and re.fullmatch(agent.edit_tools, tool) and arguments.get("command") != "view"
     return [(path, "", "")] if path and is_edit else []
@@ -120,6 +123,7 @@ def _object(value: object) -> dict[str, Any]:
 
 
 def _text(fields: dict[str, Any], *keys: str) -> str:
+    """The first string under one of the keys that is not empty, or ""."""
     found = next((value for key in keys if isinstance(value := fields.get(key), str) and value), "")
     # An agent that cuts text by UTF-16 units can leave half a surrogate pair.
     return found.encode(errors="replace").decode()

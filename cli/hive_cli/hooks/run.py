@@ -13,8 +13,8 @@ from hive_brain.core.daemon import find_daemon
 from hive_brain.core.errors import HiveError, UsageError
 from hive_brain.core.routes import HOOK
 from hive_brain.location.find import find_vault
-from hive_cli.hooks.answers import answer_for
 from hive_cli.hooks.payloads import event_fields, read_payload, running_agent
+from hive_cli.hooks.responses import response_for
 from hive_cli.terminal.piped import piped_bytes
 
 TYPE_CHECKING = False
@@ -30,20 +30,22 @@ _TOO_SLOW = "hive-brain did not answer in time, so no rules were applied; see `h
 
 
 def run_hook(words: list[str]) -> NoReturn:
-    """`words` are the arguments of `hive-brain hook`. Unknown ones are passed over."""
+    """Answers the hook and exits. `words` are its arguments; unknown ones are passed over."""
     hook = _Hook()
     _thread.start_new_thread(hook.end_at_deadline, ())
     try:
         reply = hook.ask(words.copy())
     except BaseException as error:
-        complaint = f"hive-brain: {' '.join(str(error).splitlines()) or repr(error)}"
+        error_text = f"hive-brain: {' '.join(str(error).splitlines()) or repr(error)}"
         # Whoever connected a vault counts on its rules, and agents hide a hook's stderr.
-        is_news = "--vault" in words and "session-start" in words
-        hook.end({"notice": complaint} if is_news else {}, complaint)
+        must_be_shown = "--vault" in words and "session-start" in words
+        hook.end({"notice": error_text} if must_be_shown else {}, error_text)
     hook.end(reply)
 
 
 class _Hook:
+    """One call of a hook, ended by its reply or by its deadline, whichever comes first."""
+
     def __init__(self) -> None:
         self._agent: Agent | None = None
         self._event = ""
@@ -51,6 +53,7 @@ class _Hook:
         self._ending = _thread.allocate_lock()
 
     def ask(self, words: list[str]) -> Any:
+        """Reads the arguments and the payload, and returns the operation's reply."""
         vault, home = _option(words, "--vault"), _option(words, "--home")
         name, event, *_ = (*(word for word in words if not word.startswith("-")), "", "")
         if name not in AGENTS or event not in EVENTS:
@@ -68,7 +71,7 @@ class _Hook:
         return self._call(vault, fields)
 
     def _call(self, vault: str | None, fields: dict[str, Any]) -> Any:
-        """Unlike `client.call` it asks with no health check, as a hook is safe to repeat."""
+        """Runs the operation. Unlike `client.call` it checks no health: it is safe to repeat."""
         dirs = find_vault(vault)
         if daemon := find_daemon(dirs):
             try:
@@ -82,23 +85,24 @@ class _Hook:
         return run_here(dirs, HOOK, fields)
 
     def end_at_deadline(self) -> None:
-        """On a thread, because a signal's handler would wait for native code to return."""
+        """Ends a hook that takes too long. On a thread: a signal would wait for native code."""
         started = time.monotonic()
         while (left := started + self._seconds - time.monotonic()) > 0:
             time.sleep(left)
         self.end({"notice": _TOO_SLOW}, _TOO_SLOW)
 
-    def end(self, reply: dict[str, str], complaint: str = "") -> NoReturn:
+    def end(self, reply: dict[str, str], error_text: str = "") -> NoReturn:
+        """Prints the response and exits the process. A second caller waits for that exit."""
         self._ending.acquire()
         code = 0
         try:
-            answer = answer_for(self._agent, self._event, **reply) if self._agent else {}
+            response = response_for(self._agent, self._event, **reply) if self._agent else {}
             if self._agent and self._agent.dialect == "exit-code":
-                code, complaint = (_BLOCKED, reply["deny"]) if answer else (0, complaint)
+                code, error_text = (_BLOCKED, reply["deny"]) if response else (0, error_text)
             else:
-                print(json.dumps(answer), flush=True)
-            if complaint:
-                print(complaint, file=sys.stderr, flush=True)
+                print(json.dumps(response), flush=True)
+            if error_text:
+                print(error_text, file=sys.stderr, flush=True)
         finally:
             os._exit(code)
 

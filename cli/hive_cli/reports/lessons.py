@@ -24,6 +24,7 @@ LABELS = {
 
 
 def print_summary(lesson: Any) -> None:
+    """Prints a lesson as an entry in a list."""
     facts = [lesson["id"], lesson["status"], lesson["scope"], f"said {lesson['confirmations']}x"]
     if lesson["status"] == "pending" and lesson["approvers"]:
         facts.append(f"waits for {' or '.join(lesson['approvers'])}")
@@ -36,19 +37,23 @@ def print_summary(lesson: Any) -> None:
 
 
 def print_lesson(lesson: Any) -> None:
-    """All that a signature would cover, and where it came from."""
+    """Prints all that a signature would cover, and where the lesson came from."""
     print(styled(in_stored_order(lesson["text"]), BOLD))
     _row("Status", f"{lesson['status']} ({lesson['id']})")
     for name, label in LABELS.items():
         if value := lesson[name]:
             _row(label, ", ".join(value) if isinstance(value, list | tuple) else value)
-    ayes = counted(lesson["confirmations"], "confirmation")
-    _row("Score", f"{lesson['score']:.2f}, from {ayes} and {lesson['contradictions']} against")
+    confirmations = counted(lesson["confirmations"], "confirmation")
+    _row(
+        "Score",
+        f"{lesson['score']:.2f}, from {confirmations} and {lesson['contradictions']} against",
+    )
     if lesson["problem"]:
         print(styled(f"  {lesson['problem']}", WARNING))
 
 
 def print_why(lesson: Any) -> None:
+    """Prints a lesson in full, with the lessons and edits that it has blocked."""
     print_lesson(lesson)
     for other in lesson["blocked_lessons"]:
         _row("Has blocked", f"the lesson {other['id']}, by {other['said_by']}: {other['text']}")

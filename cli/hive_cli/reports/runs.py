@@ -1,4 +1,4 @@
-"""A workflow's run and its dry run, for people."""
+"""Prints a workflow's run and its dry run."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ _EFFECTS = ("reads", "writes", "runs", "contacts", "spends")
 
 
 def print_steps(report: Any) -> None:
+    """Prints a run's outcome, and a line for each step."""
     cut_short = " (cut short)" * report["interrupted"]
     when = styled(f"{report['started']}  run {report['id']}", DIM)
     print(styled(report["name"], BOLD), _outcome(report) + cut_short, when)
@@ -19,6 +20,7 @@ def print_steps(report: Any) -> None:
 
 
 def print_run(report: Any) -> None:
+    """Prints a run's steps, and what it changed and verified."""
     print_steps(report)
     if report["skipped"]:
         print(f"  skipped by `if`: {', '.join(report['skipped'])}")

@@ -1,1 +1,1 @@
-"""Talking to the person: output, questions, piped text and progress."""
+"""Talking to the person: output, questions, signing, piped text and progress."""

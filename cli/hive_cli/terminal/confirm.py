@@ -7,11 +7,13 @@ from hive_cli.terminal.output import styled
 
 
 def require_terminal(act: str) -> None:
+    """Raises unless stdin is a terminal. `act` completes "only a person can"."""
     if not sys.stdin or not sys.stdin.isatty():
         raise HiveError(f"only a person can {act}: run this command in a terminal")
 
 
 def confirm(question: str) -> bool:
+    """Asks a question of yes or no. Anything but yes is no."""
     sys.stdout.flush()
     print(f"{styled(question)} [y/N] ", end="", file=sys.stderr, flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")

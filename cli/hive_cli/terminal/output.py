@@ -28,11 +28,12 @@ def styled(text: str, style: str | None = None) -> str:
 
 
 def highlighted(text: str, spans: list[tuple[int, int]]) -> str:
+    """Text that is safe to print, with the spans coloured as matches."""
     return "".join(styled(piece, MATCH if hit else None) for piece, hit in pieces(text, spans))
 
 
 def tell(message: str | None) -> None:
-    """Say something that is not the command's result."""
+    """Prints to stderr something that is not the command's result. Does nothing with None."""
     if message:
         print(styled(message), file=sys.stderr)
 

@@ -1,4 +1,4 @@
-"""Text from stdin. A pipe may have no end, so no more than a limit is read."""
+"""Reads stdin, up to a limit, since a pipe may have no end."""
 
 import sys
 

@@ -6,6 +6,8 @@ from rich.progress import TimeElapsedColumn as Elapsed
 
 
 class Bars:
+    """A group of named progress bars, drawn only on a terminal."""
+
     def __init__(self) -> None:
         console = Console(stderr=True)
         self.are_shown = console.is_terminal
@@ -25,6 +27,7 @@ class Bars:
             self._progress.stop()
 
     def show(self, name: str, remaining: int, detail: str | None = None) -> None:
+        """Adds or moves a bar. Its total is the most that has ever remained."""
         task = self._task(name)
         total = max(task.total or 0, remaining)
         self._progress.update(

@@ -1,4 +1,4 @@
-"""Deciding on lessons at a terminal. The passphrase never leaves this process."""
+"""Signs a person's decisions on lessons. The passphrase never leaves this process."""
 
 from contextlib import closing
 
@@ -39,6 +39,7 @@ def to_be_signed(
 def sign_and_record(
     dirs: VaultDirs, lessons: list[Lesson], verdict: Verdict, passphrase: str
 ) -> None:
+    """Unlocks the person's key, signs the verdict on each lesson, and has the decisions stored."""
     signer = unlock_key(dirs.home, passphrase)
     decisions = [sign(lesson, verdict, signer) for lesson in lessons]
     call(dirs, DECIDE, {"decisions": msgspec.to_builtins(decisions)})

@@ -40,12 +40,16 @@ _AWAY = "○ daemon away: run `hive-brain start`"
 
 
 class Saved(Message):
+    """Tells the app that files were saved or deleted."""
+
     def __init__(self, paths: list[str]) -> None:
         super().__init__()
         self.paths = paths
 
 
 class WatchApp(App[None]):
+    """The app that `hive-brain watch` runs."""
+
     TITLE = "hive-brain"
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
@@ -74,11 +78,11 @@ class WatchApp(App[None]):
             on_gap=lambda gap: self.call_later(self._set_fault, "saves", gap),
         )
         self._unchecked: list[str] = []
-        self._report = CheckedFiles({})
+        self._checked = CheckedFiles({})
         self._lessons: dict[str, Lesson] = {}
         self._events: deque[Event] = deque(maxlen=EVENTS_KEPT)
         self._faults: dict[str, str] = {}
-        self._link = plain("connecting…", "dim")
+        self._connection = plain("connecting…", "dim")
         self._is_away = False
         # Set when something may have changed. Nothing is loaded on a timer but the events.
         self._files_due, self._lessons_due = asyncio.Event(), asyncio.Event()
@@ -86,7 +90,7 @@ class WatchApp(App[None]):
     def compose(self) -> ComposeResult:
         with TabbedContent():
             with TabPane("Here", id="here"), VerticalScroll():
-                yield Static(render_checked(self._report, self._cwd), id="report")
+                yield Static(render_checked(self._checked, self._cwd), id="report")
             with TabPane("Rules", id="rules"):
                 yield LessonList(
                     {"locked": "Locked", "approved": "Approved"}, _NO_RULES, "in-force"
@@ -97,7 +101,7 @@ class WatchApp(App[None]):
                 )
             with TabPane("Feed", id="feed"), VerticalScroll():
                 yield Static(render_feed((), {}), id="events")
-        yield Static(self._link, id="status")
+        yield Static(self._connection, id="status")
         yield Footer(compact=True)
 
     def on_mount(self) -> None:
@@ -126,7 +130,7 @@ class WatchApp(App[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("decide", "turn", "open", "page", "leave") and len(self.screen_stack) > 1:
             return False
-        return action != "decide" or self._chosen() is not None
+        return action != "decide" or self._chosen_in_queue() is not None
 
     def action_open(self, position: int) -> None:
         self._tabs.active = _TABS[position % len(_TABS)]
@@ -148,10 +152,10 @@ class WatchApp(App[None]):
             if is_signed:
                 self.notify(f"{verdict.capitalize()}.", timeout=2)
 
-        if lesson := self._chosen():
+        if lesson := self._chosen_in_queue():
             await self.push_screen(SigningScreen(self._dirs, lesson, verdict), afterwards)
 
-    def _chosen(self) -> Lesson | None:
+    def _chosen_in_queue(self) -> Lesson | None:
         lists = self.screen.query("#waiting").results(LessonList)
         return next((each.chosen for each in lists if self._tabs.active == "queue"), None)
 
@@ -167,7 +171,7 @@ class WatchApp(App[None]):
             pid, events = await asyncio.to_thread(_poll, self._dirs, after)
             if pid != known:
                 self._is_away = pid is None
-                self._link = plain("● live", GOOD) if pid else plain(_AWAY, WARNING)
+                self._connection = plain("● live", GOOD) if pid else plain(_AWAY, WARNING)
                 self._show_status()
             # A daemon that has just left may be starting again, and needs the index.
             has_come = pid != known and (pid or known == -1)
@@ -180,6 +184,7 @@ class WatchApp(App[None]):
             await asyncio.sleep(_POLL_SECONDS)
 
     async def _whenever(self, due: asyncio.Event, load: Callable[[], Awaitable[None]]) -> None:
+        """Calls `load` each time `due` is set, and shows its failure in the status line."""
         while await due.wait():
             due.clear()
             try:
@@ -191,11 +196,11 @@ class WatchApp(App[None]):
 
     async def _check_files(self) -> None:
         saved = self._unchecked[:]
-        paths = list(dict.fromkeys([*saved[::-1][:MOST_FILES], *self._report.violations]))
-        self._report = await asyncio.to_thread(check_files, self._dirs, self._cwd, paths)
+        paths = list(dict.fromkeys([*saved[::-1][:MOST_FILES], *self._checked.violations]))
+        self._checked = await asyncio.to_thread(check_files, self._dirs, self._cwd, paths)
         del self._unchecked[: len(saved)]
-        self._main.query_one("#report", Static).update(render_checked(self._report, self._cwd))
-        self._count("here", sum(map(len, self._report.violations.values())))
+        self._main.query_one("#report", Static).update(render_checked(self._checked, self._cwd))
+        self._count("here", sum(map(len, self._checked.violations.values())))
 
     async def _load_lessons(self) -> None:
         lessons, pack = await asyncio.to_thread(_lessons, self._dirs, self._cwd)
@@ -224,7 +229,9 @@ class WatchApp(App[None]):
 
     def _show_status(self) -> None:
         faults = [plain(fault, BAD) for fault in dict.fromkeys(self._faults.values()) if fault]
-        self._main.query_one("#status", Static).update(plain("\n").join([*faults, self._link]))
+        self._main.query_one("#status", Static).update(
+            plain("\n").join([*faults, self._connection])
+        )
 
 
 def _poll(dirs: VaultDirs, after: int) -> tuple[int | None, list[Event]]:

@@ -19,7 +19,7 @@ _QUIET_SECONDS = 0.05
 _MAX_DEBOUNCE_SECONDS = 0.5
 # A file's clock is coarser than ours.
 _CLOCK_SLACK_SECONDS = 0.02
-_EDITORS_OWN = re.compile(r".*~|#.*#|\.#.*|\..*\.sw.")
+_EDITOR_TEMPORARY = re.compile(r".*~|#.*#|\.#.*|\..*\.sw.")
 _CHANGES: list[type[events.FileSystemEvent]] = [
     *(events.FileCreatedEvent, events.FileModifiedEvent),
     *(events.FileMovedEvent, events.FileDeletedEvent),
@@ -28,7 +28,10 @@ _CHANGES: list[type[events.FileSystemEvent]] = [
 
 
 class Saves(events.FileSystemEventHandler):
-    """Calls back from its own thread: with files saved or deleted, and with what it cannot see."""
+    """Watches a project, and calls back from its own thread.
+
+    `on_saved` gets the files saved or deleted. `on_gap` gets a message on what cannot be watched.
+    """
 
     def __init__(
         self, root: str, on_saved: Callable[[list[str]], object], on_gap: Callable[[str], object]
@@ -57,7 +60,7 @@ class Saves(events.FileSystemEventHandler):
         with self._observer:
             files = self._renew_watches(time.time(), [])
             while not self._is_stopping:
-                if saved := not_ignored(list(filter(_is_a_persons, dict.fromkeys(files)))):
+                if saved := not_ignored(list(filter(_is_worth_checking, dict.fromkeys(files)))):
                     self._on_saved(saved)
                 began, hints = self._next_burst()
                 files = [path for path, is_folder in hints if not is_folder]
@@ -76,7 +79,7 @@ class Saves(events.FileSystemEventHandler):
         return began, list(dict.fromkeys(hints))
 
     def _renew_watches(self, since: float, replaced: list[str]) -> list[str]:
-        """Returns the files that were saved in a folder before its watch began."""
+        """Brings the watches up to date. Returns the files saved before their watch began."""
         if self._is_stopping:
             return []
         plan = plan_watches(self._root)
@@ -113,5 +116,5 @@ def _saved_since(folder: str, is_deep: bool, since: float) -> list[str]:
     return saved
 
 
-def _is_a_persons(path: str) -> bool:
-    return path == printable(path) and not _EDITORS_OWN.fullmatch(os.path.basename(path))
+def _is_worth_checking(path: str) -> bool:
+    return path == printable(path) and not _EDITOR_TEMPORARY.fullmatch(os.path.basename(path))

@@ -20,7 +20,7 @@ _VERBS = {"approved": "Approve", "locked": "Lock", "rejected": "Reject"}
 
 
 class SigningScreen(Screen[bool]):
-    """It signs the lesson that it shows, whatever happens to the queue meanwhile."""
+    """Asks for the passphrase and signs the lesson shown, whatever happens to the queue."""
 
     AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "cancel")]
@@ -43,7 +43,7 @@ class SigningScreen(Screen[bool]):
             yield Input(password=True, compact=True)
 
     async def on_mount(self) -> None:
-        """Keys wait until this returns, so nothing is signed before it is shown."""
+        """Shows the lesson as it would be signed. Keys wait until this returns."""
         try:
             self._lesson = await to_thread(to_be_signed, self._dirs, self._lesson, self._verdict)
         except HiveError as error:

@@ -47,6 +47,8 @@ _STYLES = {"denied": BAD, "lesson": "yellow", "memory": "green", "run": "cyan", 
 
 
 class CheckedFiles(NamedTuple):
+    """What the Here tab shows."""
+
     # By file, the last saved first. Of the others, only those that break a rule.
     violations: dict[str, list[Violation]]
     # The rules that cover the first file.
@@ -55,7 +57,7 @@ class CheckedFiles(NamedTuple):
 
 
 def check_files(dirs: VaultDirs, cwd: str, paths: list[str]) -> CheckedFiles:
-    """`paths` has the last saved first."""
+    """Checks saved files against the rules. `paths` has the last saved first."""
     found: dict[str, list[Violation]] = {}
     times = {path: at for path in paths[:MOST_FILES] if (at := _saved_at(path)) is not None}
     if not times:
@@ -72,15 +74,16 @@ def check_files(dirs: VaultDirs, cwd: str, paths: list[str]) -> CheckedFiles:
     return CheckedFiles(shown, msgspec.convert(pack, RulesPack), times[last])
 
 
-def render_checked(report: CheckedFiles, cwd: str) -> RenderableType:
-    if not report.covering:
+def render_checked(checked: CheckedFiles, cwd: str) -> RenderableType:
+    """Draws the Here tab."""
+    if not checked.covering:
         advice = f"When you or an agent save one in {cwd}, the rules that it breaks show here."
         return empty_state("No file saved yet", advice)
-    (last, violations), *earlier = report.violations.items()
-    when = time.strftime("  saved %H:%M:%S", time.localtime(report.saved_at))
+    (last, violations), *earlier = checked.violations.items()
+    when = time.strftime("  saved %H:%M:%S", time.localtime(checked.saved_at))
     parts: list[RenderableType] = [plain(os.path.relpath(last, cwd), "bold") + plain(when, "dim")]
-    parts += _verdict(violations, report.covering)
-    parts += _covering(report.covering)
+    parts += _outcome(violations, checked.covering)
+    parts += _covering(checked.covering)
     room = _MOST_LINES
     for path, violations in earlier:
         parts += ["", plain(os.path.relpath(path, cwd), "bold") + plain("  saved earlier", "dim")]
@@ -89,7 +92,7 @@ def render_checked(report: CheckedFiles, cwd: str) -> RenderableType:
     return Group(*parts)
 
 
-def _verdict(violations: list[Violation], covering: RulesPack) -> Iterator[RenderableType]:
+def _outcome(violations: list[Violation], covering: RulesPack) -> Iterator[RenderableType]:
     if violations:
         yield from _violations(violations, _MOST_LINES)
     elif covering.left_out or any(rule.pattern for rule in covering.rules):
@@ -118,7 +121,7 @@ def _covering(pack: RulesPack) -> Iterator[RenderableType]:
 
 
 def _saved_at(path: str) -> float | None:
-    """None for what is gone, or is not text."""
+    """When the file was last changed. None if it is gone, or is not text."""
     try:
         return read_file(*os.path.split(path)).modified
     except UnreadableError:
@@ -126,6 +129,8 @@ def _saved_at(path: str) -> float | None:
 
 
 class LessonList(Vertical):
+    """The Rules or the Queue tab: a list of lessons, and all about the one that is chosen."""
+
     def __init__(self, headings: dict[str, str], empty: tuple[str, str], id: str) -> None:
         """`headings` has the statuses that are listed, in order."""
         super().__init__(id=id)
@@ -146,6 +151,7 @@ class LessonList(Vertical):
         return self._lessons.get(option.id or "") if option else None
 
     def show(self, lessons: list[Lesson], alarms: list[str], remark: str = "") -> None:
+        """Replaces the list, under any alarms and a remark."""
         options, chosen = self.query_one(OptionList), self.chosen
         position = list(self._lessons).index(chosen.id) if chosen else 0
         self._lessons = {}
@@ -177,7 +183,7 @@ class LessonList(Vertical):
     def _show_details(self) -> None:
         if lesson := self.chosen:
             self.query_one(".details", Static).update(
-                Group(*_advice(lesson), lesson_details(lesson))
+                Group(*_advice_if_blocked(lesson), lesson_details(lesson))
             )
 
 
@@ -186,7 +192,7 @@ def _option(lesson: Lesson) -> Option:
     return Option(Content(plain(f"{mark} {one_line(lesson.text)}").plain), lesson.id)
 
 
-def _advice(lesson: Lesson) -> list[RenderableType]:
+def _advice_if_blocked(lesson: Lesson) -> list[RenderableType]:
     if lesson.status != "blocked":
         return []
     locks = "".join(f" --despite {lock[-6:]}" for lock in lesson.blocked_by)
@@ -195,9 +201,9 @@ def _advice(lesson: Lesson) -> list[RenderableType]:
 
 
 def render_feed(newest_first: Iterable[Event], lessons: dict[str, Lesson]) -> RenderableType:
-    """A note that is saved again and again, as Obsidian does while one types, is one line."""
+    """Draws the Feed tab. Repeats, as of a note that Obsidian saves as one types, are one line."""
     repeats = groupby(newest_first, lambda event: (event.text, event.lesson))
-    rows = [_row(list(events), lessons) for _, events in islice(repeats, _MOST_EVENTS)]
+    rows = [_event_row(list(events), lessons) for _, events in islice(repeats, _MOST_EVENTS)]
     advice = (
         "While the daemon runs, what agents, lessons, notes and workflows do shows here. "
         "`hive-brain connect` brings your agents in."
@@ -205,7 +211,7 @@ def render_feed(newest_first: Iterable[Event], lessons: dict[str, Lesson]) -> Re
     return columns(*rows) if rows else empty_state("Nothing has happened yet", advice)
 
 
-def _row(same: list[Event], lessons: dict[str, Lesson]) -> tuple[Text, Text]:
+def _event_row(same: list[Event], lessons: dict[str, Lesson]) -> tuple[Text, Text]:
     event = same[0]
     text = plain(one_line(event.text), _STYLES.get(event.kind, ""))
     if lesson := lessons.get(event.lesson or ""):

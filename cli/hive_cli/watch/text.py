@@ -13,6 +13,7 @@ GOOD, BAD, WARNING = "green", "bold red", "yellow"
 
 
 def plain(text: str, style: str = "") -> Text:
+    """Text that is safe to draw, in one style."""
     return Text.assemble((in_stored_order(styled(text)), style), overflow="fold")
 
 
@@ -21,7 +22,7 @@ def one_line(text: str) -> str:
 
 
 def columns(*rows: tuple[RenderableType, ...]) -> Table:
-    """The last column takes the room that is left, and wraps within it."""
+    """A grid whose last column takes the room that is left, and wraps within it."""
     table = Table.grid(padding=(0, 1), expand=True)
     for _ in rows[0][1:] if rows else ():
         table.add_column(no_wrap=True)
@@ -32,10 +33,12 @@ def columns(*rows: tuple[RenderableType, ...]) -> Table:
 
 
 def labelled(*rows: tuple[str, str | None]) -> Table:
+    """A grid of labels and values, without the rows that have no value."""
     return columns(*((plain(label, "dim"), plain(value)) for label, value in rows if value))
 
 
 def empty_state(heading: str, advice: str) -> Group:
+    """What a tab shows when it has nothing to list."""
     return Group(plain(heading, "bold"), "", plain(advice, "dim"))
 
 

@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 
 
 def endpoint(hive: Hive, operation: Operation) -> Callable[[Request], Awaitable[Response]]:
+    """An HTTP handler that reads the request, runs the operation on a thread, and gives JSON."""
+
     async def serve(request: Request) -> Response:
         try:
             fields = await _body(request) if request.method == "POST" else _query(request)

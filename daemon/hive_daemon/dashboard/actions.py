@@ -4,7 +4,6 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from hive_aeon import routes as aeon
-from hive_aeon.routes import DISMISS_DRAFT
 from hive_aeon.runs import approvals
 from hive_aeon.runs.records import Run
 from hive_aeon.service.workflows import RunReference, resume_run
@@ -12,7 +11,6 @@ from hive_aeon.skills.drafts import accept, find_draft
 from hive_aeon.steps import KINDS
 from hive_aeon.workflows.library import find_workflow
 from hive_brain.core import routes as core
-from hive_brain.core import routes as lessons
 from hive_brain.core.errors import HiveError
 from hive_brain.core.fields import NoFields
 from hive_brain.hive import Hive
@@ -24,29 +22,31 @@ from hive_brain.rules.decide import DecideRequest, decide
 from hive_brain.service.operations import Operation
 
 
-class Proof(Struct, kw_only=True, forbid_unknown_fields=True):
+class WithPassphrase(Struct, kw_only=True, forbid_unknown_fields=True):
+    """A request that only a person can make."""
+
     passphrase: str
 
 
-class LessonDecision(Proof):
+class LessonDecision(WithPassphrase):
     # As the page showed it.
     rule: Rule
     verdict: Verdict
 
 
-class Approval(Proof):
+class WorkflowApproval(WithPassphrase):
     name: str
     # Of what the page showed.
     digest: str
 
 
-class Acceptance(Proof):
+class DraftAcceptance(WithPassphrase):
     name: str
     # As the page showed it.
     text: str
 
 
-class GatePass(Proof):
+class GatePass(WithPassphrase):
     run: str
     position: str
 
@@ -55,33 +55,36 @@ def decide_lesson(hive: Hive, request: LessonDecision) -> list[Lesson]:
     book = Book.of(hive)
     lesson = replace(book.find(request.rule.id), **asdict(request.rule))
     refuse_to_sign(lesson, request.verdict, book.team)
-    return decide(hive, DecideRequest((sign(lesson, request.verdict, _person(hive, request)),)))
+    return decide(
+        hive, DecideRequest((sign(lesson, request.verdict, _unlock_own_key(hive, request)),))
+    )
 
 
-def approve_workflow(hive: Hive, request: Approval) -> NoFields:
-    _person(hive, request)
+def approve_workflow(hive: Hive, request: WorkflowApproval) -> NoFields:
+    _unlock_own_key(hive, request)
     if (workflow := find_workflow(hive, KINDS, request.name)).digest != request.digest:
         raise HiveError(f"{workflow.name} was edited meanwhile: look at it again")
     approvals.approve(hive.state, workflow)
     return NoFields()
 
 
-def accept_draft(hive: Hive, request: Acceptance) -> str:
-    _person(hive, request)
+def accept_draft(hive: Hive, request: DraftAcceptance) -> str:
+    _unlock_own_key(hive, request)
     if (draft := find_draft(hive, request.name)).text != request.text:
         raise HiveError(f"{draft.name} has changed meanwhile: look at it again")
     return accept(hive, draft)
 
 
 def pass_gate(hive: Hive, request: GatePass) -> Run:
-    _person(hive, request)
+    _unlock_own_key(hive, request)
     approvals.pass_gate(hive.state, request.run, request.position)
     return resume_run(hive, RunReference(request.run))
 
 
-def _person(hive: Hive, proof: Proof) -> Signer:
+def _unlock_own_key(hive: Hive, request: WithPassphrase) -> Signer:
+    """Opens the person's key. Raises if the passphrase is wrong, or the key is not pinned."""
     (team := Book.of(hive).team).require_owners()
-    team.require_own_key(signer := unlock_key(hive.dirs.home, proof.passphrase))
+    team.require_own_key(signer := unlock_key(hive.dirs.home, request.passphrase))
     return signer
 
 
@@ -90,8 +93,8 @@ _FROM_THE_API = {
     "forget": core.FORGET,
     "resolve": core.RESOLVE,
     "undo": core.UNDO,
-    "restore": lessons.RESTORE,
-    "dismiss-draft": DISMISS_DRAFT,
+    "restore": core.RESTORE,
+    "dismiss-draft": aeon.DISMISS_DRAFT,
     "run": aeon.RUN_WORKFLOW,
     "resume-run": aeon.RESUME_RUN,
     "pause": aeon.PAUSE_DUTY,

@@ -1,4 +1,4 @@
-"""The dashboard's addresses, and the headers that confine its pages."""
+"""The dashboard's addresses, and the security headers of its pages."""
 
 from collections.abc import Awaitable, Callable
 from importlib.resources import files
@@ -22,7 +22,7 @@ from hive_daemon.dashboard.session import Sessions
 
 Handler = Callable[[Request], Awaitable[Response]]
 
-_HEADERS = {
+_SECURITY_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
         "connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
@@ -35,6 +35,7 @@ _HEADERS = {
 
 
 def create_dashboard(hive: Hive, token: str) -> Starlette:
+    """Builds the application under /ui. All but signing in and static files needs a session."""
     sessions = Sessions(token)
 
     def private(handler: Handler) -> Handler:
@@ -61,7 +62,9 @@ def create_dashboard(hive: Hive, token: str) -> Starlette:
         ),
         Route("/{rest:path}", _signed_out, methods=["GET", "POST"]),
     ]
-    return Starlette(routes=routes, middleware=[Middleware(BaseHTTPMiddleware, _confine)])
+    return Starlette(
+        routes=routes, middleware=[Middleware(BaseHTTPMiddleware, _add_security_headers)]
+    )
 
 
 def _page(hive: Hive, name: str) -> Handler:
@@ -82,8 +85,10 @@ async def _signed_out(request: Request) -> Response:
     return HTMLResponse(files(__package__).joinpath("static/signed-out.html").read_bytes(), 401)
 
 
-async def _confine(request: Request, handle: Handler) -> Response:
+async def _add_security_headers(request: Request, handle: Handler) -> Response:
     response = await handle(request)
     is_static = request.url.path.startswith("/ui/static/")
-    response.headers.update(_HEADERS | {"Cache-Control": "no-cache" if is_static else "no-store"})
+    response.headers.update(
+        _SECURITY_HEADERS | {"Cache-Control": "no-cache" if is_static else "no-store"}
+    )
     return response

@@ -32,25 +32,38 @@ from hive_brain.recall.requests import MAX_LIMIT, AnswerRequest, RecallRequest, 
 from hive_brain.service.operations import read_request
 from hive_brain.service.status import status
 from hive_brain.vault.files import digest_of
-from hive_daemon.dashboard.provenance_graph import draw
+from hive_daemon.dashboard.provenance_graph import draw_graph
 from hive_daemon.dashboard.usage import usage_page
 
-Values = dict[str, Any]
+PAGE_SIZE = 20
 _NEWEST = 6
 _MOST_DEPENDENTS = 20
+
+# What a template is filled with.
+Values = dict[str, Any]
 PageNumber = Annotated[int, Meta(ge=1, le=1_000_000)]
 Tab = Literal["pending", "blocked", "drafts", "workflows", "gates", "rules"]
 
 T = TypeVar("T")
 
-PAGE_SIZE = 20
+
+class PagedList(Struct, Generic[T]):
+    """One page of a long list, with its number and the length of the whole list."""
+
+    items: Sequence[T]
+    number: int
+    total: int
+
+    @property
+    def last(self) -> int:
+        return max(-(-self.total // PAGE_SIZE), 1)
 
 
-class Paged(Struct, kw_only=True):
+class PagedQuery(Struct, kw_only=True):
     page: PageNumber = 1
 
 
-class HomeQuery(Paged):
+class HomeQuery(PagedQuery):
     q: str = ""
 
 
@@ -66,26 +79,26 @@ class MemoriesQuery(HomeQuery):
     standing: str = "active"
 
 
-class MemoryQuery(Paged):
+class MemoryQuery(PagedQuery):
     id: str
 
 
-class RunQuery(Paged):
+class RunQuery(PagedQuery):
     run: str
 
 
-class ApprovalsQuery(Paged):
+class ApprovalsQuery(PagedQuery):
     # None: the first that holds anything.
     tab: Tab | None = None
 
 
-class AeonQuery(Paged):
+class AeonQuery(PagedQuery):
     name: str | None = None
     runs: PageNumber = 1
 
 
 def version(hive: Hive) -> str:
-    """Changes when a page may have."""
+    """A digest that changes whenever a page may have. The browser polls it."""
     embedding = hive.vectors.state() if hive.vectors else None
     index = (hive.catalog.generation(), hive.indexer.pending, hive.indexer.vault_is_missing)
     return digest_of(repr((index, embedding, hive.state.version(), os.getpid())).encode())
@@ -123,7 +136,7 @@ def memories(hive: Hive, request: MemoriesQuery) -> Values:
     fields = {name: value for name in names if (value := getattr(request, name))}
     fields |= {"offset": (request.page - 1) * PAGE_SIZE, "limit": PAGE_SIZE}
     found = browse(hive, read_request(BrowseRequest, fields))
-    listed = Page(found.memories, request.page, found.total)
+    listed = PagedList(found.memories, request.page, found.total)
     return {"found": found, "listed": listed, "types": MEMORY_TYPES}
 
 
@@ -132,13 +145,13 @@ def memory(hive: Hive, request: MemoryQuery) -> Values:
     dependents = describe_all(hive, root.dependents[:_MOST_DEPENDENTS])
     return {
         "memory": root,
-        "history": page_of(root.history, request.page),
+        "versions": page_of(root.history, request.page),
         "successors": describe_all(hive, root.superseded_by),
-        "drawing": draw(root, root.chain, dependents),
+        "drawing": draw_graph(root, root.chain, dependents),
     }
 
 
-def conflicts(hive: Hive, request: Paged) -> Values:
+def conflicts(hive: Hive, request: PagedQuery) -> Values:
     listed = page_of(list_conflicts(hive, NoFields()), request.page)
     return {"listed": listed, "sides": [describe_all(hive, c.memories) for c in listed.items]}
 
@@ -195,17 +208,7 @@ PAGES: dict[str, Callable[[Hive, Any], Values]] = {
 }
 
 
-class Page(Struct, Generic[T]):
-    items: Sequence[T]
-    number: int
-    total: int
-
-    @property
-    def last(self) -> int:
-        return max(-(-self.total // PAGE_SIZE), 1)
-
-
-def page_of(items: Sequence[T], number: int) -> Page[T]:
-    """The last page for a number past it, as after the last item on a page was dealt with."""
-    number = min(number, Page((), number, len(items)).last)
-    return Page(items[(number - 1) * PAGE_SIZE : number * PAGE_SIZE], number, len(items))
+def page_of(items: Sequence[T], number: int) -> PagedList[T]:
+    """Cuts a page from a list. A number past the end, as after a removal, gives the last."""
+    number = min(number, PagedList((), number, len(items)).last)
+    return PagedList(items[(number - 1) * PAGE_SIZE : number * PAGE_SIZE], number, len(items))

@@ -14,6 +14,8 @@ _MOST_ROWS = 8
 
 
 class Node(Struct):
+    """A memory's box, with its title cut into lines."""
+
     memory: Memory
     lines: list[str]
     x: float
@@ -23,6 +25,8 @@ class Node(Struct):
 
 
 class Drawing(Struct):
+    """The boxes and arrows of the graph, and how many memories had no room."""
+
     width: float
     height: float
     nodes: list[Node]
@@ -31,7 +35,8 @@ class Drawing(Struct):
     left_out: int
 
 
-def draw(root: Memory, bases: list[Memory], dependents: list[Memory]) -> Drawing:
+def draw_graph(root: Memory, bases: list[Memory], dependents: list[Memory]) -> Drawing:
+    """Places a memory's bases in rows above it, and its dependents in one row below."""
     known = {memory.id: memory for memory in (*dependents, *bases, root)}
     rows = _rows(root, known)
     rows[-1] = [memory for memory in dependents if all(memory not in row for row in rows.values())]
@@ -58,7 +63,7 @@ def draw(root: Memory, bases: list[Memory], dependents: list[Memory]) -> Drawing
 
 
 def _rows(root: Memory, known: dict[str, Memory]) -> dict[int, list[Memory]]:
-    """Each base stands above all that is built on it."""
+    """The memories by height above the root. Each base stands above all that is built on it."""
     levels: dict[str, int] = {}
     frontier = [root.id]
     for level in range(_MOST_ROWS):

@@ -22,6 +22,7 @@ _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 
 
 def render_page(hive: Hive, name: str, query: dict[str, str]) -> str:
+    """The HTML of the page at an address, for a query."""
     # Taken first, so that a change while the page is drawn makes the browser ask again.
     drawn_at, view = version(hive), Operation(PAGES[name])
     request: object = read_request(view.request_type, query)
@@ -30,6 +31,7 @@ def render_page(hive: Hive, name: str, query: dict[str, str]) -> str:
 
 
 def render_refusal(hive: Hive, name: str, reason: str) -> str:
+    """The HTML that says why a page cannot be shown."""
     return _render(hive, name, "refused.html", {"version": version(hive), "reason": reason})
 
 
@@ -49,6 +51,7 @@ def _link(query: dict[str, str], **changes: object) -> str:
 
 
 def _relative(moment: str) -> str:
+    """A time in words, such as "3 hours ago"."""
     seconds = (datetime.fromisoformat(moment).astimezone() - now()).total_seconds()
     for unit, length in _UNITS:
         if count := int(abs(seconds) / length + 0.1):
@@ -58,6 +61,7 @@ def _relative(moment: str) -> str:
 
 
 def _compact(number: float) -> str:
+    """A number in three digits, such as "1.25M"."""
     for suffix, size in (("B", 1e9), ("M", 1e6), ("k", 1e3)):
         if number >= size * 0.9995:
             return f"{number / size:.3g}{suffix}"

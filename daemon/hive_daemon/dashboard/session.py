@@ -37,7 +37,7 @@ def sign_in_address(hive: Hive, request: NoFields) -> SignIn:
 
 
 class Sessions:
-    """They outlast a restart, and all end when the API's token is replaced."""
+    """The signed-in browsers. A session outlasts a restart, and ends when the token changes."""
 
     def __init__(self, token: str) -> None:
         self._signer = TimestampSigner(token, salt="dashboard")
@@ -46,7 +46,7 @@ class Sessions:
         self.root = f"/ui/{blake2b(token.encode(), digest_size=8, person=b'path').hexdigest()}/"
 
     def begin(self, request: Request) -> Response | None:
-        """None if the ticket is unknown, used or too old."""
+        """Exchanges the request's ticket for a cookie. None if it is unknown, used or too old."""
         with _handling_tickets:
             if not _tickets.pop(request.query_params.get("ticket", ""), False):
                 return None
@@ -61,6 +61,7 @@ class Sessions:
         return response
 
     def admits(self, request: Request) -> bool:
+        """Whether the request comes from one of our pages in a signed-in browser."""
         names_origin = request.method == "GET" or "origin" in request.headers  # Guard checks it.
         cookie = request.cookies.get(_COOKIE, "")
         return (
@@ -69,5 +70,8 @@ class Sessions:
 
 
 def _is_ours(request: Request) -> bool:
-    """Another port of this host is the same site to a cookie, but not to this header."""
+    """Whether our own page or the address bar made the request.
+
+    Another port of this host is the same site to a cookie, but not to this header.
+    """
     return request.headers.get("sec-fetch-site", "none") in ("same-origin", "none")

@@ -14,8 +14,7 @@ from hive_brain.hive import Hive
 from hive_brain.service.usage import Grouping, UsageRequest, usage
 
 _SECONDS_BETWEEN_READS = 30
-
-OTHER = "other"
+_OTHER = "other"
 _COLOURS = 5
 _LINES = 4
 
@@ -25,30 +24,9 @@ class UsageQuery(Struct):
     by: Literal["model", "agent"] = "model"
 
 
-def usage_page(hive: Hive, request: UsageQuery) -> dict[str, Any]:
-    _read_transcripts_soon(hive)
-    days = [(now().date() - ago * DAY).isoformat() for ago in reversed(range(request.days))]
-    daily: Grouping = "day-model" if request.by == "model" else "day-agent"
-    report = usage(hive, UsageRequest((daily, "model", "agent"), days[0], refresh=False))
-    rows = [(used.day or "", getattr(used, request.by), used) for used in report.by[daily]]
-    tokens = [Amount(day, name, used.input_tokens + used.output_tokens) for day, name, used in rows]
-    cost = [Amount(day, name, used.estimated_cost or 0) for day, name, used in rows]
-    series = series_of(tokens)
-    return {
-        "report": report,
-        "series": series,
-        "tokens": stack(tokens, days, series),
-        "cost": stack(cost, days, series),
-    }
-
-
-@ttl_cache(1, _SECONDS_BETWEEN_READS)
-def _read_transcripts_soon(hive: Hive) -> None:
-    """The first reading can take long, so the page follows once it is done."""
-    hive.later(partial(usage, hive, UsageRequest(("day",), since="today")))
-
-
 class Amount(NamedTuple):
+    """The tokens or cost of one model or agent on one day."""
+
     day: str
     series: str
     value: float
@@ -64,26 +42,51 @@ class Bar(Struct):
 
 
 class Chart(Struct):
+    """A chart of stacked bars. Positions and sizes are in percent."""
+
     bars: list[Bar]
     # (y, value) of each grid line, and (x, day) of each label.
     lines: list[tuple[float, float]]
     labels: list[tuple[float, str]]
 
 
-def series_of(amounts: Iterable[Amount]) -> list[str]:
-    """The largest, each of which gets a colour. The rest are shown as one."""
+def usage_page(hive: Hive, request: UsageQuery) -> dict[str, Any]:
+    _read_transcripts_soon(hive)
+    days = [(now().date() - ago * DAY).isoformat() for ago in reversed(range(request.days))]
+    daily: Grouping = "day-model" if request.by == "model" else "day-agent"
+    report = usage(hive, UsageRequest((daily, "model", "agent"), days[0], refresh=False))
+    rows = [(used.day or "", getattr(used, request.by), used) for used in report.by[daily]]
+    tokens = [Amount(day, name, used.input_tokens + used.output_tokens) for day, name, used in rows]
+    cost = [Amount(day, name, used.estimated_cost or 0) for day, name, used in rows]
+    series = _series_of(tokens)
+    return {
+        "report": report,
+        "series": series,
+        "tokens": _stacked_bars(tokens, days, series),
+        "cost": _stacked_bars(cost, days, series),
+    }
+
+
+@ttl_cache(1, _SECONDS_BETWEEN_READS)
+def _read_transcripts_soon(hive: Hive) -> None:
+    """Has the transcripts read in the background. The page follows once that is done."""
+    hive.later(partial(usage, hive, UsageRequest(("day",), since="today")))
+
+
+def _series_of(amounts: Iterable[Amount]) -> list[str]:
+    """The names of the largest series, which each get a colour. The rest are shown as one."""
     totals: dict[str, float] = defaultdict(float)
     for amount in amounts:
         totals[amount.series] += amount.value
     names = sorted(totals, key=lambda name: -totals[name])
-    return names[:_COLOURS] + [OTHER] * (len(names) > _COLOURS)
+    return names[:_COLOURS] + [_OTHER] * (len(names) > _COLOURS)
 
 
-def stack(amounts: Iterable[Amount], days: list[str], series: list[str]) -> Chart:
+def _stacked_bars(amounts: Iterable[Amount], days: list[str], series: list[str]) -> Chart:
     values: dict[str, dict[str, float]] = {day: dict.fromkeys(series, 0) for day in days}
     for day, name, value in amounts:
         if day in values:
-            values[day][name if name in series else OTHER] += value
+            values[day][name if name in series else _OTHER] += value
     step = _round_up(max(sum(each.values()) for each in values.values()) / _LINES)
     slot, bars = 100 / len(days), []
     for position, day in enumerate(days):
@@ -99,6 +102,7 @@ def stack(amounts: Iterable[Amount], days: list[str], series: list[str]) -> Char
 
 
 def _round_up(value: float) -> float:
+    """The next round number, for the step between grid lines."""
     if value <= 0:
         return 1
     unit = 10.0 ** math.floor(math.log10(value))

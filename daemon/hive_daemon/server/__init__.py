@@ -1,1 +1,1 @@
-"""The daemon's process: its life, the watcher and the HTTP API."""
+"""The running daemon: its life, the watcher and the HTTP application."""

@@ -1,4 +1,4 @@
-"""The HTTP API: one thin endpoint for each operation of the service layer."""
+"""The HTTP application: an endpoint for each route, the dashboard, and who may reach them."""
 
 import hmac
 import os
@@ -25,6 +25,11 @@ _PUBLIC_PATHS = ("/health", "/openapi.json")
 
 
 class Guard:
+    """Refuses foreign hosts and origins, then hands a request to the dashboard or the API.
+
+    The API needs the token. The dashboard checks its own cookie.
+    """
+
     def __init__(self, api: ASGIApp, dashboard: ASGIApp, token: str) -> None:
         self._api = api
         self._dashboard = dashboard
@@ -52,6 +57,7 @@ class Guard:
 
 
 def create_app(hive: Hive, routes: Sequence[Route], token: str) -> Guard:
+    """Builds all that the daemon serves."""
     # Its traces would hold the queries.
     app = FastAPI(
         docs_url=None, redoc_url=None, telemetry={"tracing": False, "metrics": False, "logs": False}

@@ -10,7 +10,7 @@ from hive_daemon.system_service.systemd import SystemdUnit
 
 
 def service_for(dirs: VaultDirs) -> Service:
-    """The one that is installed for it, even from before a move; else the one that would be."""
+    """The vault's installed service, even from before a move; else the one it would get."""
     kind = LaunchAgent if sys.platform == "darwin" else SystemdUnit
     services = [kind(dirs, state) for state in (None, *former_states(dirs))]
     return next((service for service in services if service.is_installed()), services[0])

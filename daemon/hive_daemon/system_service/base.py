@@ -38,7 +38,7 @@ class Service(ABC):
     session_hint: str
 
     def __init__(self, dirs: VaultDirs, former_state: str | None = None) -> None:
-        """With `former_state`, the service that was installed before the vault moved."""
+        """With `former_state`, stands for the service installed before the vault moved."""
         self.dirs = dirs
         self.is_from_before_a_move = former_state is not None
         state = former_state or dirs.state
@@ -47,7 +47,8 @@ class Service(ABC):
 
     @property
     @abstractmethod
-    def file(self) -> Path: ...
+    def file(self) -> Path:
+        """The unit or property list that defines it."""
 
     @property
     @abstractmethod
@@ -55,17 +56,20 @@ class Service(ABC):
         """Where a person finds what the process printed."""
 
     @abstractmethod
-    def render(self) -> str: ...
+    def render(self) -> str:
+        """The text of its file."""
 
     @abstractmethod
     def spelled_command(self) -> str:
         """The command line as it stands in the file."""
 
     @abstractmethod
-    def enable(self) -> None: ...
+    def enable(self) -> None:
+        """Has the manager start it at login."""
 
     @abstractmethod
-    def disable(self) -> None: ...
+    def disable(self) -> None:
+        """Stops it, and undoes `enable`."""
 
     @abstractmethod
     def start(self) -> None: ...
@@ -75,10 +79,10 @@ class Service(ABC):
 
     @abstractmethod
     def pid(self) -> int | None:
-        """Of its process, if the manager runs one now."""
+        """The id of its process, if the manager runs one now."""
 
     def renewed(self) -> "Service":
-        """As it would be installed now."""
+        """The service as it would be installed now, under the vault's present path."""
         return type(self)(self.dirs)
 
     def is_installed(self) -> bool:
@@ -89,6 +93,7 @@ class Service(ABC):
         return self.is_installed() and self.spelled_command().encode() not in self.file.read_bytes()
 
     def refuse_foreign_file(self) -> None:
+        """Raises if a file that we did not write is in its place."""
         if os.path.lexists(self.file) and not self.is_installed():
             raise HiveError(f"{self.file} was not written by hive-brain, so it is left alone")
 
@@ -111,6 +116,7 @@ class Service(ABC):
 
 
 def ask_manager(*command: str) -> str:
+    """Runs systemctl or launchctl and returns its output. Raises ManagerError if it fails."""
     try:
         done = subprocess.run(
             command, capture_output=True, errors="replace", timeout=_MANAGER_SECONDS
@@ -124,6 +130,7 @@ def ask_manager(*command: str) -> str:
 
 
 def start_service(service: Service) -> Daemon:
+    """Starts the service, and returns its daemon once that answers."""
     service.start()
     deadline = time.monotonic() + START_SECONDS
     while not (daemon := wait_for(lambda: answering_daemon(service.dirs), _ASK_MANAGER_SECONDS)):

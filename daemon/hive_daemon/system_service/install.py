@@ -13,6 +13,8 @@ from hive_daemon.system_service.base import ManagerError, Service, start_service
 
 
 class ServiceStatus(TypedDict):
+    """What `service status --json` prints."""
+
     name: str
     file: str
     output: str
@@ -24,7 +26,7 @@ class ServiceStatus(TypedDict):
 
 
 def install(service: Service) -> Daemon:
-    """Write its file and start it, in the place of any daemon that runs."""
+    """Writes the service's file and starts it, in the place of any daemon that runs."""
     dirs, earlier, service = service.dirs, service, service.renewed()
     service.refuse_foreign_file()
     text = service.render()
@@ -51,7 +53,7 @@ def install(service: Service) -> Daemon:
 
 
 def uninstall(service: Service) -> bool:
-    """Stop it and remove its file. False if there was none."""
+    """Stops the service and removes its file. False if there was none."""
     service.refuse_foreign_file()
     if not service.is_installed():
         return False

@@ -58,7 +58,7 @@ class LaunchAgent(Service):
         return f"{_domain()}/{self.name}"
 
     def _description(self) -> str:
-        """Empty if it is not loaded."""
+        """What launchctl prints about the service. Empty if it is not loaded."""
         try:
             return ask_manager("launchctl", "print", self._target)
         except ManagerError:

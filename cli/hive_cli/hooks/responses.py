@@ -2,23 +2,23 @@
 
 from hive_brain.agents.table import Agent
 
-Answer = dict[str, object]
+Response = dict[str, object]
 
 
-def answer_for(
+def response_for(
     agent: Agent, event: str, context: str = "", deny: str = "", notice: str = ""
-) -> Answer:
-    """With nothing to say, the answer lets the agent carry on as if there were no hook."""
+) -> Response:
+    """Builds the agent's JSON. With nothing to say, it carries on as if there were no hook."""
     context = "" if event in agent.deaf_at else context
     deny = deny if event == "before-tool" else ""
-    answer: Answer
+    response: Response
     match agent.dialect:
         case "claude":
             specific = _filled({"additionalContext": context, **_permission(deny)})
             named = specific and {"hookEventName": agent.event_name(event), **specific}
-            answer = {"hookSpecificOutput": named, "systemMessage": notice}
+            response = {"hookSpecificOutput": named, "systemMessage": notice}
         case "gemini":
-            answer = {
+            response = {
                 "hookSpecificOutput": context
                 and {"hookEventName": agent.event_name(event), "additionalContext": context},
                 "decision": deny and "deny",
@@ -27,7 +27,7 @@ def answer_for(
             }
         case "cursor":
             # Cursor blocks a tool call unless the hook answers with a permission.
-            answer = {
+            response = {
                 "permission": event == "before-tool" and ("deny" if deny else "allow"),
                 "continue": event == "prompt",
                 "additional_context": context,
@@ -35,15 +35,15 @@ def answer_for(
                 "user_message": deny,
             }
         case "copilot":
-            answer = {"additionalContext": context, **_permission(deny)}
+            response = {"additionalContext": context, **_permission(deny)}
         case _:
-            answer = {"context": context, "deny": deny}
-    return _filled(answer)
+            response = {"context": context, "deny": deny}
+    return _filled(response)
 
 
-def _permission(deny: str) -> Answer:
+def _permission(deny: str) -> Response:
     return {"permissionDecision": deny and "deny", "permissionDecisionReason": deny}
 
 
-def _filled(answer: Answer) -> Answer:
-    return {key: value for key, value in answer.items() if value}
+def _filled(response: Response) -> Response:
+    return {key: value for key, value in response.items() if value}
