@@ -19,7 +19,7 @@ from hive_brain.index.last_used import LastUsed
 from hive_brain.index.stores import Stores
 from hive_brain.location.find import create_state
 from hive_brain.vault.disks import disk_problems, reporting_full_disk
-from hive_brain.vault.missing import identity_of
+from hive_brain.vault.missing import folder_identity
 from hive_brain.vault.problem import Problem
 
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ class Hive:
     def for_indexing(cls, dirs: VaultDirs, *, afresh: bool) -> Iterator["Hive"]:
         """Open the vault in this process, without comparing the indexes with the disk yet."""
         settings = load_settings(dirs.home)
-        discard = afresh and identity_of(dirs.vault) is not None
+        discard = afresh and folder_identity(dirs.vault) is not None
         with reporting_full_disk(dirs.state), ExitStack() as stack:
             create_state(dirs)
             index = writable_index(dirs, settings, discard=discard, may_start_workers=True)

@@ -29,7 +29,7 @@ from hive_brain.core.routes import (
     RULES,
     Route,
 )
-from hive_brain.hooks.frame import as_quoted, with_sources
+from hive_brain.hooks.quoting import as_quoted, with_sources
 from hive_brain.location.find import find_vault
 from hive_brain.notes.model import MemoryType
 

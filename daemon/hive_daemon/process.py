@@ -13,9 +13,9 @@ from hive_brain.core.daemon import Daemon, find_daemon
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.errors import HiveError
 from hive_brain.core.locks import Lock
-from hive_brain.location.evidence import StateFolder
 from hive_brain.location.find import create_state
 from hive_brain.location.moves import FOLLOWER_FILE, MOVING_LOCK
+from hive_brain.location.state_folder import StateFolder
 
 # A service replaces a daemon that `start` left running, rather than fail beside it for ever.
 TAKE_OVER = "--take-over"

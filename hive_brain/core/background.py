@@ -28,13 +28,13 @@ def background_worker() -> Iterator[Callable[[Job], object]]:
 
     def hand_in(job: Job) -> None:
         room.acquire()  # Callers that outrun the worker wait, or its queue would grow for ever.
-        pool.submit(logging_failure, job).add_done_callback(lambda _: room.release())
+        pool.submit(run_and_log_failure, job).add_done_callback(lambda _: room.release())
 
     with ThreadPoolExecutor(1, "later") as pool:
         yield hand_in
 
 
-def logging_failure(job: Job) -> None:
+def run_and_log_failure(job: Job) -> None:
     try:
         job()
     except Exception:
@@ -52,13 +52,13 @@ def foreground() -> Iterator[None]:
             _changed.notify_all()
 
 
-def give_way() -> None:
+def yield_to_queries() -> None:
     """Called by background work between its steps."""
     with _changed:
         _changed.wait_for(lambda: not _running, _LONGEST_PAUSE_SECONDS)
 
 
-def lower_this_thread() -> None:
+def lower_thread_priority() -> None:
     if sys.platform == "linux":  # Elsewhere a priority belongs to the whole process.
         with suppress(OSError):
             os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 19)

@@ -13,7 +13,6 @@ import socket
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
 
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.errors import HiveError, NotFoundError, UsageError
@@ -22,7 +21,10 @@ from hive_brain.core.routes import Route
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, TypeVar
+
+    T = TypeVar("T")
+
 HOST = "127.0.0.1"
 LOOPBACK = ("localhost", HOST, "::1")
 DAEMON_LOCK = "daemon.lock"
@@ -33,14 +35,11 @@ MAX_BODY_BYTES = 4_000_000
 # After this much silence the daemon must prove that it is busy rather than hung.
 _PATIENCE_SECONDS = 1.0
 _ERRORS = {error.http_status: error for error in (UsageError, NotFoundError)}
-
-T = TypeVar("T")
-
 _STOP_SECONDS = 20
 _POLL_SECONDS = 0.02
 
 
-def check_body(body: bytes | bytearray) -> None:
+def refuse_large_body(body: bytes | bytearray) -> None:
     if len(body) > MAX_BODY_BYTES:
         raise UsageError(f"the request's body is over {MAX_BODY_BYTES:,} bytes; send less")
 
@@ -80,7 +79,7 @@ class Daemon:
     def _exchange(
         self, method: str, target: str, body: bytes, *, patient: bool = True
     ) -> tuple[int, bytes]:
-        check_body(body)  # The daemon would hang up before it was all sent.
+        refuse_large_body(body)  # The daemon would hang up before it was all sent.
         head = (
             f"{method} {target} HTTP/1.0\r\nHost: {HOST}:{self._port}\r\n"
             f"Authorization: Bearer {self._token}\r\n"

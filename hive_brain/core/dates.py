@@ -75,7 +75,7 @@ class Date(Struct, frozen=True, array_like=True):
         return (moment.astimezone() if is_local else moment).isoformat(timespec="seconds")
 
 
-def bounds(precision: Precision, start: float, end: float) -> tuple[float, float]:
+def seconds_in_period(precision: Precision, start: float, end: float) -> tuple[float, float]:
     """The least and the greatest `Date.seconds` of this precision that touch a period."""
     if precision == "instant":
         return start, end

@@ -9,14 +9,14 @@ from msgspec import Struct
 
 EVENTS_KEPT = 500
 
-Kind = Literal["agent", "denied", "context", "lesson", "memory", "note", "run"]
+EventKind = Literal["agent", "denied", "context", "lesson", "memory", "note", "run"]
 
 
 class Event(Struct, frozen=True):
     id: int
     # In seconds since 1970.
     at: float
-    kind: Kind
+    kind: EventKind
     text: str
     # The id of the lesson that it is about. The wording is left out: it may be a prompt's.
     lesson: str | None = None
@@ -28,7 +28,7 @@ class Feed:
         self._last_id = 0
         self._lock = threading.Lock()
 
-    def publish(self, kind: Kind, text: str, lesson: str | None = None) -> None:
+    def publish(self, kind: EventKind, text: str, lesson: str | None = None) -> None:
         with self._lock:
             now = time.time()
             # Microseconds, so that ids go on rising after a restart with nothing stored.

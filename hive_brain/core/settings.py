@@ -16,7 +16,7 @@ ToolName = Literal["recall", "read", "list", "search", "write", "edit", "run"]
 _Path = Annotated[str, Meta(pattern=r"^[/~]")]
 
 
-class Traits(Struct, frozen=True, forbid_unknown_fields=True):
+class ModelTraits(Struct, frozen=True, forbid_unknown_fields=True):
     price: Price | None = None
     # Models that do not take a reasoning level refuse a request that has one.
     takes_reasoning: bool = False
@@ -33,7 +33,7 @@ class Provider(Struct, frozen=True, forbid_unknown_fields=True):
     api_key_env: Annotated[str, Meta(pattern=r"^[A-Z_][A-Z0-9_]*$")] | None = None
     timeout_seconds: Annotated[float, Meta(gt=0, le=3600)] = 120
     retries: Annotated[int, Meta(ge=0, le=10)] = 3
-    models: dict[str, Traits] = {}
+    models: dict[str, ModelTraits] = {}
 
 
 class Budget(Struct, frozen=True, forbid_unknown_fields=True):
@@ -41,7 +41,7 @@ class Budget(Struct, frozen=True, forbid_unknown_fields=True):
     per_day: Dollars = 5
 
 
-class Hook(Struct, frozen=True, forbid_unknown_fields=True):
+class ToolHook(Struct, frozen=True, forbid_unknown_fields=True):
     """A program of the user's, run around an agent's tools."""
 
     when: Literal["before", "after"]
@@ -104,7 +104,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     # The first is the default. With none, no text is sent to any language model.
     providers: dict[str, Provider] = {}
     budget: Budget = field(default_factory=Budget)
-    agent_hooks: tuple[Hook, ...] = ()
+    agent_hooks: tuple[ToolHook, ...] = ()
 
 
 def load_settings(home: str) -> Settings:

@@ -164,7 +164,7 @@ CREATE TABLE settled_drafts (steps TEXT PRIMARY KEY)
 MIGRATIONS = (_VERSION_1,)
 
 STATE_FILE = "state.db"
-MEND_FOR_DAMAGE = "restore it, or move it away and lose undo, runs, approvals and pinned owners"
+FIX_FOR_DAMAGE = "restore it, or move it away and lose undo, runs, approvals and pinned owners"
 _CONVERSATIONS = """
     CREATE TABLE told (
         conversation TEXT NOT NULL,
@@ -193,7 +193,7 @@ def open_state(dirs: VaultDirs) -> Database:
         except NewerFormatError:
             raise
         except sqlite3.DatabaseError as error:
-            raise HiveError(f"cannot open {path} ({error}): {MEND_FOR_DAMAGE}") from error
+            raise HiveError(f"cannot open {path} ({error}): {FIX_FOR_DAMAGE}") from error
 
 
 def read_machine_id(state: Database) -> str:

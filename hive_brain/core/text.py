@@ -17,17 +17,17 @@ def shortened(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[:limit]}{LEFT_OUT}"
 
 
-def hanging(text: str, margin: str = "  ") -> str:
+def hanging_indent(text: str, margin: str = "  ") -> str:
     """For an item of a list. Its lines stay lines, as two commands must, and start no item."""
     return f"\n{margin}".join(text.splitlines())
 
 
-def in_stored_order(text: str) -> str:
+def without_bidi_marks(text: str) -> str:
     """For what a person approves: without the marks that would show it in another order."""
     return text.translate(_REORDERING)
 
 
-def pieces(text: str, spans: list[tuple[int, int]]) -> list[tuple[str, bool]]:
+def split_at_spans(text: str, spans: list[tuple[int, int]]) -> list[tuple[str, bool]]:
     """Stretches of the text, and whether each is one of the spans."""
     found, position = [], 0
     for start, end in spans:

@@ -64,11 +64,11 @@ class HookCall:
         self.conversation = Conversation(hive, event.conversation or f"{event.agent} {event.cwd}")
         # The notes of the answer pack in the reply.
         self.cited: tuple[str, ...] = ()
-        self.chores: list[Callable[[], object]] = []
+        self.later_jobs: list[Callable[[], object]] = []
 
     def afterwards(self, job: Callable[..., object], *arguments: object, **named: object) -> None:
         """Call `job` with the hive and these, once the reply is made."""
-        self.chores.append(partial(job, self.hive, *arguments, **named))
+        self.later_jobs.append(partial(job, self.hive, *arguments, **named))
 
     def is_first_firing(self) -> bool:
         """Twins may differ in the agent's name."""

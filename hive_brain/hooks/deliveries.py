@@ -48,10 +48,17 @@ class Recap(Struct):
 def record(hive: Hive, request: Delivery) -> Recorded:
     """Count a text that was handed to an agent."""
     now, tokens = time.time(), estimate_tokens(request.text)
-    conversation = request.conversation if request.by_hook else _hooked(hive, request, now)
+    conversation = (
+        request.conversation if request.by_hook else _conversation_for_mcp(hive, request, now)
+    )
     # An agent would have read a note once, however often it is cited.
     notes = Conversation(hive, conversation).take_new(request.notes, lambda path: ("cited", path))
-    counts = (request.is_search, tokens, tokens if request.notes else 0, _size(hive, notes))
+    counts = (
+        request.is_search,
+        tokens,
+        tokens if request.notes else 0,
+        _tokens_in_notes(hive, notes),
+    )
     with hive.state.transaction() as connection:
         connection.execute("DELETE FROM deliveries WHERE latest < ?", (_since(now),))
         connection.execute(
@@ -88,13 +95,13 @@ def _since(now: float) -> float:
     return now - DAYS * 86_400
 
 
-def _hooked(hive: Hive, delivery: Delivery, now: float) -> str:
+def _conversation_for_mcp(hive: Hive, delivery: Delivery, now: float) -> str:
     """MCP names no conversation. One that hooks are serving in that folder is not a second."""
     sql = "SELECT conversation FROM deliveries WHERE hooked_in = ? AND latest > ? ORDER BY -latest"
     found = hive.state.value(sql, delivery.cwd, now - _SAME_CONVERSATION_SECONDS)
     return found or delivery.conversation
 
 
-def _size(hive: Hive, paths: list[str]) -> int:
+def _tokens_in_notes(hive: Hive, paths: list[str]) -> int:
     notes = hive.catalog.digests(paths)  # Only notes of the vault.
     return sum(estimate_tokens(text_at(f"{hive.dirs.vault}/{path}") or "") for path in notes)

@@ -17,15 +17,15 @@ from hive_brain.lessons.patterns import project_path
 from hive_brain.projects.files import text_at
 from hive_brain.projects.names import repository_root
 from hive_brain.rules.checks import Violation, record_blocked, violations
-from hive_brain.rules.pack import for_file, render
-from hive_brain.rules.relevance import for_edit
+from hive_brain.rules.pack import lessons_for_file, render_rules
+from hive_brain.rules.relevance import lessons_for_edit
 
 # By then a rule is far back in the agent's context.
 _REMIND_SECONDS = 1800
 _MOST_LESSONS = _MOST_LINES = 10
 
 
-class _File:
+class _EditedFile:
     """One file of a tool call."""
 
     def __init__(self, call: HookCall, book: Book, edits: tuple[Edit, ...]) -> None:
@@ -34,12 +34,12 @@ class _File:
         self.shared_name = other_editors.shared_name(call.hive, self.path)
         # The agent may have been started above the repository, or in another.
         cwd = repository_root(os.path.dirname(self.path)) or call.event.cwd
-        self.lessons = for_file(book.in_force(cwd), cwd, self.path)
-        self._change = change_of(edits, is_made=call.event.event == "after-edit")
+        self.lessons = lessons_for_file(book.in_force(cwd), cwd, self.path)
+        self._change = file_versions(edits, is_made=call.event.event == "after-edit")
         self.introduced, self.kept = split_violations(self.lessons, cwd, self._change)
         self._fingerprint = fingerprint(edits)
 
-    def as_told(self, violation: Violation) -> object:
+    def violation_key(self, violation: Violation) -> object:
         return self._fingerprint, violation.lesson, violation.line
 
     def describe(self, violation: Violation) -> str:
@@ -59,28 +59,28 @@ def on_edit(call: HookCall) -> HookReply:
         return HookReply()
     book = Book.of(call.hive)
     files = [
-        _File(call, book, tuple(edit for edit in event.edits if edit.path == path))
+        _EditedFile(call, book, tuple(edit for edit in event.edits if edit.path == path))
         for path in dict.fromkeys(edit.path for edit in event.edits)
     ]
     if event.event == "after-edit":
-        _note_edits(call, files)
+        _record_edits(call, files)
     elif denial := _denial(call, files):
         return HookReply(deny=denial)
     else:
         # Once a whole file is replaced, nothing else shows which violations it had.
         for file in files:
-            call.conversation.take_new(file.kept, file.as_told, within=0)
+            call.conversation.take_new(file.kept, file.violation_key, within=0)
     if not event.takes_context:
         return HookReply()
     told = _violations(call, files), _collisions(call, files), _reminder(call, files)
     return HookReply(paragraphs(*told, _related(call, files[0])))
 
 
-def lesson_as_told(lesson: Lesson) -> object:
+def lesson_key(lesson: Lesson) -> object:
     return lesson.id, lesson.decided
 
 
-def _denial(call: HookCall, files: list[_File]) -> str:
+def _denial(call: HookCall, files: list[_EditedFile]) -> str:
     """Given every time, or a retry would get through."""
     broken = [(file, it) for file in files for it in file.introduced if it.is_locked]
     if broken and call.is_first_firing():
@@ -90,35 +90,35 @@ def _denial(call: HookCall, files: list[_File]) -> str:
     return _listed("hive-brain stopped this edit:", [file.describe(it) for file, it in broken])
 
 
-def _note_edits(call: HookCall, files: list[_File]) -> None:
+def _record_edits(call: HookCall, files: list[_EditedFile]) -> None:
     if not call.is_first_firing():
         return
     event = call.event
     for file in files:
-        other_editors.note_touch(call.hive, file.shared_name, call.conversation.id, event.agent)
+        other_editors.record_touch(call.hive, file.shared_name, call.conversation.id, event.agent)
         call.hive.feed.publish("agent", f"{event.agent} edited {file.shared_name[1]}")
         call.afterwards(
             note_agent_edit, event.agent, event.conversation, event.cwd, file.path, file.edits
         )
-    call.afterwards(other_editors.publish)
+    call.afterwards(other_editors.write_presence_note)
 
 
-def _violations(call: HookCall, files: list[_File]) -> str:
+def _violations(call: HookCall, files: list[_EditedFile]) -> str:
     lines = [
         file.describe(violation)
         for file in files
         for violation in call.conversation.take_new(
-            file.introduced, file.as_told, within=_REMIND_SECONDS
+            file.introduced, file.violation_key, within=_REMIND_SECONDS
         )
     ]
     return _listed("This edit goes against the team's rules:", lines)
 
 
-def _collisions(call: HookCall, files: list[_File]) -> str:
+def _collisions(call: HookCall, files: list[_EditedFile]) -> str:
     lines = []
     for file in files:
         name = file.shared_name
-        others = other_editors.others_at(call.hive, name, call.conversation.id)
+        others = other_editors.touches_by_others(call.hive, name, call.conversation.id)
         lines += [
             f"- {name[1]} was edited by {touch.who()} {_ago(touch.at)}."
             for touch in call.conversation.take_new(
@@ -130,27 +130,27 @@ def _collisions(call: HookCall, files: list[_File]) -> str:
     return _listed("Warning: another agent is at work here, so your changes may collide.", lines)
 
 
-def _reminder(call: HookCall, files: list[_File]) -> str:
+def _reminder(call: HookCall, files: list[_EditedFile]) -> str:
     lessons: list[Lesson] = []
     for file in files:
         lessons += [lesson for lesson in file.lessons if lesson.status == "locked"]
         named = [lesson for lesson in file.lessons if lesson.status != "locked" and lesson.files]
         lessons += named[:_MOST_LESSONS]
-    return render(
+    return render_rules(
         call.conversation.take_new(
             lessons, lambda it: ("at an edit", it.id, it.decided), within=_REMIND_SECONDS
         )
     )
 
 
-def _related(call: HookCall, file: _File) -> str:
+def _related(call: HookCall, file: _EditedFile) -> str:
     """Lessons that did not fit the start pack, found by what the agent is writing."""
     general = [it for it in file.lessons if it.status != "locked" and not it.files]
-    if call.conversation.has_had_all(general, lesson_as_told):
+    if call.conversation.has_had_all(general, lesson_key):
         return ""
     code = " ".join(edit.new for edit in file.edits)
-    found = for_edit(call.hive, general, project_path(call.event.cwd, file.path), code)
-    return render(call.conversation.take_new(found, lesson_as_told))
+    found = lessons_for_edit(call.hive, general, project_path(call.event.cwd, file.path), code)
+    return render_rules(call.conversation.take_new(found, lesson_key))
 
 
 def _listed(heading: str, lines: list[str]) -> str:
@@ -160,8 +160,8 @@ def _listed(heading: str, lines: list[str]) -> str:
     return "\n".join([heading, *shown]) if lines else ""
 
 
-def _ago(call: float) -> str:
-    minutes = round((time.time() - call) / 60)
+def _ago(at: float) -> str:
+    minutes = round((time.time() - at) / 60)
     return f"{minutes} minutes ago" if minutes > 1 else "a moment ago"
 
 
@@ -174,7 +174,7 @@ class FileVersions(NamedTuple):
     is_whole: bool
 
 
-def change_of(edits: Sequence[Edit], *, is_made: bool) -> FileVersions:
+def file_versions(edits: Sequence[Edit], *, is_made: bool) -> FileVersions:
     """In context, since a pattern may match across the edge of what is replaced."""
     path = edits[0].path
     disk = _with_lf(text_at(os.path.realpath(path)) or "")

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from functools import partial
 
-from hive_brain.core.background import foreground, logging_failure
+from hive_brain.core.background import foreground, run_and_log_failure
 from hive_brain.corrections.hand_fixes import look_for_fixes
 from hive_brain.corrections.learn import learn
 from hive_brain.corrections.requests import Remarks
@@ -12,15 +12,15 @@ from hive_brain.history.intake import hand_over
 from hive_brain.hive import Hive
 from hive_brain.hooks.conversation import REPEAT_SECONDS, HookCall, paragraphs
 from hive_brain.hooks.deliveries import Delivery, recap, record
-from hive_brain.hooks.edits import lesson_as_told, on_edit
-from hive_brain.hooks.prompt_notes import is_small_talk, offer
-from hive_brain.hooks.requests import Event, HookEvent, HookReply
+from hive_brain.hooks.edits import lesson_key, on_edit
+from hive_brain.hooks.prompt_notes import is_small_talk, notes_for_prompt
+from hive_brain.hooks.requests import HookEvent, HookEventName, HookReply
 from hive_brain.language.tokens import count_pieces
 from hive_brain.lessons.book import Book
 from hive_brain.llm.model import without_secrets
 from hive_brain.recall.requests import MAX_QUERY_CHARACTERS, Question
-from hive_brain.rules.pack import RulesRequest, render, rules
-from hive_brain.rules.relevance import for_task
+from hive_brain.rules.pack import RulesRequest, render_rules, rules
+from hive_brain.rules.relevance import lessons_for_task
 
 _SEARCHED_CHARACTERS, _SEARCHED_PIECES = 600, 70
 
@@ -41,8 +41,8 @@ def on_event(hive: Hive, request: HookEvent) -> HookReply:
             notes=call.cited,
         )
         call.afterwards(record, delivery)
-    for chore in call.chores:  # With no daemon, a failure would cost the agent its reply.
-        hive.later(partial(logging_failure, chore))
+    for job in call.later_jobs:  # With no daemon, a failure would cost the agent its reply.
+        hive.later(partial(run_and_log_failure, job))
     return reply
 
 
@@ -61,7 +61,7 @@ def _on_start(call: HookCall) -> HookReply:
         notices.append(totals.text)
     if not event.takes_context:
         return HookReply(notice="\n".join(notices))
-    conversation.take_new(pack.rules, lesson_as_told)
+    conversation.take_new(pack.rules, lesson_key)
     return HookReply(context=pack.text, notice="\n".join(notices))
 
 
@@ -77,13 +77,13 @@ def _on_prompt(call: HookCall) -> HookReply:
     # All locked rules: one may be newer than the start, or the agent may have missed that.
     wanted = [lesson for lesson in in_force if lesson.status == "locked"]
     notes = ""
-    if not is_small_talk(prompt := _searched(event.prompt)):
+    if not is_small_talk(prompt := _part_to_search(event.prompt)):
         # Most teams' lessons all fit the start pack, which spares a search.
-        if not call.conversation.has_had_all(approved := in_force[len(wanted) :], lesson_as_told):
-            wanted += for_task(hive, approved, prompt)
+        if not call.conversation.has_had_all(approved := in_force[len(wanted) :], lesson_key):
+            wanted += lessons_for_task(hive, approved, prompt)
         question, lessons = Question(q=prompt, cwd=event.cwd), [it.path for it in book.lessons]
-        notes, call.cited = offer(hive, call.conversation, question, without=lessons)
-    context = paragraphs(render(call.conversation.take_new(wanted, lesson_as_told)), notes)
+        notes, call.cited = notes_for_prompt(hive, call.conversation, question, without=lessons)
+    context = paragraphs(render_rules(call.conversation.take_new(wanted, lesson_key)), notes)
     return HookReply(context, notice="\n".join(_vault_notices(call)))
 
 
@@ -101,7 +101,7 @@ def _on_end(call: HookCall) -> HookReply:
     return HookReply()
 
 
-_HANDLERS: dict[Event, Callable[[HookCall], HookReply]] = {
+_HANDLERS: dict[HookEventName, Callable[[HookCall], HookReply]] = {
     "session-start": _on_start,
     "prompt": _on_prompt,
     "before-tool": on_edit,
@@ -110,7 +110,7 @@ _HANDLERS: dict[Event, Callable[[HookCall], HookReply]] = {
 }
 
 
-def _searched(prompt: str) -> str:
+def _part_to_search(prompt: str) -> str:
     """Embedding takes time by the token, and code has many more of those than prose."""
     text = _ends_of(prompt, _SEARCHED_CHARACTERS)
     return _ends_of(text, len(text) * _SEARCHED_PIECES // max(count_pieces(text), 1))

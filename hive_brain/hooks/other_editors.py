@@ -58,18 +58,22 @@ def shared_name(hive: Hive, file: str) -> tuple[str, str]:
     return "", file
 
 
-def others_at(hive: Hive, name: tuple[str, str], conversation: str) -> list[Touch]:
+def touches_by_others(hive: Hive, name: tuple[str, str], conversation: str) -> list[Touch]:
     """Other conversations' recent edits to a file, latest first."""
     now, own = time.time(), fingerprint(conversation)
     rows = hive.conversations.rows("SELECT * FROM touches WHERE project = ? AND path = ?", *name)
     touches = [Touch(*row) for row in rows]
-    touches += [touch for touch in _elsewhere(hive, now) if (touch.project, touch.path) == name]
+    touches += [
+        touch
+        for touch in _touches_on_other_machines(hive, now)
+        if (touch.project, touch.path) == name
+    ]
     # Another machine's clock may be ahead.
     recent = [t for t in touches if t.conversation != own and abs(now - t.at) < WINDOW_SECONDS]
     return sorted(recent, key=lambda touch: -touch.at)
 
 
-def note_touch(hive: Hive, name: tuple[str, str], conversation: str, agent: str) -> None:
+def record_touch(hive: Hive, name: tuple[str, str], conversation: str, agent: str) -> None:
     now = time.time()
     with hive.conversations.transaction() as connection:
         connection.execute("DELETE FROM touches WHERE at < ?", (now - WINDOW_SECONDS,))
@@ -77,7 +81,7 @@ def note_touch(hive: Hive, name: tuple[str, str], conversation: str, agent: str)
         connection.execute("REPLACE INTO touches VALUES (?, ?, ?, ?, ?)", touch)
 
 
-def publish(hive: Hive) -> None:
+def write_presence_note(hive: Hive) -> None:
     """Rewrite this machine's note. It is no act of anybody's, so undo does not see it."""
     sql = "SELECT * FROM touches WHERE project != '' ORDER BY at DESC LIMIT ?"
     person = f"{getpass.getuser()}@{socket.gethostname()}"
@@ -97,7 +101,7 @@ def _own_note(hive: Hive) -> str:
     return f"Machine {hive.machine_id}.md"
 
 
-def _elsewhere(hive: Hive, now: float) -> Iterator[Touch]:
+def _touches_on_other_machines(hive: Hive, now: float) -> Iterator[Touch]:
     own = _own_note(hive)
     for note in Path(hive.dirs.vault, PRESENCE_FOLDER).glob("*.md"):
         # Sync may have brought half a note, or just taken one away.

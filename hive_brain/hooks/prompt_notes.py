@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from hive_brain.hive import Hive
 from hive_brain.hooks.conversation import Conversation
-from hive_brain.hooks.frame import with_sources
+from hive_brain.hooks.quoting import with_sources
 from hive_brain.index.memory.links import memory_id
 from hive_brain.language.analyzer import analyze
 from hive_brain.language.common_words import common_terms
@@ -62,7 +62,7 @@ def _terms(prompt: str) -> set[str]:
     return set(analyze(prompt)) - common_terms(prompt)
 
 
-def offer(
+def notes_for_prompt(
     hive: Hive, conversation: Conversation, question: Question, without: Collection[str]
 ) -> tuple[str, tuple[str, ...]]:
     """A framed pack of what the conversation has not had, and its notes. Mostly nothing."""

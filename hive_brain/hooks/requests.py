@@ -6,13 +6,13 @@ from msgspec import Struct
 
 from hive_brain.core.fields import Edit, FilePath
 
-Event = Literal["session-start", "prompt", "before-tool", "after-edit", "session-end"]
+HookEventName = Literal["session-start", "prompt", "before-tool", "after-edit", "session-end"]
 
 
 class HookEvent(Struct, kw_only=True, forbid_unknown_fields=True):
     # The agent that is really running, whichever one's settings named the hook.
     agent: str
-    event: Event
+    event: HookEventName
     conversation: str = ""
     cwd: FilePath
     # Why a session starts: startup, resume, clear or compact.

@@ -12,7 +12,7 @@ from cachetools import LRUCache
 from msgspec.structs import astuple
 
 from hive_brain.core.database import AMONG, Database, read_only_rows
-from hive_brain.core.dates import PRECISIONS, Date, bounds
+from hive_brain.core.dates import PRECISIONS, Date, seconds_in_period
 from hive_brain.index import pair_store
 from hive_brain.index.entry import Entry, IndexedFile, key_of
 from hive_brain.index.pair_store import PairStore, remove_memories
@@ -257,7 +257,9 @@ class Catalog:
         """The notes whose date falls in this period, wholly or in part."""
         sql = "SELECT id FROM files WHERE precision = ? AND date BETWEEN ? AND ?"
         found = {
-            n for kind in PRECISIONS for n in self._db.column(sql, kind, *bounds(kind, start, end))
+            n
+            for kind in PRECISIONS
+            for n in self._db.column(sql, kind, *seconds_in_period(kind, start, end))
         }
         undated = (
             self._db.column("SELECT id FROM files WHERE created IS NULL") if or_undated else ()

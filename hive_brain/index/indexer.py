@@ -16,7 +16,7 @@ from hive_brain.notes.model import LESSON_TYPE, LESSONS_FOLDER
 from hive_brain.vault.disks import reporting_full_disk
 from hive_brain.vault.exclusions import Exclusions
 from hive_brain.vault.files import UNSURE, Listing, Stamp, UnreadableError, is_denied, read_file
-from hive_brain.vault.missing import VaultFolder, identity_of, why_unlistable
+from hive_brain.vault.missing import VaultFolder, folder_identity, why_unlistable
 from hive_brain.vault.problem import Problem, printable
 
 _FILES_PER_COMMIT = 2000
@@ -156,7 +156,7 @@ class Indexer:
     def rebuild(self) -> None:
         """Read every file again, and accept the folder as the vault even if it is empty."""
         with self._updating, reporting_full_disk(self._dirs.state):
-            if identity_of(self._dirs.vault):
+            if folder_identity(self._dirs.vault):
                 self.stores.catalog.unsettle(self.stores.catalog.stamps())
                 VaultFolder(self._dirs).remember(has_notes=False)
             self.update()

@@ -15,12 +15,12 @@ from hive_brain.lessons.scopes import (
     TEAM,
     canonical_scope,
     normal_scope,
-    overlap,
     person_scope,
     repo_scopes,
+    scopes_overlap,
 )
 from hive_brain.lessons.team import BrokenPinsError, Owner, Team, load_team, stored_pins
-from hive_brain.lessons.verify import Decisions, judge_notes
+from hive_brain.lessons.verify import Decisions, verify_lessons
 from hive_brain.notes.model import BOOKKEEPING_TYPE, LESSON_TYPE, READINGS, fold
 from hive_brain.vault.problem import Problem
 
@@ -40,7 +40,7 @@ class Book:
         self.record = Decisions(None if team else hive.state, self.team)
         notes = [stored.note for stored in hive.catalog.notes(lesson_notes(hive.stores))]
         versions = [version for note in notes for version in read_versions(hive.catalog, note)]
-        judged = judge_notes(versions, self.team, self.record)
+        judged = verify_lessons(versions, self.team, self.record)
         # What the index holds of these is not to the letter the reading that was signed.
         ambiguous = {note.path for note in notes if READINGS in note.properties}
         self._locked = [lesson for lesson in judged if lesson.status == "locked"]
@@ -123,7 +123,7 @@ class Book:
 
 def clash(one: Rule, other: Rule) -> bool:
     """Whether an agent could be under both, and could not obey both."""
-    if one.id == other.id or not overlap(one.scope, other.scope):
+    if one.id == other.id or not scopes_overlap(one.scope, other.scope):
         return False
     return contradicts(one.text, other.text) and may_share_a_file(one, other)
 

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 Verdict = Literal["approved", "locked", "rejected"]
-Status = Literal["pending", "blocked", "approved", "locked", "rejected"]
+LessonStatus = Literal["pending", "blocked", "approved", "locked", "rejected"]
 IN_FORCE = ("approved", "locked")
 
 MAX_RULE_CHARACTERS = 1000
@@ -51,7 +51,7 @@ class Decision(Struct, frozen=True, forbid_unknown_fields=True):
 
 class Lesson(Rule, frozen=True, kw_only=True):
     path: str
-    status: Status
+    status: LessonStatus
     # Where the correction was made.
     file: str | None = None
     agent: str | None = None
@@ -75,11 +75,11 @@ class Lesson(Rule, frozen=True, kw_only=True):
         return Rule(**{name: getattr(self, name) for name in Rule.__struct_fields__})
 
 
-def beta_mean(ayes: int, noes: int) -> float:
-    return (ayes + 1) / (ayes + noes + 2)
+def beta_mean(confirmations: int, contradictions: int) -> float:
+    return (confirmations + 1) / (confirmations + contradictions + 2)
 
 
-def wilson_lower_bound(ayes: int, noes: int) -> float:
-    count = ayes + noes
-    spread = _Z * math.sqrt(ayes * noes / count + _Z**2 / 4)
-    return (ayes + _Z**2 / 2 - spread) / (count + _Z**2)
+def wilson_lower_bound(confirmations: int, contradictions: int) -> float:
+    count = confirmations + contradictions
+    spread = _Z * math.sqrt(confirmations * contradictions / count + _Z**2 / 4)
+    return (confirmations + _Z**2 / 2 - spread) / (count + _Z**2)

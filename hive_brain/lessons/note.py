@@ -21,7 +21,7 @@ _ID = re.compile(r"[0-9A-Za-z]{1,32}")
 _SIGNATURE = re.compile(r"([0-9]{1,15}) (\S+)")
 
 
-class Version(NamedTuple):
+class LessonVersion(NamedTuple):
     """A lesson as one note has it, or one reading of that, such as a side of a merge."""
 
     note: Note
@@ -41,13 +41,13 @@ class Version(NamedTuple):
         return [Decision(rule, verdict, *each) for each in self.signatures] if verdict else []
 
 
-def read_versions(catalog: Catalog, note: Note) -> list[Version]:
+def read_versions(catalog: Catalog, note: Note) -> list[LessonVersion]:
     versions = []
     for side in _readings(note):
         holders = [side, *bookkeeping_on_lesson(catalog, _lesson_id(side))]
         signed = (_SIGNATURE.fullmatch(holder.first("signature") or "") for holder in holders)
         signatures = sorted((int(match[1]), match[2]) for match in signed if match)
-        versions.append(Version(side, _read_lesson(side, holders[1:]), signatures))
+        versions.append(LessonVersion(side, _read_lesson(side, holders[1:]), signatures))
     return versions
 
 
@@ -68,8 +68,8 @@ def _lesson_id(note: Note) -> str:
 
 
 def _read_lesson(note: Note, bookkeeping: list[Note]) -> Lesson:
-    ayes = max(total([note], "confirmations"), 1) + total(bookkeeping, "confirmations")
-    noes = total([note, *bookkeeping], "contradictions")
+    confirmations = max(total([note], "confirmations"), 1) + total(bookkeeping, "confirmations")
+    contradictions = total([note, *bookkeeping], "contradictions")
     return Lesson(
         id=_lesson_id(note),
         text=note.first(RULE_TEXT) or "",
@@ -86,8 +86,8 @@ def _read_lesson(note: Note, bookkeeping: list[Note]) -> Lesson:
         agent=note.first("agent"),
         source=note.first("source"),
         created=local_day(note.created.start) if note.created else None,
-        confirmations=ayes,
-        contradictions=noes,
-        score=round(beta_mean(ayes, noes), 4),
-        rank=round(wilson_lower_bound(ayes, noes), 4),
+        confirmations=confirmations,
+        contradictions=contradictions,
+        score=round(beta_mean(confirmations, contradictions), 4),
+        rank=round(wilson_lower_bound(confirmations, contradictions), 4),
     )

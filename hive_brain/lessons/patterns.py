@@ -47,7 +47,7 @@ def _fixed_ends(glob: str) -> tuple[str, str]:
 
 
 @lru_cache(maxsize=4096)
-def compiled(pattern: str) -> Any:
+def compile_pattern(pattern: str) -> Any:
     """RE2 takes linear time, so no pattern can hang a hook."""
     options = re2.Options()
     options.log_errors = False
@@ -73,7 +73,7 @@ def _refuse_unusable_pattern(pattern: str) -> None:
     if len(pattern) > MAX_PATTERN_CHARACTERS:
         raise UsageError(f"pattern: it may have {MAX_PATTERN_CHARACTERS:,} characters; shorten it")
     try:
-        matches_nothing = compiled(pattern).fullmatch("")
+        matches_nothing = compile_pattern(pattern).fullmatch("")
     except re2.error as error:
         reason = error.args[0].decode(errors="replace")
         raise UsageError(f"pattern: {reason}; use RE2 syntax, which has no look-around") from error

@@ -55,16 +55,16 @@ def canonical_scope(scope: str) -> str:
     return f"repo:{canonical_project(name)}" if kind == "repo" and name else scope
 
 
-def includes(scope: str, other: str) -> bool:
+def scope_includes(scope: str, other: str) -> bool:
     """Whether `scope` names `other`, as `repo:oak` does `repo:github.com/acme/oak`."""
     kind, _, name = other.partition(":")
     short = f"repo:{short_name(name)}" if kind == "repo" else other
     return scope == short or canonical_scope(scope) == canonical_scope(other)
 
 
-def overlap(one: str, other: str) -> bool:
+def scopes_overlap(one: str, other: str) -> bool:
     """Whether one agent could be under both."""
     (kind, _, name), (other_kind, _, other_name) = one.partition(":"), other.partition(":")
     if kind != other_kind or not name or not other_name:
         return True
-    return includes(one, other) or includes(other, one)
+    return scope_includes(one, other) or scope_includes(other, one)

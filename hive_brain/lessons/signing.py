@@ -11,13 +11,13 @@ from hive_brain.lessons.patterns import refuse_unusable
 from hive_brain.lessons.team import Team
 
 
-def as_offered(lesson: Lesson) -> Lesson:
+def without_unsigned_exceptions(lesson: Lesson) -> Lesson:
     """For signing. An exception to a lock that no approval covers is only the note's own claim."""
     is_approved = lesson.decided_by and lesson.status != "rejected"
     return replace(lesson, despite=()) if lesson.despite and not is_approved else lesson
 
 
-def refuse_to_sign(lesson: Lesson, verdict: Verdict, team: Team) -> None:
+def refuse_unsignable(lesson: Lesson, verdict: Verdict, team: Team) -> None:
     """What would be refused after the passphrase is better refused before it."""
     team.require_owners()
     if not team.owners[0].owns(lesson.scope):

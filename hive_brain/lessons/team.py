@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from hive_brain.core.database import Database
 from hive_brain.core.errors import HiveError, UsageError
 from hive_brain.lessons.model import Decision
-from hive_brain.lessons.scopes import ORG, includes, person_scope
-from hive_brain.location.moves import question_for
+from hive_brain.lessons.scopes import ORG, person_scope, scope_includes
+from hive_brain.location.moves import adoption_question
 
 if TYPE_CHECKING:
     from hive_brain.lessons.keys import Signer
@@ -31,7 +31,7 @@ class Owner(Struct, frozen=True):
         return ORG in self.scopes or self.is_named_for(scope)
 
     def is_named_for(self, scope: str) -> bool:
-        return any(includes(own, scope) for own in self.scopes)
+        return any(scope_includes(own, scope) for own in self.scopes)
 
 
 class Team(Struct, frozen=True):
@@ -126,7 +126,7 @@ def _verified(owners: bytes, signature: str) -> Team | None:
 def _refuse_if_left_behind(state: Database) -> None:
     """With no pins no rule holds, which must not pass in silence if the vault may have moved."""
     folder = os.path.dirname(state.value("SELECT file FROM pragma_database_list"))
-    if question := question_for(folder):
+    if question := adoption_question(folder):
         raise BrokenPinsError(question)
 
 

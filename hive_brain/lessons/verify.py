@@ -7,7 +7,7 @@ from msgspec.structs import asdict, replace
 
 from hive_brain.core.database import Database
 from hive_brain.lessons.model import IN_FORCE, Decision, Lesson, Verdict, wilson_lower_bound
-from hive_brain.lessons.note import Version
+from hive_brain.lessons.note import LessonVersion
 from hive_brain.lessons.team import Team
 
 _FIX_A_LOCK = "`hive-brain lesson restore {0}` puts it back, `lesson reject {0}` retires it"
@@ -35,7 +35,7 @@ class Decisions:
             return True
         return decision.serial > last.serial and signer.owns(last.rule.scope)
 
-    def see(self, version: Version) -> None:
+    def add_signed(self, version: LessonVersion) -> None:
         """Take in its genuine decisions. A merge may have left it the status of only one."""
         identifier, others = version.lesson.id, get_args(Verdict) * (len(version.signatures) > 1)
         decisions = [
@@ -54,14 +54,14 @@ class Decisions:
                 connection.executemany("REPLACE INTO decisions VALUES (?, ?, ?)", rows)
 
 
-def judge_notes(versions: list[Version], team: Team, record: Decisions) -> list[Lesson]:
+def verify_lessons(versions: list[LessonVersion], team: Team, decisions: Decisions) -> list[Lesson]:
     """A lesson for each id, and for each lock whose note is gone. None is blocked yet."""
     for version in versions:
-        record.see(version)
-    record.save()
+        decisions.add_signed(version)
+    decisions.save()
 
-    def is_signed(version: Version) -> bool:
-        return record.last.get(version.lesson.id) in version.decisions(version.verdict)
+    def is_signed(version: LessonVersion) -> bool:
+        return decisions.last.get(version.lesson.id) in version.decisions(version.verdict)
 
     lessons: dict[str, Lesson] = {}
     # Of a note's copies and sides, the one that matches the last signature is the lesson.
@@ -69,16 +69,16 @@ def judge_notes(versions: list[Version], team: Team, record: Decisions) -> list[
         versions, key=lambda v: (not is_signed(v), len(v.note.path), v.note.path)
     ):
         if (identifier := version.lesson.id) not in lessons:
-            lessons[identifier] = _judge(version, record.last.get(identifier), team)
-    for identifier, last in record.last.items():
+            lessons[identifier] = _verify(version, decisions.last.get(identifier), team)
+    for identifier, last in decisions.last.items():
         if identifier not in lessons and last.verdict == "locked":
-            path, rank = record.paths[identifier], wilson_lower_bound(1, 0)
+            path, rank = decisions.paths[identifier], wilson_lower_bound(1, 0)
             gone = Lesson(**asdict(last.rule), path=path, status="pending", rank=rank)
             lessons[identifier] = _still_locked(gone, last, team, "was deleted or excluded")
     return [replace(each, approvers=team.approvers(each.scope)) for each in lessons.values()]
 
 
-def _judge(version: Version, last: Decision | None, team: Team) -> Lesson:
+def _verify(version: LessonVersion, last: Decision | None, team: Team) -> Lesson:
     lesson, verdict = version.lesson, version.verdict
     signer = team.signer_of(last) if last else None
     claims = version.decisions(verdict)

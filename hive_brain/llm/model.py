@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from hive_brain.core.daemon import LOOPBACK
 from hive_brain.core.prices import Price, Tokens
 from hive_brain.core.secrets import concealed
-from hive_brain.core.settings import Provider, Settings, Traits
+from hive_brain.core.settings import ModelTraits, Provider, Settings
 from hive_brain.llm.chat import ModelError
 
 _FREE = Price(input=0, output=0)
@@ -24,8 +24,8 @@ class Model(NamedTuple):
         return f"{self.provider_name}/{self.name}"
 
     @property
-    def traits(self) -> Traits:
-        return self.provider.models.get(self.name, Traits())
+    def traits(self) -> ModelTraits:
+        return self.provider.models.get(self.name, ModelTraits())
 
     @property
     def host(self) -> str:

@@ -34,9 +34,9 @@ def locate(vault: str | os.PathLike[str]) -> VaultDirs:
     if _is_settled(dirs := VaultDirs(vault)):
         return dirs
     if not _is_settled(dirs := forwarded(dirs)):
-        from hive_brain.location.moves import settle
+        from hive_brain.location.moves import attach_state
 
-        settle(dirs, create=False)
+        attach_state(dirs, create=False)
     return forwarded(dirs)
 
 
@@ -76,7 +76,7 @@ def _enclosing_vault() -> str | None:
 def _default_or_renamed() -> str | None:
     """The default vault. If that is gone, we may be standing in it under its new name."""
     if (vault := default_vault()) and not os.path.isdir(vault):
-        from hive_brain.location.evidence import find_among
+        from hive_brain.location.state_folder import find_among
 
         return find_among(VaultDirs(vault), _folders_around()) or vault
     return vault
@@ -110,6 +110,6 @@ def _is_obsidian_config(vault: str, name: str) -> bool:
 def create_state(dirs: VaultDirs) -> None:
     """Make the vault's state folder. A vault that has moved here brings its own along."""
     if not os.path.exists(dirs.file(LOCATION_FILE)):
-        from hive_brain.location.moves import settle
+        from hive_brain.location.moves import attach_state
 
-        settle(dirs, create=True)
+        attach_state(dirs, create=True)

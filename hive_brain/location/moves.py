@@ -19,7 +19,7 @@ from hive_brain.core.dirs import (
 )
 from hive_brain.core.errors import HiveError
 from hive_brain.core.locks import Lock
-from hive_brain.location.evidence import Location, StateFolder
+from hive_brain.location.state_folder import Location, StateFolder
 
 MOVING_LOCK = "moving.lock"
 # Holds the id of a daemon that starts anew when its state is moved.
@@ -32,11 +32,11 @@ _FORMER_IDS = "former-machine-ids"
 _RESTART_SECONDS = 60
 
 
-def settle(dirs: VaultDirs, *, create: bool) -> None:
+def attach_state(dirs: VaultDirs, *, create: bool) -> None:
     """Match a folder that is new at its path with a state. Only `create` makes a new one."""
     if os.path.isdir(dirs.vault):
         here = Location.of(dirs.vault)
-        _hand_over(dirs, here)
+        _follow_renamed_vault(dirs, here)
         others = StateFolder.others(dirs)
         if _take_own(dirs, here, others) and os.path.isdir(dirs.state):
             return
@@ -45,10 +45,10 @@ def settle(dirs: VaultDirs, *, create: bool) -> None:
         os.makedirs(dirs.state, mode=0o700, exist_ok=True)
     if os.path.isdir(dirs.vault) and os.path.isdir(dirs.state):
         with suppress(OSError):  # On a full disk, reading goes on.
-            _record(dirs, here, others)
+            _save_location_and_look_alikes(dirs, here, others)
 
 
-def open_questions(dirs: VaultDirs) -> list[StateFolder]:
+def unconfirmed_states(dirs: VaultDirs) -> list[StateFolder]:
     """The states whose vault this may be, or may be a copy of. Only a person knows."""
     return [
         state
@@ -69,12 +69,14 @@ def look_alikes(dirs: VaultDirs) -> list[StateFolder]:
     return sorted((state for state, _ in _look_alikes(dirs)), key=StateFolder.has_vault)
 
 
-def question_for(state_folder: str) -> str | None:
+def adoption_question(state_folder: str) -> str | None:
     """What to tell the user of this state, if something of theirs may have been left behind."""
     if not os.path.exists(os.path.join(state_folder, _LOOK_ALIKES)):
         return None
     dirs = StateFolder(state_folder).dirs
-    return next((_question(dirs, s) for s in open_questions(dirs) if s.is_worth_keeping()), None)
+    return next(
+        (_question(dirs, s) for s in unconfirmed_states(dirs) if s.is_worth_keeping()), None
+    )
 
 
 def _question(dirs: VaultDirs, state: StateFolder) -> str:
@@ -87,7 +89,7 @@ def _question(dirs: VaultDirs, state: StateFolder) -> str:
 
 def refuse_while_state_is_left(dirs: VaultDirs) -> None:
     """For a purge, which would miss the text in a state that may be this vault's."""
-    for state in open_questions(dirs):
+    for state in unconfirmed_states(dirs):
         raise HiveError(f"nothing was purged: {_question(dirs, state)}")
 
 
@@ -101,7 +103,7 @@ def decline(dirs: VaultDirs, state: StateFolder, *, erase: bool) -> None:
     """On a person's word, this is not that vault."""
     if erase:
         end_daemon(state.dirs)
-        _note_former_id(dirs, state)
+        _add_former_id(dirs, state)
         shutil.rmtree(state.path)
     rest = {other.name: always for other, always in _look_alikes(dirs) if other.path != state.path}
     write_file(Path(dirs.file(_LOOK_ALIKES)), json.dumps(rest).encode())
@@ -119,12 +121,12 @@ def former_machine_ids(dirs: VaultDirs) -> list[str]:
     return (read_path(dirs.file(_FORMER_IDS)) or "").split()
 
 
-def _note_former_id(dirs: VaultDirs, deleted: StateFolder) -> None:
+def _add_former_id(dirs: VaultDirs, deleted: StateFolder) -> None:
     ids = filter(None, (*former_machine_ids(dirs), deleted.machine_id()))
     write_file(Path(dirs.file(_FORMER_IDS)), "\n".join(ids).encode())
 
 
-def _hand_over(dirs: VaultDirs, here: Location) -> None:
+def _follow_renamed_vault(dirs: VaultDirs, here: Location) -> None:
     """If the vault was renamed and other notes took its path, the state goes with the vault."""
     own = StateFolder(dirs.state, dirs.vault)
     is_other_folder = own.last.inode not in (0, here.inode) and holds_files(dirs.vault)
@@ -170,7 +172,7 @@ def _move(state: StateFolder, dirs: VaultDirs, *, keep_present: bool) -> None:
         if not state.has_vault():
             _take_default(state, dirs)
         if not keep_present and os.path.isdir(aside):
-            _note_former_id(dirs, StateFolder(aside))
+            _add_former_id(dirs, StateFolder(aside))
             shutil.rmtree(aside)
     if comes_back:
         wait_for(lambda: find_daemon(dirs), _RESTART_SECONDS)
@@ -185,7 +187,9 @@ def _forward(old: VaultDirs, vault: str) -> None:
     write_file(Path(old.forward_file), os.fsencode(vault))
 
 
-def _record(dirs: VaultDirs, here: Location, others: list[StateFolder]) -> None:
+def _save_location_and_look_alikes(
+    dirs: VaultDirs, here: Location, others: list[StateFolder]
+) -> None:
     own = StateFolder(dirs.state, dirs.vault)
     if own.last.inode not in (0, here.inode) and not holds_files(dirs.vault):
         return  # A stand-in for a vault that is away.

@@ -7,7 +7,7 @@ from hive_brain.memory.describe import body_of
 from hive_brain.memory.edits import NoteChange, PendingWrite, timestamp
 from hive_brain.notes.edit_properties import Value
 from hive_brain.notes.memory_body import Body, with_evidence
-from hive_brain.notes.model import Note, all_values, fold, typed_tags
+from hive_brain.notes.model import Note, all_values, fold, property_tags
 
 
 def confirm(hive: Hive, same: Stored, restatement: list[Note], body: Body) -> list[PendingWrite]:
@@ -27,8 +27,10 @@ def confirm(hive: Hive, same: Stored, restatement: list[Note], body: Body) -> li
     count = total([*change.own_lines, *restatement], "confirmations") + 1
     values: dict[str, Value] = {"confirmations": count, "confirmed": timestamp()}
     values |= {name: change.added(name, new) for name, new in additions.items() if new}
-    if new := [t for n in restatement for t in typed_tags(n.properties) if fold(t) not in tags]:
-        values["tags"] = [t for own in change.own_lines for t in typed_tags(own.properties)] + new
+    if new := [t for n in restatement for t in property_tags(n.properties) if fold(t) not in tags]:
+        values["tags"] = [
+            t for own in change.own_lines for t in property_tags(own.properties)
+        ] + new
     evidence = [item for item in body.evidence if item not in known.evidence]
     return change.edits({}, values, lambda text: with_evidence(text, evidence))
 

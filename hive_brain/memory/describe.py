@@ -19,7 +19,7 @@ from hive_brain.index.memory.links import find_memory, memory_id
 from hive_brain.index.stores import Stores
 from hive_brain.memory.requests import Conflict, Memory, MemoryReference, Why
 from hive_brain.notes.memory_body import Body, read_body
-from hive_brain.notes.model import Note, Status
+from hive_brain.notes.model import MemoryStatus, Note
 from hive_brain.recall.requests import (
     MAX_LIMIT,
     MAX_QUERY_CHARACTERS,
@@ -146,7 +146,7 @@ def _conflict_id(*memories: str) -> str:
     return f"c{key_of(chr(10).join(sorted(memories))):016x}"[:13]
 
 
-def _status(hive: Hive, stored: Stored) -> Status:
+def _status(hive: Hive, stored: Stored) -> MemoryStatus:
     if stored.id not in out_of_force(hive.stores):
         return "active"
     is_archived = stored.note.memory and stored.note.memory.status == "archived"

@@ -32,8 +32,8 @@ from hive_brain.notes.model import (
     BOOKKEEPING_TYPE,
     MACHINE_ID,
     STATUSES,
+    MemoryStatus,
     Note,
-    Status,
     fold,
 )
 from hive_brain.vault.exclusions import MACHINES_FOLDER
@@ -169,13 +169,13 @@ def write(hive: Hive, edits: Iterable[PendingWrite], act: Act | None) -> None:
             hive.writer.save(path, old, text, act, is_unique=True)
 
 
-def retire(hive: Hive, stored: Stored, status: Status, why: Values) -> list[PendingWrite]:
+def retire(hive: Hive, stored: Stored, status: MemoryStatus, why: Values) -> list[PendingWrite]:
     """Take a memory out of force, and note when and `why`."""
     change = NoteChange(hive, stored.note)
     return change.edits(status_of(stored.note, status), {**why, "updated": timestamp()})
 
 
-def status_of(note: Note, status: Status) -> dict[str, Value]:
+def status_of(note: Note, status: MemoryStatus) -> dict[str, Value]:
     """The properties that give a note this status. One that a person gave it is kept beside."""
     theirs = note.first("status")
     is_theirs = theirs and fold(theirs) not in STATUSES

@@ -40,9 +40,9 @@ from hive_brain.memory.requests import (
     RememberRequest,
 )
 from hive_brain.notes.edit_properties import UnmergedError, Value, render_properties
-from hive_brain.notes.memory import persons_properties, trimmed, typed_evidence
+from hive_brain.notes.memory import handwritten_evidence, trim_claim, users_own_properties
 from hive_brain.notes.memory_body import Body, render_body, title_for
-from hive_brain.notes.model import EARLIER_PROJECTS, STATUSES, Note, fold, typed_tags
+from hive_brain.notes.model import EARLIER_PROJECTS, STATUSES, Note, fold, property_tags
 from hive_brain.notes.parse import parse_note
 from hive_brain.projects.names import project_names
 from hive_brain.vault.journal import Act
@@ -131,8 +131,8 @@ def _next_version(hive: Hive, old: Stored, draft: MemoryFields, bases: list[Stor
     if note.memory and "machine" not in note.properties:  # Then these too are a person's own.
         confidence = note.memory.confidence if draft.confidence is None else draft.confidence
         draft = replace(draft, source=draft.source or note.first("source"), confidence=confidence)
-    if not draft.evidence and not typed_evidence(draft.content):
-        section = typed_evidence(body_of(hive, old).claim)
+    if not draft.evidence and not handwritten_evidence(draft.content):
+        section = handwritten_evidence(body_of(hive, old).claim)
         draft = replace(draft, content=f"{draft.content}\n\n{section}".rstrip())
     draft = replace(
         draft,
@@ -141,7 +141,7 @@ def _next_version(hive: Hive, old: Stored, draft: MemoryFields, bases: list[Stor
         evidence=draft.evidence or tuple(body_of(hive, old).evidence),
     )
     replaced = [old, *plain_copies(hive.catalog, old)]
-    return _NewMemory(draft, filing, bases, replaced, persons_properties(text))
+    return _NewMemory(draft, filing, bases, replaced, users_own_properties(text))
 
 
 def _changes_nothing(hive: Hive, old: Stored, new: _NewMemory) -> bool:
@@ -173,7 +173,7 @@ def _checked_again(hive: Hive, reply: Remembered, act: Act) -> Remembered:
 
 def _masked(draft: D) -> tuple[D, list[str]]:
     """Masked before anything is made of it, since its first words become a file name."""
-    draft.content = trimmed(draft.content.replace("\r\n", "\n").replace("\r", "\n"))
+    draft.content = trim_claim(draft.content.replace("\r\n", "\n").replace("\r", "\n"))
     if not draft.content:
         raise UsageError("content: it is empty; say what is to be remembered")
     return mask_fields(draft)
@@ -248,7 +248,7 @@ def _refuse_cycle(hive: Hive, bases: list[Stored], versions: list[Stored]) -> No
 
 def _tags_of(hive: Hive, stored: Stored) -> tuple[str, ...]:
     notes = [stored.note, *bookkeeping_on(hive.stores, stored.id)]
-    return tuple(tag for note in notes for tag in typed_tags(note.properties))
+    return tuple(tag for note in notes for tag in property_tags(note.properties))
 
 
 def _tags(draft: MemoryFields) -> list[str]:

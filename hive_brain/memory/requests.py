@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 from hive_brain.core.fields import FilePath, Line, Lines
 from hive_brain.notes.memory_body import Evidence
-from hive_brain.notes.model import MemoryType, Status
+from hive_brain.notes.model import MemoryStatus, MemoryType
 
 MAX_CONTENT_CHARACTERS = 100_000
 Outcome = Literal["created", "duplicate", "unchanged"]
@@ -72,7 +72,7 @@ class Memory(Struct):
     path: str
     title: str
     type: str | None
-    status: Status
+    status: MemoryStatus
     stale: bool
     claim: str
     evidence: list[Evidence]

@@ -114,7 +114,7 @@ def _split(text: str) -> Frontmatter:
     return Frontmatter(properties, body, body_line)
 
 
-def loose_head(text: str) -> str:
+def head_before_code(text: str) -> str:
     """The start of a note, where damaged frontmatter would be. An example in code is none."""
     return _FENCE.split(text[:_HEAD_CHARACTERS], 1)[0]
 

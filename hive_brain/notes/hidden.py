@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import accumulate
 
-from hive_brain.core.text import LEFT_OUT, pieces
+from hive_brain.core.text import LEFT_OUT, split_at_spans
 from hive_brain.notes.inline import CODE_SPAN
 from hive_brain.notes.model import MEMORY_TYPES, Properties, first_value, fold
 from hive_brain.notes.sentences import Span
@@ -75,7 +75,7 @@ def drop_hidden(body: str, *, is_drawing: bool = False) -> str:
     if not _OPENER.search(body):
         return body
     drawings = (*_DRAWING_LANGUAGES, "json") if is_drawing else _DRAWING_LANGUAGES
-    parts = pieces(body, list(_hidden_spans(body, drawings)))
+    parts = split_at_spans(body, list(_hidden_spans(body, drawings)))
     return "".join("\n" * part.count("\n") if is_hidden else part for part, is_hidden in parts)
 
 
@@ -103,7 +103,7 @@ def _replace_outside_code(mark: re.Pattern[str], replacement: str, text: str) ->
         spans.append((opener.start(), position))
     is_indented = _indented_code(text)
     parts, position = [], 0
-    for part, is_code in pieces(text, spans):
+    for part, is_code in split_at_spans(text, spans):
         for line in part.splitlines(keepends=True):
             is_kept = is_code or not mark.search(line) or is_indented(position)
             parts.append(line if is_kept else mark.sub(replacement, line))

@@ -5,7 +5,7 @@ import unicodedata
 from functools import partial
 
 from hive_brain.core.dates import Date
-from hive_brain.notes.frontmatter import Frontmatter, loose_head, read_frontmatter
+from hive_brain.notes.frontmatter import Frontmatter, head_before_code, read_frontmatter
 from hive_brain.notes.merge_markers import MERGE_PROBLEM, merge_sides
 from hive_brain.notes.model import (
     LESSON_TYPE,
@@ -36,7 +36,7 @@ def is_lesson(front: Frontmatter, text: str) -> bool:
     kinds = set(map(fold, front.properties.get("type", ())))
     if LESSON_TYPE in kinds or front.is_newer or not _may_be_lesson(text):
         return LESSON_TYPE in kinds
-    head = loose_head(_OPENING_FENCE.sub("", text))
+    head = head_before_code(_OPENING_FENCE.sub("", text))
     if not kinds.isdisjoint(MEMORY_TYPES):  # It may quote a lesson, but not as its frontmatter.
         has_two_blocks = front.body.lstrip().startswith("---")
         return bool(_DECLARED.search(head if has_two_blocks else text.removesuffix(front.body)))

@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable
 
 from hive_brain.notes.edit_properties import other_properties
-from hive_brain.notes.frontmatter import Frontmatter, loose_head
+from hive_brain.notes.frontmatter import Frontmatter, head_before_code
 from hive_brain.notes.model import (
     EARLIER_PROJECTS,
     LINK_PROPERTIES,
     MACHINE_ID,
     MEMORY_TYPES,
     STATUSES,
-    Memory,
+    MemoryProperties,
     Properties,
     first_value,
     fold,
@@ -54,7 +54,7 @@ _TRAILING_METADATA = re.compile(
 )
 
 
-def respell(properties: Properties, body: str) -> tuple[Properties, str]:
+def from_hivemind_spelling(properties: Properties, body: str) -> tuple[Properties, str]:
     """A HivemindOS memory's properties and body in our spelling. Other notes pass unchanged."""
     if fold(first_value(properties, "type") or "") != _HIVEMIND_TYPE:
         return properties, body
@@ -68,7 +68,7 @@ def find_evidence(text: str) -> re.Match[str] | None:
     return next(reversed(list(_EVIDENCE.finditer(text))), None)
 
 
-def typed_evidence(claim: str) -> str:
+def handwritten_evidence(claim: str) -> str:
     """The section in which a person gave evidence in a form of their own."""
     return section[0] if (section := _TYPED_EVIDENCE.search(claim)) else ""
 
@@ -77,10 +77,10 @@ def split_claim(body: str) -> tuple[str, str]:
     """A memory's claim without its title, and its evidence section."""
     section = find_evidence(body)
     claim = body[: section.start()] + body[section.end() :] if section else body
-    return trimmed(_TITLE.sub("", claim)), section[0] if section else ""
+    return trim_claim(_TITLE.sub("", claim)), section[0] if section else ""
 
 
-def trimmed(claim: str) -> str:
+def trim_claim(claim: str) -> str:
     """Without the white space around it, but for the indentation that makes its first line code."""
     return claim.rstrip()[code.start(1) :] if (code := _CODE_FIRST.match(claim)) else claim.strip()
 
@@ -93,7 +93,7 @@ def spelling_for(text: str) -> Callable[[str], str]:
     return lambda name: theirs.get(name, name)
 
 
-def persons_properties(text: str) -> str:
+def users_own_properties(text: str) -> str:
     """The lines of a memory's frontmatter that are not ours, as they were typed."""
     theirs = _HIVEMIND_NAMES if _IS_HIVEMIND.search(text) else ()
     return other_properties(text, (*OUR_PROPERTIES, *theirs))
@@ -102,13 +102,13 @@ def persons_properties(text: str) -> str:
 def retired_despite_damage(front: Frontmatter) -> Properties:
     """For a note whose frontmatter was not read: enough to keep a retired memory retired."""
     text = front.unparsed + front.body
-    head = loose_head(text) if "archived" in text or "superseded" in text else ""
+    head = head_before_code(text) if "archived" in text or "superseded" in text else ""
     if (status := _RETIRED.search(head)) and (kind := _TYPE.search(head)):
         return {"type": [kind[1]], "status": [status[1]]}
     return {}
 
 
-def read_memory(properties: Properties, body: str, problems: list[str]) -> Memory | None:
+def read_memory(properties: Properties, body: str, problems: list[str]) -> MemoryProperties | None:
     """The memory that these properties describe, if any. Faults are added to `problems`."""
     kind = fold(first_value(properties, "type") or "")
     if kind == _HIVEMIND_TYPE:
@@ -118,7 +118,7 @@ def read_memory(properties: Properties, body: str, problems: list[str]) -> Memor
     # People use `status` for their own purposes too (accepted, done); those stay in recall. A
     # merge can leave several, of which the safest holds.
     statuses = set(map(fold, properties.get("status", ())))
-    return Memory(
+    return MemoryProperties(
         type=kind,
         id=first_value(properties, "id"),
         status=next((status for status in reversed(STATUSES) if status in statuses), "active"),

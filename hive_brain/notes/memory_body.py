@@ -12,7 +12,7 @@ from hive_brain.notes.memory import (
     EVIDENCE_HEADING,
     EVIDENCE_ITEM,
     find_evidence,
-    respell,
+    from_hivemind_spelling,
     split_claim,
 )
 from hive_brain.notes.parse import readable_text
@@ -73,7 +73,7 @@ def with_evidence(text: str, evidence: list[Evidence]) -> str:
 
 def read_body(data: bytes) -> Body:
     front = split_frontmatter(mask_new_lines(readable_text(data, []))[0])
-    properties, body = respell(front.properties, front.body)
+    properties, body = from_hivemind_spelling(front.properties, front.body)
     claim, section = split_claim(visible_body(body, properties))
     evidence = [
         Evidence(

@@ -12,9 +12,9 @@ MemoryType = Literal[
     "context", "event", "learning", "observation", "artifact", "error", "action",
 ]  # fmt: skip
 MEMORY_TYPES: tuple[MemoryType, ...] = get_args(MemoryType)
-Status = Literal["active", "superseded", "archived"]
+MemoryStatus = Literal["active", "superseded", "archived"]
 # Where a merge leaves several, the last of these holds.
-STATUSES: tuple[Status, ...] = get_args(Status)
+STATUSES: tuple[MemoryStatus, ...] = get_args(MemoryStatus)
 
 # The type of a note that a duty writes about other notes. It would soon mislead recall.
 REPORT_TYPE = "hive-report"
@@ -90,12 +90,12 @@ class Passage(Struct, frozen=True, array_like=True):
         return 1 if self.is_properties else max(self.line, 1) + self.text.count("\n", 0, offset)
 
 
-class Memory(Struct, frozen=True, array_like=True):
+class MemoryProperties(Struct, frozen=True, array_like=True):
     """The properties that make a note a typed memory."""
 
     type: MemoryType
     id: str | None
-    status: Status
+    status: MemoryStatus
     key: str | None
     confidence: float | None
     agent: str | None
@@ -113,7 +113,7 @@ class Note(Struct, array_like=True):
     passages: list[Passage]
     created: Date | None
     updated: Date | None
-    memory: Memory | None
+    memory: MemoryProperties | None
     problems: list[str]
 
     def first(self, key: str) -> str | None:
@@ -128,7 +128,7 @@ def all_values(properties: Properties, *keys: str) -> list[str]:
     return [value for key in keys for value in properties.get(key, ())]
 
 
-def typed_tags(properties: Properties) -> list[str]:
+def property_tags(properties: Properties) -> list[str]:
     """The tags in a note's properties, in the case in which they were typed."""
     text = " ".join(all_values(properties, "tags", "tag"))
     return [tag for word in text.replace(",", " ").split() if (tag := word.strip("#/"))]

@@ -11,7 +11,12 @@ from hive_brain.notes.frontmatter import FORMAT_PROPERTY, split_frontmatter
 from hive_brain.notes.hidden import drop_hidden, drop_payloads, visible_body
 from hive_brain.notes.inline import InlineReader, plain_text
 from hive_brain.notes.lesson import is_lesson, is_named_as_a_lesson, lesson_note, with_readings
-from hive_brain.notes.memory import OUR_PROPERTIES, read_memory, respell, retired_despite_damage
+from hive_brain.notes.memory import (
+    OUR_PROPERTIES,
+    from_hivemind_spelling,
+    read_memory,
+    retired_despite_damage,
+)
 from hive_brain.notes.model import (
     NO_LINE,
     Note,
@@ -20,8 +25,8 @@ from hive_brain.notes.model import (
     all_values,
     first_value,
     fold,
+    property_tags,
     stem_of,
-    typed_tags,
 )
 from hive_brain.notes.passages import MAX_HEADING_CHARACTERS, cut_lines, read_outline
 from hive_brain.notes.sentences import as_title
@@ -32,7 +37,7 @@ MAX_PASSAGES = 50_000
 _CREATED_KEYS = ("created", "date", "created_at", "date created")
 _UPDATED_KEYS = ("updated", "updated_at")
 # These name or file the note. All other properties are content, and are searched as such.
-_BOOKKEEPING = frozenset(
+_FILING_PROPERTIES = frozenset(
     (
         *(*OUR_PROPERTIES, "metadata", FORMAT_PROPERTY, "alias", "aliases", "permalink", "publish"),
         *("cssclass", "cssclasses", "excalidraw-plugin", *_CREATED_KEYS, *_UPDATED_KEYS),
@@ -54,7 +59,7 @@ def parse_note(path: str, data: bytes) -> Note:
     if is_lesson(front, text) or (not front.properties and is_named_as_a_lesson(path, text)):
         created = _date(front.properties, _CREATED_KEYS, problems)
         return with_readings(lesson_note(path, front, created, problems), text, written)
-    properties, body = respell(front.properties, front.body)
+    properties, body = from_hivemind_spelling(front.properties, front.body)
     if "type" not in properties:
         properties = properties | retired_despite_damage(front)
     inline = InlineReader()
@@ -76,7 +81,7 @@ def parse_note(path: str, data: bytes) -> Note:
         path=path,
         title=title,
         aliases=all_values(properties, "aliases", "alias"),
-        tags=_unique([fold(tag.strip("#/")) for tag in typed_tags(properties) + inline.tags]),
+        tags=_unique([fold(tag.strip("#/")) for tag in property_tags(properties) + inline.tags]),
         links=_unique(inline.links),
         properties=properties,
         passages=described + outline.passages[:MAX_PASSAGES] or [Passage(title, NO_LINE)],
@@ -115,7 +120,9 @@ def _describe(properties: Properties, header: str, inline: InlineReader, is_memo
         text = ", ".join(values)
         inline.plain(text)  # Any property may hold links.
         name = key.partition(".")[0]
-        is_content = name not in _BOOKKEEPING or (not is_memory and name in _CONTENT_UNLESS_MEMORY)
+        is_content = name not in _FILING_PROPERTIES or (
+            not is_memory and name in _CONTENT_UNLESS_MEMORY
+        )
         if is_content and text.lower() not in ("true", "false"):
             label = typed.get(key) or ".".join(typed.get(part, part) for part in key.split("."))
             lines.append(drop_hidden(f"{label}: {text}"))

@@ -24,7 +24,7 @@ _BEFORE_HEADING = re.compile(r"\n(?=#{1,6} )")
 _CACHED_CHARACTERS = 2000
 
 
-class TooIntricateError(ValueError):
+class TooComplexError(ValueError):
     pass
 
 
@@ -38,7 +38,7 @@ def _count_step(state: StateBlock, _start: int, _end: int, _silent: bool) -> boo
     steps = state.env["steps"] = state.env.get("steps", 0) + 1
     allowed = min(MAX_STEPS, _STEPS_FOR_ANY_TEXT + _STEPS_PER_CHARACTER * len(state.src))
     if steps + len(state.tokens) > allowed:
-        raise TooIntricateError("its markdown has too many blocks, cells or levels; split it")
+        raise TooComplexError("its markdown has too many blocks, cells or levels; split it")
     return False
 
 
@@ -79,7 +79,7 @@ def indented_code_lines(body: str) -> set[int]:
     """The lines, counted from 0, that are code by their indentation alone."""
     try:
         tokens = _PARSER.parse(body + "\n")
-    except TooIntricateError:
+    except TooComplexError:
         return set()
     return {n for t in tokens if t.map and t.type == "code_block" for n in range(*t.map)}
 
@@ -88,7 +88,7 @@ def parse_blocks(text: str) -> list[Block]:
     blocks: list[Block] = []
     try:
         tokens = _PARSER.parse(text)
-    except TooIntricateError:
+    except TooComplexError:
         return [Block("paragraph", 0, text.count("\n"), 0, frozenset())]
     code = {n for t in tokens if t.map and t.type in ("fence", "code_block") for n in range(*t.map)}
     for token in tokens:

@@ -16,7 +16,7 @@ from hive_brain.core.secrets import concealed
 from hive_brain.hive import Hive
 from hive_brain.lessons.book import Book
 from hive_brain.lessons.model import Lesson
-from hive_brain.lessons.patterns import compiled, covers, project_path
+from hive_brain.lessons.patterns import compile_pattern, covers, project_path
 from hive_brain.lessons.team import Owner, Team
 from hive_brain.notes.lesson import is_lesson_file
 from hive_brain.projects.files import files_under, text_at
@@ -124,7 +124,7 @@ def _files(cwd: str, name: str) -> list[str]:
 
 def _matching_lines(pattern: str, data: bytes) -> Iterator[tuple[int, str]]:
     line, position = 1, 0
-    while position < len(data) and (match := compiled(pattern).search(data, position)):
+    while position < len(data) and (match := compile_pattern(pattern).search(data, position)):
         start = data.rfind(b"\n", 0, match.start()) + 1
         end = data.find(b"\n", match.start()) + 1 or len(data)
         line += data.count(b"\n", position, start)

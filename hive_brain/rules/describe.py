@@ -7,7 +7,7 @@ from hive_brain.core.dates import local_day
 from hive_brain.core.fields import Line
 from hive_brain.hive import Hive
 from hive_brain.lessons.book import Book
-from hive_brain.lessons.model import Lesson, Status
+from hive_brain.lessons.model import Lesson, LessonStatus
 from hive_brain.rules.checks import last_blocked
 
 _MOST_SHOWN = 50
@@ -18,7 +18,7 @@ class LessonReference(Struct, forbid_unknown_fields=True):
 
 
 class LessonsRequest(Struct, forbid_unknown_fields=True):
-    status: tuple[Status, ...] = ()
+    status: tuple[LessonStatus, ...] = ()
 
 
 class Stopped(Struct):

@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from hive_brain.core.fields import FilePath
-from hive_brain.core.text import hanging
+from hive_brain.core.text import hanging_indent
 from hive_brain.hive import Hive
 from hive_brain.lessons.book import Book
 from hive_brain.lessons.model import Lesson
@@ -40,33 +40,33 @@ def rules(hive: Hive, request: RulesRequest) -> RulesPack:
     book = Book.of(hive)
     lessons = book.in_force(request.cwd)
     if request.file:
-        lessons = for_file(lessons, request.cwd, request.file)
+        lessons = lessons_for_file(lessons, request.cwd, request.file)
     chosen = [lesson for lesson in lessons if lesson.status == "locked"]
     approved = lessons[len(chosen) :]
     if request.task:
-        from hive_brain.rules.relevance import for_task  # The ranker is slow to import.
+        from hive_brain.rules.relevance import lessons_for_task  # The ranker is slow to import.
 
-        approved = for_task(hive, approved, request.task)
+        approved = lessons_for_task(hive, approved, request.task)
     alarms = "".join(f"\n\nWarning for the user: {alarm}." for alarm in book.alarms[:5])
     frame = f"\n\n{_HEADINGS['approved']}{_LEFT_OUT.format(len(approved))}{alarms}"
-    room = MAX_PACK_CHARACTERS - len(render(chosen)) - len(frame)
+    room = MAX_PACK_CHARACTERS - len(render_rules(chosen)) - len(frame)
     for lesson in approved:
         if (room := room - len(_line(lesson))) < 0:
             break
         chosen.append(lesson)
     left_out = len(approved) - sum(lesson.status == "approved" for lesson in chosen)
-    text = render(chosen) + (_LEFT_OUT.format(left_out) if left_out else "") + alarms
+    text = render_rules(chosen) + (_LEFT_OUT.format(left_out) if left_out else "") + alarms
     return RulesPack(text.strip(), chosen, left_out, book.alarms)
 
 
-def for_file(lessons: list[Lesson], cwd: str | None, path: str) -> list[Lesson]:
+def lessons_for_file(lessons: list[Lesson], cwd: str | None, path: str) -> list[Lesson]:
     """Locked ones stay first. Among each kind, those that name the file come before the rest."""
     path = project_path(cwd, path)
     covering = [lesson for lesson in lessons if covers(lesson, path)]
     return sorted(covering, key=lambda lesson: (lesson.status != "locked", not lesson.files))
 
 
-def render(lessons: list[Lesson]) -> str:
+def render_rules(lessons: list[Lesson]) -> str:
     sections = {
         heading: "".join(_line(lesson) for lesson in lessons if lesson.status == status)
         for status, heading in _HEADINGS.items()
@@ -77,4 +77,4 @@ def render(lessons: list[Lesson]) -> str:
 def _line(lesson: Lesson) -> str:
     """Further lines are indented, so that no rule can pass for a heading."""
     files = f" (in {', '.join(lesson.files)})" if lesson.files else ""
-    return f"\n- {hanging(lesson.text + files)}"
+    return f"\n- {hanging_indent(lesson.text + files)}"

@@ -18,8 +18,8 @@ from hive_brain.lessons.model import (
     MAX_PATTERN_CHARACTERS,
     MAX_RULE_CHARACTERS,
     Lesson,
+    LessonStatus,
     Rule,
-    Status,
 )
 from hive_brain.lessons.patterns import project_path, refuse_unusable
 from hive_brain.lessons.scopes import ORG, canonical_scope, read_scope
@@ -62,7 +62,7 @@ class ProposeRequest(Struct, forbid_unknown_fields=True):
 class Proposed(Struct):
     id: str
     path: str
-    status: Status
+    status: LessonStatus
     outcome: Literal["created", "confirmed"]
     approvers: tuple[str, ...]
     # The locked rules that it contradicts.

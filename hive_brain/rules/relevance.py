@@ -21,7 +21,7 @@ _MOST_WORDS = 40
 _WORD_IN_CODE = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
 
 
-def for_task(
+def lessons_for_task(
     hive: Hive, lessons: list[Lesson], task: str, room: int = _CHARACTERS_FOR_TASK
 ) -> list[Lesson]:
     """Those of the lessons that bear on a prompt, the most relevant first."""
@@ -39,8 +39,8 @@ def for_task(
     return [lesson for lesson, size in zip(ranked, sizes, strict=True) if size <= room]
 
 
-def for_edit(hive: Hive, lessons: list[Lesson], path: str, code: str) -> list[Lesson]:
+def lessons_for_edit(hive: Hive, lessons: list[Lesson], path: str, code: str) -> list[Lesson]:
     """Code names what a prompt leaves unsaid: "convert the video" becomes `subprocess.run`."""
     words = dict.fromkeys(_WORD_IN_CODE.findall(f"{path} {code}"[:MAX_QUERY_CHARACTERS]))
     text = " ".join(list(words)[:_MOST_WORDS]).lower()
-    return for_task(hive, lessons, text, _CHARACTERS_FOR_EDIT) if text else []
+    return lessons_for_task(hive, lessons, text, _CHARACTERS_FOR_EDIT) if text else []

@@ -20,8 +20,8 @@ from hive_brain.core.settings import Chroma
 from hive_brain.core.state import open_state, read_machine_id
 from hive_brain.index.catalog import VectorSlot
 from hive_brain.index.stores import set_aside
-from hive_brain.location.evidence import StateFolder
 from hive_brain.location.moves import former_machine_ids, former_states
+from hive_brain.location.state_folder import StateFolder
 from hive_brain.semantic.cache import Vectors
 from hive_brain.semantic.endpoint import http_client
 from hive_brain.vault.files import digest_of

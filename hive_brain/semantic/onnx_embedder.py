@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from tokenizers import Tokenizer, Truncation
 
-from hive_brain.core.background import give_way, lower_this_thread
+from hive_brain.core.background import lower_thread_priority, yield_to_queries
 from hive_brain.core.errors import ModelUnavailableError
 from hive_brain.core.settings import Embeddings
 from hive_brain.semantic.cache import Vectors
@@ -47,7 +47,7 @@ class OnnxEmbedder:
         declared = prompts.get("query", ""), prompts.get("passage") or prompts.get("document", "")
         self.query_prefix, self.passage_prefix = prefixes(settings, declared)
         threads = min(os.cpu_count() or 1, _MAX_THREADS)
-        self._background = ThreadPoolExecutor(threads, "embed", lower_this_thread)
+        self._background = ThreadPoolExecutor(threads, "embed", lower_thread_priority)
 
     def embed(self, texts: list[str], *, urgent: bool) -> Vectors:
         if urgent:
@@ -61,9 +61,9 @@ class OnnxEmbedder:
         self._background.shutdown()
 
     def _embed_politely(self, text: str) -> Vectors:
-        give_way()
+        yield_to_queries()
         vector = self._embed(text)
-        give_way()
+        yield_to_queries()
         return vector
 
     def _embed(self, text: str) -> Vectors:

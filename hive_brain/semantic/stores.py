@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 from cachetools import LRUCache
 
-from hive_brain.core.background import give_way
+from hive_brain.core.background import yield_to_queries
 from hive_brain.core.settings import Chroma
 from hive_brain.index.catalog import Catalog, Stored, VectorSlot
 from hive_brain.index.entry import NO_VECTOR, key_of, text_to_embed
@@ -95,14 +95,14 @@ class VectorStores:
         slots = [s for s in texts if s not in self._chroma or s.key not in self._cache.keys]
         for batch in _batches(slots, should_stop):
             vectors = self._vectors([texts[slot] for slot in batch])
-            give_way()
+            yield_to_queries()
             pairs = zip(batch, vectors, strict=True)
             self._chroma.add({slot: vector for slot, vector in pairs if slot not in self._chroma})
         for words in _batches(self.thesaurus.missing(texts.values()), should_stop):
             self.thesaurus.add(dict(zip(words, self._vectors(words), strict=True)))
         centres = {}
         for note in notes:
-            give_way()
+            yield_to_queries()
             if cached := self._cache.get(note.entry.vector_keys):
                 centres[note.id] = unit(np.sum(list(cached.values()), axis=0))
         for note_id in work.notes:
@@ -159,6 +159,6 @@ def _texts(notes: Iterable[Stored]) -> Iterator[tuple[VectorSlot, str]]:
 
 def _batches(items: list[T], should_stop: Callable[[], bool]) -> Iterator[list[T]]:
     for start in range(0, len(items), BATCH):
-        give_way()
+        yield_to_queries()
         if not should_stop():
             yield items[start : start + BATCH]

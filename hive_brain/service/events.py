@@ -37,7 +37,7 @@ class ChangeReporter:
         self._changed: SimpleQueue[list[str]] = SimpleQueue()
         self._lessons: dict[str, Lesson] | None = None
         self._is_stopping = False
-        self._thread = threading.Thread(target=self._run, name="narrator", daemon=True)
+        self._thread = threading.Thread(target=self._run, name="change-reporter", daemon=True)
 
     def start(self) -> None:
         self._hive.indexer.subscribe(lambda paths, _slots: self._changed.put(paths))

@@ -30,7 +30,7 @@ def is_full(folder: str) -> bool:
     return disk.f_blocks > 0 and room < _LEAST_ROOM_BYTES  # Some network disks give no sizes.
 
 
-def takes_writes(folder: str) -> bool:
+def is_writable_folder(folder: str) -> bool:
     return os.access(folder, os.W_OK) and not is_full(folder)
 
 

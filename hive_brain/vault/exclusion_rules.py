@@ -65,7 +65,7 @@ def _pattern(mark: re.Match[str]) -> str:
     return f"**/{GitIgnoreSpecPattern.escape(target)}"
 
 
-class FilterRule:
+class ExcludedFilesRule:
     """Raises ValueError for an expression that cannot be used.
 
     A path that takes too long is excluded, and so is every path once the rule is given up.

@@ -146,7 +146,7 @@ class Exclusions:
         return name
 
     def _add_expression(self, file: str, expression: str) -> None:
-        from hive_brain.vault.exclusion_rules import FilterRule
+        from hive_brain.vault.exclusion_rules import ExcludedFilesRule
 
         named = f"the excluded-files rule /{expression[:200]}/"
 
@@ -158,7 +158,7 @@ class Exclusions:
                 self.problems.append(Problem(file, reason))
 
         try:
-            self._tests.append(FilterRule(expression, on_timeout).excludes)
+            self._tests.append(ExcludedFilesRule(expression, on_timeout).excludes)
         except ValueError as error:
             self._doubt(file, f"{named} is not understood ({error})", "correct it")
 

@@ -15,11 +15,11 @@ REGION = re.compile(r"(?s)%% hive:begin (?P<name>[\w-]+) %%(?P<text>.*?)%% hive:
 
 _FINGERPRINT = re.compile(r"^  fingerprint: \"?(\w+)\"?\n", re.MULTILINE)
 _PURGE_MARK = re.compile(r"%% hive:purged (?P<before>\w{8}) (?P<after>\w{8}) %%\r?\n\Z")
-_OWN_COPY = re.compile(r" \(machine \w{8}\)(?=\.md\Z)")
+_MACHINE_COPY = re.compile(r" \(machine \w{8}\)(?=\.md\Z)")
 _PROJECTS = "projects-with-skills"
 
 
-def is_untouched(skill: str) -> bool:
+def is_unedited_skill(skill: str) -> bool:
     """Whether a skill is as it was fused."""
     skill = skill.replace("\r\n", "\n")
     found = _FINGERPRINT.search(skill)
@@ -32,7 +32,7 @@ def with_fingerprint(skill: str) -> str:
     return skill.replace("\n---\n", f'\n  fingerprint: "{digest_of(skill.encode())}"\n---\n', 1)
 
 
-def own_copy(path: str, machine_id: str) -> str:
+def machine_copy_path(path: str, machine_id: str) -> str:
     """The path beside a shared note that only one machine writes."""
     folder, slash, _ = path.rpartition("/")
     ending = f" (machine {machine_id})"
@@ -41,7 +41,7 @@ def own_copy(path: str, machine_id: str) -> str:
 
 def shared_path(path: str) -> str:
     """The reverse of `own_copy`."""
-    return _OWN_COPY.sub("", path)
+    return _MACHINE_COPY.sub("", path)
 
 
 def with_purge_mark(before: str, after: str) -> str:
@@ -65,7 +65,7 @@ def projects_with_skills(dirs: VaultDirs) -> set[Path]:
     return {Path(os.fsdecode(name)) for name in names if name}
 
 
-def note_project(dirs: VaultDirs, folder: Path) -> None:
+def add_project_with_skills(dirs: VaultDirs, folder: Path) -> None:
     """Add to `projects_with_skills`, where a purge looks."""
     if folder not in projects_with_skills(dirs):
         with open(dirs.file(_PROJECTS), "ab") as file:

@@ -12,7 +12,7 @@ from pathlib import Path
 from hive_brain.core.dirs import VaultDirs
 
 
-def identity_of(vault: str) -> str | None:
+def folder_identity(vault: str) -> str | None:
     """What tells this folder from another at the same path; None if none can be listed."""
     try:
         info = _enter(vault)
@@ -50,7 +50,7 @@ class VaultFolder:
     def __init__(self, dirs: VaultDirs) -> None:
         self._marker = Path(dirs.file("folder-identity"))
         self._vault = dirs.vault
-        self._now = identity_of(dirs.vault)
+        self._now = folder_identity(dirs.vault)
         try:
             self._last: str | None = self._marker.read_text()
         except FileNotFoundError:
@@ -62,7 +62,7 @@ class VaultFolder:
 
     def is_missing(self, *, has_notes: bool) -> bool:
         """Also if it went or was swapped while it was listed."""
-        if self._now is None or self._now != identity_of(self._vault):
+        if self._now is None or self._now != folder_identity(self._vault):
             return True
         return self._last not in (None, self._now) and not has_notes
 

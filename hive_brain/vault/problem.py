@@ -6,13 +6,13 @@ from typing import Literal
 from msgspec import Struct
 
 # `place` is about where the vault and its state are.
-Kind = Literal["notes", "place", "workflow", "lesson"]
+ProblemKind = Literal["notes", "place", "workflow", "lesson"]
 
 
 class Problem(Struct, frozen=True, order=True):
     path: str
     reason: str
-    kind: Kind = "notes"
+    kind: ProblemKind = "notes"
     # Part of ordinary use, such as a run that waits at a gate.
     is_routine: bool = False
 

@@ -23,7 +23,7 @@ from hive_aeon.runs.approvals import approve
 from hive_aeon.steps import KINDS
 from hive_aeon.workflows.library import find_workflow
 from hive_brain.core.routes import EVOLVE, FORGET, PROPOSE, RESOLVE, USAGE
-from hive_brain.hooks.other_editors import note_touch, publish
+from hive_brain.hooks.other_editors import record_touch, write_presence_note
 
 
 def fill(vault):
@@ -53,8 +53,8 @@ def fill(vault):
     with vault.open() as hive:
         for name in ("Weekly", "Gated"):
             approve(hive.state, find_workflow(hive, KINDS, name))
-        note_touch(hive, ("oak", "src/app.py"), "s1", "codex")
-        publish(hive)
+        record_touch(hive, ("oak", "src/app.py"), "s1", "codex")
+        write_presence_note(hive)
     for name in ("Weekly", "Gated"):
         vault.call(RUN_WORKFLOW, name=name)
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from hive_aeon.agent.task import BlockedError
 from hive_aeon.runs.processes import end_group, end_of, floods, inherited, started
-from hive_brain.core.settings import Hook
+from hive_brain.core.settings import ToolHook
 
 if TYPE_CHECKING:
     from hive_aeon.workflows.step import Context
@@ -62,7 +62,7 @@ class Hooks:
                 if hook.enforcement:
                     raise BlockedError(f"a required hook {fault} {when} {tool}")
 
-    def _fault_of(self, hook: Hook, event: dict[str, Any]) -> str | None:
+    def _fault_of(self, hook: ToolHook, event: dict[str, Any]) -> str | None:
         # Not in the agent's folder, where the agent could have written the hook's script.
         home = Path(self._context.hive.dirs.home)
         try:

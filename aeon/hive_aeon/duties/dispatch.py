@@ -13,7 +13,7 @@ from hive_aeon.runs.records import BusyError, Run, is_paused
 from hive_aeon.runs.runner import Cause
 from hive_aeon.workflows.step import STOPPING
 from hive_aeon.workflows.workflow import Workflow
-from hive_brain.core.background import give_way
+from hive_brain.core.background import yield_to_queries
 from hive_brain.core.errors import HiveError
 from hive_brain.hive import Hive
 from hive_brain.vault.disks import is_full, reporting_full_disk
@@ -76,7 +76,7 @@ class Dispatcher:
     @contextmanager
     def _working(self, key: str) -> Iterator[None]:
         try:
-            give_way()
+            yield_to_queries()
             with reporting_full_disk(self._hive.dirs.state):
                 yield
         except HiveError as error:

@@ -19,7 +19,7 @@ from hive_aeon.workflows.plan import Step, with_defaults
 from hive_aeon.workflows.step import Context, Effects, Outcome, Result, StepError
 from hive_aeon.workflows.templating import evaluate, holds, render, variables_at
 from hive_aeon.workflows.workflow import Workflow
-from hive_brain.core.background import give_way
+from hive_brain.core.background import yield_to_queries
 from hive_brain.core.secrets import concealed
 from hive_brain.hive import Hive
 from hive_brain.notes.model import fold
@@ -135,7 +135,7 @@ class Execution:
             self._history.record(self._run.id, report)  # What a crash would leave.
         mostly_waits = effects.needs_approval or report.kind == "workflow"
         with nullcontext() if mostly_waits else _COMPUTING:
-            give_way()
+            yield_to_queries()
             context.check()
             return context.kinds[report.kind].run(context, arguments)
 

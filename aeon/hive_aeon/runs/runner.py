@@ -17,7 +17,7 @@ from hive_brain.core.secrets import find_secrets
 from hive_brain.hive import Hive
 from hive_brain.memory.purge.purge import purge_lock
 from hive_brain.notes.model import fold
-from hive_brain.vault.disks import takes_writes
+from hive_brain.vault.disks import is_writable_folder
 from hive_brain.vault.journal import Act
 
 # Whoever lists the runs holds a workflow's lock for an instant.
@@ -100,7 +100,7 @@ def _proceed(hive: Hive, workflow: Workflow, report: Run, origin: Origin) -> Run
             report.outcome = Execution(hive, workflow, report, origin).proceed()
             report.interrupted = False
             # A duty is not paused for the disk's fault, or it would stay so when that is mended.
-            if report.outcome == "succeeded" or takes_writes(hive.dirs.vault):
+            if report.outcome == "succeeded" or is_writable_folder(hive.dirs.vault):
                 count_outcome(hive.state, workflow, report)
     finally:
         conclude(hive, report, origin, workflow)

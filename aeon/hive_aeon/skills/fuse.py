@@ -16,7 +16,7 @@ from hive_brain.hive import Hive
 from hive_brain.language.tokens import estimate_tokens
 from hive_brain.llm.ask import ask
 from hive_brain.vault.files import digest_of
-from hive_brain.vault.generated import is_untouched
+from hive_brain.vault.generated import is_unedited_skill
 from hive_brain.vault.journal import Act
 
 Reword = Callable[[str], str]
@@ -60,10 +60,10 @@ def fuse_skill(
     old = hive.writer.read(path)
     before = metadata_of(old.text) if old else {}
     is_current = before.get("draft") == metadata["draft"]
-    may_improve = reword and old and "worded-by" not in before and is_untouched(old.text)
+    may_improve = reword and old and "worded-by" not in before and is_unedited_skill(old.text)
     if is_current and not may_improve:
         return Fused(name, path, "unchanged", paths)
-    if old and not ("topic" in before and is_untouched(old.text)):
+    if old and not ("topic" in before and is_unedited_skill(old.text)):
         raise WriteRefusedError(
             f"{path} was edited or not fused, so it is left alone; delete it to fuse anew"
         )

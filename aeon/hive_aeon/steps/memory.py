@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from hive_aeon.workflows.step import Context, Effects, Kind, Result, may_be_on
-from hive_brain.core.text import hanging
+from hive_brain.core.text import hanging_indent
 from hive_brain.hive import Hive
 from hive_brain.index.memory.links import link_to
 from hive_brain.memory.consolidate import ConsolidateRequest, consolidate
@@ -24,7 +24,7 @@ def _recall(context: Context, arguments: RecallArguments) -> Result:
     """Search the vault. Gives `.hits`, and `.text`, a list of them with links."""
     # A report that quoted its own last edition would change on every run.
     hits = recall(context.hive, arguments, without=context.own_notes()).hits
-    lines = [f"- {wikilink(hit.path, hit.title)}: {hanging(hit.excerpt)}" for hit in hits]
+    lines = [f"- {wikilink(hit.path, hit.title)}: {hanging_indent(hit.excerpt)}" for hit in hits]
     values = {"hits": msgspec.to_builtins(hits), "text": "\n".join(lines)}
     return Result(f"{len(hits)} found", values)
 

@@ -19,7 +19,7 @@ from hive_brain.hive import Hive
 from hive_brain.memory.reports import REPORT_HEADER, conflict_lines, is_report
 from hive_brain.notes.edit_properties import set_properties
 from hive_brain.notes.model import REPORT_TYPE
-from hive_brain.vault.generated import own_copy
+from hive_brain.vault.generated import machine_copy_path
 from hive_brain.vault.writer import Snapshot
 
 _MARK = re.compile(r"%% hive:(?:begin|end) [\w-]+ %%")
@@ -41,7 +41,10 @@ def _write_note(context: Context, arguments: WriteNoteArguments) -> Result:
     text = arguments.text.rstrip("\n") + "\n"
     if _is_left_to_another(context, arguments, old, text):
         # As a report, so that two machines' duties do not quote each other for ever.
-        path, blank = own_copy(writer.resolve(path), context.hive.machine_id), REPORT_HEADER
+        path, blank = (
+            machine_copy_path(writer.resolve(path), context.hive.machine_id),
+            REPORT_HEADER,
+        )
         old = writer.read(path)
         text = text if arguments.region else set_properties(text, {"type": REPORT_TYPE})
     if arguments.region:
@@ -98,7 +101,7 @@ def _list_conflicts(context: Context, arguments: ListConflictsArguments) -> Resu
     """Keep a list of the open conflicts in a note, where Obsidian can see them."""
     hive, path = context.hive, arguments.path
     if not (hive.machine_id in path or context.may_share()):
-        path = own_copy(hive.writer.resolve(path), hive.machine_id)
+        path = machine_copy_path(hive.writer.resolve(path), hive.machine_id)
     writer, lines = hive.writer, conflict_lines(hive, _MOST_LISTED)
     old = writer.read(path)
     text = with_region(old.text if old else REPORT_HEADER, _REGION, f"{lines or 'None.'}\n")

@@ -13,9 +13,9 @@ from argparse import ArgumentParser, Namespace
 from hive_brain.core.daemon import end_daemon, find_daemon
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.errors import HiveError, NotFoundError
-from hive_brain.location.evidence import StateFolder
 from hive_brain.location.find import create_state, find_vault
-from hive_brain.location.moves import adopt, decline, look_alikes, open_questions
+from hive_brain.location.moves import adopt, decline, look_alikes, unconfirmed_states
+from hive_brain.location.state_folder import StateFolder
 from hive_cli.terminal.confirm import confirm, require_terminal
 from hive_cli.terminal.output import tell
 from hive_daemon.control import start
@@ -58,7 +58,7 @@ def _adopt(dirs: VaultDirs, states: list[StateFolder]) -> None:
 
 
 def _decline(dirs: VaultDirs) -> None:
-    if not (states := open_questions(dirs)):
+    if not (states := unconfirmed_states(dirs)):
         raise NotFoundError("this folder is not taken for another vault, so nothing was changed")
     for state in states:
         question = f"{state.path} holds the text of {state.vault_name}. Is that gone for good?"

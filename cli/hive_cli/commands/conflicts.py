@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 
 from hive_brain.client import call
 from hive_brain.core.routes import CHECK, CONFLICTS
-from hive_brain.core.text import hanging, shortened
+from hive_brain.core.text import hanging_indent, shortened
 from hive_brain.location.find import find_vault
 from hive_cli.terminal.output import BOLD, DIM, add_json_flag, print_json, styled, tell
 
@@ -26,5 +26,7 @@ def run(args: Namespace) -> None:
     for conflict in conflicts:
         print(f"{styled(conflict['id'], BOLD)}  {styled(conflict['reason'])}")
         for memory, claim in zip(conflict["memories"], conflict["claims"], strict=True):
-            print(f"  {styled(memory, DIM)}  {styled(hanging(shortened(claim, 300), '    '))}")
+            print(
+                f"  {styled(memory, DIM)}  {styled(hanging_indent(shortened(claim, 300), '    '))}"
+            )
     tell("`hive-brain resolve CONFLICT --winner ID` settles one." if conflicts else "No conflicts.")

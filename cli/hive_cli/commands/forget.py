@@ -24,10 +24,10 @@ def run(args: Namespace) -> None:
     dirs = find_vault(args.vault)
     if args.purge:
         from hive_aeon.lookup.files import project_root
-        from hive_brain.vault.generated import note_project
+        from hive_brain.vault.generated import add_project_with_skills
 
         create_state(dirs)
-        note_project(dirs, project_root(os.getcwd()))
+        add_project_with_skills(dirs, project_root(os.getcwd()))
     reply = call(dirs, FORGET, {"id": args.id, "purge": args.purge})
     tell_stale(reply["stale"])
     if quoting := reply["still_quoted_in"]:

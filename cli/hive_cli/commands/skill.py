@@ -15,7 +15,7 @@ from pathlib import Path
 from hive_aeon.routes import DISMISS_DRAFT, DRAFTS, FUSE_SKILL, SKILLS
 from hive_brain.client import call
 from hive_brain.core.errors import HiveError, NotFoundError
-from hive_brain.core.text import counted, in_stored_order
+from hive_brain.core.text import counted, without_bidi_marks
 from hive_brain.location.find import create_state, find_vault
 from hive_cli.terminal.confirm import confirm, require_terminal
 from hive_cli.terminal.output import BOLD, DIM, add_json_flag, print_json, styled, tell
@@ -89,7 +89,7 @@ def _accept(args: Namespace) -> None:
     dirs = find_vault(args.vault)
     with Hive.open(dirs, read_only=True) as hive:
         draft = find_draft(hive, args.name)
-    print(styled(in_stored_order(draft.text)))
+    print(styled(without_bidi_marks(draft.text)))
     if not confirm("Add this skill to the vault, where agents will find it?"):
         raise HiveError("nothing was accepted")
     with Hive.open(dirs, read_only=True) as hive:
@@ -104,7 +104,7 @@ def _dismiss(args: Namespace) -> None:
 def _install(args: Namespace) -> None:
     from hive_aeon.lookup.files import project_root
     from hive_aeon.skills.install import install
-    from hive_brain.vault.generated import note_project
+    from hive_brain.vault.generated import add_project_with_skills
 
     dirs = find_vault(args.vault)
     skills = call(dirs, SKILLS, {})
@@ -118,7 +118,7 @@ def _install(args: Namespace) -> None:
     base = Path.home() if args.user else project_root(str(Path.cwd()))
     if not args.dry_run:
         create_state(dirs)
-        note_project(dirs, base)
+        add_project_with_skills(dirs, base)
     report = install((Path(dirs.vault, s["path"]) for s in chosen), base, dry_run=args.dry_run)
     if args.json:
         print_json(report)

@@ -42,7 +42,7 @@ from hive_brain.lessons.team import (
     read_export,
 )
 from hive_brain.location.find import create_state, find_vault
-from hive_brain.location.moves import question_for
+from hive_brain.location.moves import adoption_question
 from hive_cli.terminal.confirm import ask_passphrase, confirm, require_terminal
 from hive_cli.terminal.output import BOLD, DIM, add_json_flag, print_json, styled, tell
 
@@ -89,7 +89,7 @@ def _init(args: Namespace, dirs: VaultDirs, state: Database) -> None:
     with suppress(BrokenPinsError):
         if load_team(state).owners and has_key(dirs.home):
             raise HiveError("this vault has a team already: `hive-brain team add` extends it")
-    if question := question_for(dirs.state):
+    if question := adoption_question(dirs.state):
         tell(f"Before you pin anew: {question}")
     name = _name(args.name or _name_in_git() or Team().me)
     scopes = _scopes(args, name)

@@ -17,7 +17,7 @@ from hive_aeon.routes import DRY_RUN, FUSE_WORKFLOW, RESUME_RUN, RUN_WORKFLOW, W
 from hive_brain.client import call
 from hive_brain.core.errors import HiveError, UsageError
 from hive_brain.core.state import open_state
-from hive_brain.core.text import in_stored_order
+from hive_brain.core.text import without_bidi_marks
 from hive_brain.location.find import find_vault
 from hive_cli.reports.runs import print_dry_run, print_run
 from hive_cli.terminal.confirm import confirm, require_terminal
@@ -86,7 +86,7 @@ def _approve(args: Namespace) -> None:
     with Hive.open(dirs, read_only=True) as hive:
         workflow = find_workflow(hive, KINDS, args.name)
         for part in workflow.with_callees().values():
-            print(styled(part.path, BOLD), styled(in_stored_order(part.plan.source)), sep="\n")
+            print(styled(part.path, BOLD), styled(without_bidi_marks(part.plan.source)), sep="\n")
         print_dry_run(to_builtins(preview(hive, workflow)))
     if not confirm(f"Let {workflow.name} do this on this machine, until it is edited?"):
         raise HiveError("nothing was approved")

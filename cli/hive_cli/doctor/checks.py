@@ -13,7 +13,7 @@ from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.errors import HiveError
 from hive_brain.core.locks import Lock
 from hive_brain.core.settings import load_settings
-from hive_brain.core.state import MEND_FOR_DAMAGE, MIGRATIONS, STATE_FILE
+from hive_brain.core.state import FIX_FOR_DAMAGE, MIGRATIONS, STATE_FILE
 from hive_brain.core.text import counted
 from hive_brain.hive import VAULT_IS_MISSING
 from hive_brain.index.access import MAIN
@@ -24,7 +24,7 @@ from hive_brain.semantic.state import SWITCHED_OFF, failure_file, model_in_use, 
 from hive_brain.vault.exclusions import Exclusions
 from hive_brain.vault.files import Listing
 from hive_brain.vault.missing import VaultFolder, why_unlistable
-from hive_brain.vault.problem import Kind, Problem
+from hive_brain.vault.problem import Problem, ProblemKind
 from hive_cli.doctor import agents
 from hive_cli.doctor.examination import CannotCheckError, Examination, Finding, advice, fault, ok
 from hive_daemon.process import SECRETS_FILE, read_secrets
@@ -171,7 +171,7 @@ def check_state(exam: Examination) -> Iterator[Finding]:
     if not os.path.exists(path := exam.dirs.file(STATE_FILE)):
         yield ok("nothing is stored yet")
     elif damage := _damage_in(path):
-        yield fault(f"{path} is damaged ({damage}): {MEND_FOR_DAMAGE}")
+        yield fault(f"{path} is damaged ({damage}): {FIX_FOR_DAMAGE}")
     else:
         version = int(_pragma(path, "user_version"))
         refuse_newer(path, version, MIGRATIONS)
@@ -261,12 +261,12 @@ def check_lessons(exam: Examination) -> list[Finding]:
     return _findings("lesson", exam) or [ok("every decision matches its signature")]
 
 
-def _findings(kind: Kind, exam: Examination) -> list[Finding]:
+def _findings(kind: ProblemKind, exam: Examination) -> list[Finding]:
     problems = _of_kind(kind, exam)
     return [_graded(p, f"{p.path}: {p.reason.removeprefix(f'{kind}: ')}") for p in problems]
 
 
-def _of_kind(kind: Kind, exam: Examination) -> list[Problem]:
+def _of_kind(kind: ProblemKind, exam: Examination) -> list[Problem]:
     return [problem for problem in exam.report.problems if problem.kind == kind]
 
 

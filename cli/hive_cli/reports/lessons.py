@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hive_brain.core.text import counted, hanging, in_stored_order
+from hive_brain.core.text import counted, hanging_indent, without_bidi_marks
 from hive_cli.terminal.output import BOLD, DIM, WARNING, styled
 
 LABELS = {
@@ -30,7 +30,7 @@ def print_summary(lesson: Any) -> None:
         facts.append(f"waits for {' or '.join(lesson['approvers'])}")
     if lesson["blocked_by"]:
         facts.append(f"contradicts {', '.join(lesson['blocked_by'])}")
-    print(styled(hanging(lesson["text"], "    "), BOLD))
+    print(styled(hanging_indent(lesson["text"], "    "), BOLD))
     print(styled(f"  {'  '.join(facts)}", DIM))
     if lesson["problem"]:
         print(styled(f"  {lesson['problem']}", WARNING))
@@ -38,7 +38,7 @@ def print_summary(lesson: Any) -> None:
 
 def print_lesson(lesson: Any) -> None:
     """Prints all that a signature would cover, and where the lesson came from."""
-    print(styled(in_stored_order(lesson["text"]), BOLD))
+    print(styled(without_bidi_marks(lesson["text"]), BOLD))
     _row("Status", f"{lesson['status']} ({lesson['id']})")
     for name, label in LABELS.items():
         if value := lesson[name]:
@@ -62,4 +62,4 @@ def print_why(lesson: Any) -> None:
 
 
 def _row(label: str, value: str) -> None:
-    print(f"  {styled(f'{label:<12}', DIM)} {styled(in_stored_order(value))}")
+    print(f"  {styled(f'{label:<12}', DIM)} {styled(without_bidi_marks(value))}")

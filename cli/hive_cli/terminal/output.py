@@ -5,7 +5,7 @@ import os
 import sys
 from argparse import ArgumentParser
 
-from hive_brain.core.text import pieces
+from hive_brain.core.text import split_at_spans
 
 BOLD, DIM, MATCH, WARNING = "1", "2", "1;33", "33"
 
@@ -29,7 +29,9 @@ def styled(text: str, style: str | None = None) -> str:
 
 def highlighted(text: str, spans: list[tuple[int, int]]) -> str:
     """Text that is safe to print, with the spans coloured as matches."""
-    return "".join(styled(piece, MATCH if hit else None) for piece, hit in pieces(text, spans))
+    return "".join(
+        styled(piece, MATCH if hit else None) for piece, hit in split_at_spans(text, spans)
+    )
 
 
 def tell(message: str | None) -> None:

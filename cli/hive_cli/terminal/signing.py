@@ -11,7 +11,7 @@ from hive_brain.core.state import open_state
 from hive_brain.lessons.keys import unlock_key
 from hive_brain.lessons.model import Lesson, Verdict
 from hive_brain.lessons.scopes import read_scope
-from hive_brain.lessons.signing import as_offered, refuse_to_sign, sign
+from hive_brain.lessons.signing import refuse_unsignable, sign, without_unsigned_exceptions
 from hive_brain.lessons.team import load_team
 
 
@@ -30,9 +30,9 @@ def to_be_signed(
     lesson = msgspec.structs.replace(
         lesson,
         scope=read_scope(scope, cwd, team.me) if scope else lesson.scope,
-        despite=despite or as_offered(lesson).despite,
+        despite=despite or without_unsigned_exceptions(lesson).despite,
     )
-    refuse_to_sign(lesson, verdict, team)
+    refuse_unsignable(lesson, verdict, team)
     return lesson
 
 

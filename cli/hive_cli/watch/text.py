@@ -4,7 +4,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from hive_brain.core.text import counted, in_stored_order
+from hive_brain.core.text import counted, without_bidi_marks
 from hive_brain.lessons.model import Lesson
 from hive_cli.reports.lessons import LABELS
 from hive_cli.terminal.output import styled
@@ -14,7 +14,7 @@ GOOD, BAD, WARNING = "green", "bold red", "yellow"
 
 def plain(text: str, style: str = "") -> Text:
     """Text that is safe to draw, in one style."""
-    return Text.assemble((in_stored_order(styled(text)), style), overflow="fold")
+    return Text.assemble((without_bidi_marks(styled(text)), style), overflow="fold")
 
 
 def one_line(text: str) -> str:

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from hive_brain.core.background import foreground
-from hive_brain.core.daemon import check_body
+from hive_brain.core.daemon import refuse_large_body
 from hive_brain.core.errors import HiveError, UsageError
 from hive_brain.hive import Hive
 from hive_brain.service.operations import Operation, read_request
@@ -53,7 +53,7 @@ async def _body(request: Request) -> object:
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
-        check_body(body)
+        refuse_large_body(body)
     try:
         return msgspec.json.decode(body or b"{}")
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:

@@ -17,7 +17,7 @@ from hive_brain.hive import Hive
 from hive_brain.lessons.book import Book
 from hive_brain.lessons.keys import Signer, unlock_key
 from hive_brain.lessons.model import Lesson, Rule, Verdict
-from hive_brain.lessons.signing import refuse_to_sign, sign
+from hive_brain.lessons.signing import refuse_unsignable, sign
 from hive_brain.rules.decide import DecideRequest, decide
 from hive_brain.service.operations import Operation
 
@@ -54,7 +54,7 @@ class GatePass(WithPassphrase):
 def decide_lesson(hive: Hive, request: LessonDecision) -> list[Lesson]:
     book = Book.of(hive)
     lesson = replace(book.find(request.rule.id), **asdict(request.rule))
-    refuse_to_sign(lesson, request.verdict, book.team)
+    refuse_unsignable(lesson, request.verdict, book.team)
     return decide(
         hive, DecideRequest((sign(lesson, request.verdict, _unlock_own_key(hive, request)),))
     )

@@ -23,7 +23,7 @@ from hive_brain.core.fields import NoFields
 from hive_brain.hive import Hive
 from hive_brain.lessons.book import Book
 from hive_brain.lessons.model import IN_FORCE
-from hive_brain.lessons.signing import as_offered
+from hive_brain.lessons.signing import without_unsigned_exceptions
 from hive_brain.memory.describe import BrowseRequest, browse, describe_all, list_conflicts, why
 from hive_brain.memory.requests import MemoryReference
 from hive_brain.notes.model import MEMORY_TYPES
@@ -159,8 +159,8 @@ def conflicts(hive: Hive, request: PagedQuery) -> Values:
 def approvals(hive: Hive, request: ApprovalsQuery) -> Values:
     queue, book = Queue(hive, KINDS), Book.of(hive)
     tabs: dict[str, list[Any]] = {
-        "pending": list(map(as_offered, queue.pending)),
-        "blocked": list(map(as_offered, queue.blocked)),
+        "pending": list(map(without_unsigned_exceptions, queue.pending)),
+        "blocked": list(map(without_unsigned_exceptions, queue.blocked)),
         "drafts": queue.drafts,
         "workflows": queue.workflows,
         "gates": queue.gates,

@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from hive_aeon.reports.waiting import Queue
 from hive_aeon.steps import KINDS
 from hive_brain.core.dates import now
-from hive_brain.core.text import counted, dollars, in_stored_order, pieces
+from hive_brain.core.text import counted, dollars, split_at_spans, without_bidi_marks
 from hive_brain.hive import Hive
 from hive_brain.service.operations import Operation, read_request
 from hive_brain.vault.names import obsidian_uri
@@ -79,10 +79,10 @@ _templates = Environment(
 _templates.filters |= {
     "compact": _compact,
     "dollars": dollars,
-    "in_stored_order": in_stored_order,
+    "in_stored_order": without_bidi_marks,
     # In ASCII, so that the filter above leaves what a button sends as it is.
     "json": lambda value: json.dumps(msgspec.to_builtins(value)),
     "number": "{:,}".format,
-    "pieces": pieces,
+    "pieces": split_at_spans,
     "relative": _relative,
 }

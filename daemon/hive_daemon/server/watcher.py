@@ -14,7 +14,7 @@ from hive_brain.index.indexer import Indexer
 from hive_brain.vault.disks import DiskFullError
 from hive_brain.vault.exclusions import may_change_rules
 from hive_brain.vault.files import is_hidden
-from hive_brain.vault.missing import identity_of
+from hive_brain.vault.missing import folder_identity
 from hive_brain.vault.problem import Problem, printable
 
 # An editor's save is several events. Wait for a pause in them, but not for long.
@@ -152,7 +152,7 @@ class Watcher(events.FileSystemEventHandler):
 
     def _renew_observer(self) -> bool:
         """Watch the folder that is now at the vault's path. True if that is another one."""
-        folder = identity_of(self._vault)
+        folder = folder_identity(self._vault)
         observer = self._observer
         # A root that was deleted and made again may reuse its inode; its emitter has then ended.
         has_died = observer and not all(t.is_alive() for t in (observer, *observer.emitters))

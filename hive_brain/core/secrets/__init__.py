@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from hive_brain.core.secrets.scan import MARK, MASK, Secret, find_secrets, keep_marks, marked_values
-from hive_brain.core.text import pieces
+from hive_brain.core.text import split_at_spans
 
 __all__ = [
     "HOW_TO_KEEP",
@@ -32,7 +32,7 @@ _MOST_PASSES = 5
 
 def mask(text: str, secrets: list[Secret]) -> str:
     """`text` with these replaced. Line breaks are kept, so that line numbers hold."""
-    parts = pieces(text, [(secret.start, secret.end) for secret in secrets])
+    parts = split_at_spans(text, [(secret.start, secret.end) for secret in secrets])
     return "".join(MASK + _layout(part) if is_secret else part for part, is_secret in parts)
 
 

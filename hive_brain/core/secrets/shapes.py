@@ -11,7 +11,7 @@ from hive_brain.core.secrets.values import (
     Found,
     is_placeholder,
     is_random,
-    stretches,
+    lines_around,
 )
 
 # An IP address is no credential and Artifactory's rule flags ordinary words. The others go by a
@@ -80,7 +80,7 @@ def keys_by_shape(text: str, runs: list[tuple[int, int]]) -> Iterator[Found]:
                 yield *segment.span(), "Key in an Address"
         if not IDENTIFIER.fullmatch(text, start, end):
             suspects.append((start, min(end, start + LONGEST_VALUE)))
-    for start, end in stretches(text, suspects):
+    for start, end in lines_around(text, suspects):
         for kind, rule in _rules():
             position = start
             while match := rule.search(text, position, end):

@@ -7,9 +7,9 @@ from hive_brain.core.secrets.values import (
     Found,
     Looks,
     is_placeholder,
+    lines_around,
     looks,
     read_value,
-    stretches,
 )
 
 _ARGUMENTS = r"\b[^|;&\n]{0,200}? "
@@ -91,7 +91,7 @@ _PRIVATE_KEY = re.compile(
 def values_by_syntax(text: str, cues: list[tuple[int, int]]) -> Iterator[Found]:
     if "PRIVATE KEY" in text:
         yield from ((*key.span(), "Private Key") for key in _PRIVATE_KEY.finditer(text))
-    for start, end in stretches(text, cues):
+    for start, end in lines_around(text, cues):
         for kind, least, rule in _RULES:
             for match in rule.finditer(text, start, end):
                 has_value = "value" in rule.groupindex

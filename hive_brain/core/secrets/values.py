@@ -135,7 +135,7 @@ def read_value(text: str, position: int) -> tuple[int, int, bool]:
     return start, start + len(_trimmed(bare[0], text[position:start]) if bare else ""), False
 
 
-def stretches(text: str, spans: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+def lines_around(text: str, spans: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
     """The part of its line around each span. Neighbours are joined, up to a bounded length."""
     first = last = 0
     for start, end in spans:

@@ -19,7 +19,7 @@ from hive_brain.notes.memory import spelling_for
 from hive_brain.notes.model import BOOKKEEPING_TYPE, LINK_PROPERTIES, MEMORY_TYPES, Note
 from hive_brain.notes.parse import parse_note
 from hive_brain.vault.exclusions import PRESENCE_FOLDER
-from hive_brain.vault.generated import REGION, is_untouched, shared_path, with_purge_mark
+from hive_brain.vault.generated import REGION, is_unedited_skill, shared_path, with_purge_mark
 from hive_brain.vault.writer import Snapshot
 
 # We also write these into memories that a person typed.
@@ -64,7 +64,7 @@ class Eraser:
         """The text without the memory, or None if nothing else is left of the note."""
         if self._path.startswith(f"{PRESENCE_FOLDER}/"):
             return _JSON_PATH.sub(lambda p: PURGED if self._traces.is_in(p[0]) else p[0], text)
-        if is_untouched(text):
+        if is_unedited_skill(text):
             return skill_without(self._hive, self._traces, text)
         note = parse_note(self._path, text.encode())
         if note.first("metadata.fused-by"):  # Once edited, a skill is a person's.

@@ -14,7 +14,12 @@ from hive_brain.memory.purge.traces import Traces, words_of
 from hive_brain.notes.inline import link_target
 from hive_brain.projects.names import repository_root
 from hive_brain.vault.files import UnreadableError, digest_of, read_file
-from hive_brain.vault.generated import RECEIPT, is_untouched, projects_with_skills, with_fingerprint
+from hive_brain.vault.generated import (
+    RECEIPT,
+    is_unedited_skill,
+    projects_with_skills,
+    with_fingerprint,
+)
 
 _SKILL_FILE = "SKILL.md"
 _ITEM = re.compile(r"^(?:\d+\.|-) (.*\n(?: .*\n)*)", re.MULTILINE)
@@ -54,7 +59,7 @@ def purge_installed_skills(hive: Hive, traces: Traces) -> list[str]:
     for file in _installed(hive):
         try:
             text = read_file(str(file.parent), file.name).data.decode()
-            erased = skill_without(hive, traces, text) if is_untouched(text) else text
+            erased = skill_without(hive, traces, text) if is_unedited_skill(text) else text
             if erased is None:
                 file.unlink()
                 file.with_name(RECEIPT).unlink()

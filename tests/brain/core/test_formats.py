@@ -24,7 +24,7 @@ from hive_brain.lessons.keys import unlock_key
 from hive_brain.location.find import create_state
 from hive_brain.notes.edit_properties import set_properties
 from hive_brain.semantic.cache import VectorCache
-from hive_brain.vault.generated import is_untouched
+from hive_brain.vault.generated import is_unedited_skill
 
 FIXTURE = PROJECT / "tests/fixtures/format-1"
 TABLES = "SELECT name FROM sqlite_schema WHERE type = 'table'"
@@ -117,7 +117,7 @@ def test_approvals_runs_and_skills(stored):
     assert (gated["outcome"], weekly["outcome"]) == ("waiting", "succeeded")
     on_terminal(stored, "workflow", "resume", gated["id"])
     assert stored.read("Gated result.md").strip() == "kept"
-    assert is_untouched(stored.read("Skills/release-billing/SKILL.md"))
+    assert is_unedited_skill(stored.read("Skills/release-billing/SKILL.md"))
 
 
 def test_undo_usage_and_presence(stored):
@@ -126,7 +126,7 @@ def test_undo_usage_and_presence(stored):
     (own,) = stored.path.glob("Hive/Presence/*")
     shutil.copy(own, own.with_name("Machine other.md"))
     with stored.open() as hive:
-        touches = list(other_editors._elsewhere(hive, own.stat().st_mtime))
+        touches = list(other_editors._touches_on_other_machines(hive, own.stat().st_mtime))
     assert [(touch.path, touch.person) for touch in touches] == [("src/app.py", "ada@laptop")]
     stored.call(UNDO)
     assert why(stored, "Standups")["status"] == "active"

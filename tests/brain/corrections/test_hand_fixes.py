@@ -9,7 +9,7 @@ from helpers.vault import git
 from hive_brain.core.fields import Edit
 from hive_brain.corrections.hand_fixes import look_for_fixes, note_agent_edit
 from hive_brain.lessons.book import Book
-from hive_brain.lessons.patterns import compiled
+from hive_brain.lessons.patterns import compile_pattern
 
 CODE = """import os
 
@@ -61,8 +61,8 @@ def test_a_substitution_in_two_places_is_a_pending_lesson_with_a_check(project):
     (lesson,) = project.lessons()
     assert (lesson.text, lesson.status) == ("Use `log.info`, not `print`.", "pending")
     assert (lesson.file, lesson.files, lesson.agent) == ("app.py", ("*.py",), "codex")
-    assert compiled(lesson.pattern).search("print(1)")
-    assert not compiled(lesson.pattern).search("pprint(printer.print())")
+    assert compile_pattern(lesson.pattern).search("print(1)")
+    assert not compile_pattern(lesson.pattern).search("pprint(printer.print())")
 
 
 def test_a_single_fix_is_a_one_off_until_it_is_made_again(project):
@@ -71,8 +71,8 @@ def test_a_single_fix_is_a_one_off_until_it_is_made_again(project):
         project.save("if (a === b) go()\n", name)
         assert project.labels() == [label]
     (lesson,) = project.lessons()
-    assert compiled(lesson.pattern).search("x == y")
-    assert not compiled(lesson.pattern).search("x === y")
+    assert compile_pattern(lesson.pattern).search("x == y")
+    assert not compile_pattern(lesson.pattern).search("x === y")
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,13 @@
 from hive_brain.index.entry import Entry, Field
 from hive_brain.index.stores import INDEX_VERSION
-from hive_brain.notes.model import Memory, Note, Passage
+from hive_brain.notes.model import MemoryProperties, Note, Passage
 
 
 def test_the_index_version_changes_with_what_is_stored():
     """Fields are stored by position, so an index with other fields must be rebuilt, not read."""
-    stored = [" ".join(kind.__struct_fields__) for kind in (Entry, Field, Note, Memory, Passage)]
+    stored = [
+        " ".join(kind.__struct_fields__) for kind in (Entry, Field, Note, MemoryProperties, Passage)
+    ]
     assert (INDEX_VERSION, stored) == (
         "3",
         [

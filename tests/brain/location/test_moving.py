@@ -18,7 +18,7 @@ from hive_brain.core.daemon import find_daemon
 from hive_brain.core.dirs import LOCATION_FILE, VaultDirs, default_vault
 from hive_brain.core.errors import HiveError
 from hive_brain.core.routes import DIFF, RULES
-from hive_brain.location import evidence
+from hive_brain.location import state_folder
 from hive_brain.location.find import find_vault
 from hive_brain.location.moves import refuse_while_state_is_left
 from hive_cli.connect.agent_settings import AgentSettings
@@ -65,7 +65,7 @@ def test_a_renamed_vault_keeps_everything_and_its_old_path_leads_to_it(
     if age == "format 1":
         as_format_1(ruled)
     elif age == "no birth times":
-        monkeypatch.setattr(evidence, "_birth_time", lambda folder: 0)
+        monkeypatch.setattr(state_folder, "_birth_time", lambda folder: 0)
     elif age == "no index":
         shutil.rmtree(ruled.state / "index")
     first = ruled.path

@@ -7,7 +7,7 @@ import pytest
 from helpers.lessons import add_rule
 from helpers.vault import git, repository
 from hive_brain.core.routes import CONFLICTS, PROPOSE, RULES, WHY_LESSON
-from hive_brain.lessons.scopes import overlap
+from hive_brain.lessons.scopes import scopes_overlap
 from hive_brain.lessons.team import Owner
 from hive_brain.projects.names import canonical_project, project_names, project_of
 
@@ -175,8 +175,8 @@ def test_signed_scopes_go_on_holding(team, tmp_path):
 
 def test_scopes_meet_and_are_owned_across_spellings():
     old, new = "repo:ssh.github.com/acme/oak", "repo:github.com/acme/oak"
-    assert overlap(old, new) and overlap("repo:oak", "repo:oak@3f9a1c07")
-    assert not overlap("repo:oak@00000000", "repo:oak@3f9a1c07")
+    assert scopes_overlap(old, new) and scopes_overlap("repo:oak", "repo:oak@3f9a1c07")
+    assert not scopes_overlap("repo:oak@00000000", "repo:oak@3f9a1c07")
     assert Owner("Ada", "", (old,)).owns(new) and Owner("Ada", "", ("repo:oak",)).owns(new)
     assert not Owner("Ada", "", (new,)).owns("repo:oak")
 
