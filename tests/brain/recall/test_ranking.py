@@ -35,24 +35,24 @@ def office(tmp_path_factory, model):
 
 
 @pytest.mark.parametrize(
-    ("question", "tier", "path"),
+    ("question", "tier", "best"),
     [
-        ("where do my images end up?", "full-vault", "Photos.md"),
-        ("push_to_prod", "full-vault", "Deploys.md"),
-        ("who is the owner of the deploy pipeline?", "agent-memory", "Owner.md"),
-        ("how often are database backups made?", "full-vault", "Backups.md"),
+        ("where do my images end up?", "full-vault", ["Photos.md"]),
+        ("push_to_prod", "full-vault", ["Deploys.md", "Release process.md"]),
+        ("who is the owner of the deploy pipeline?", "agent-memory", ["Owner.md"]),
+        ("how often are database backups made?", "full-vault", ["Backups.md", "Aside.md"]),
         (
             "Morning! Long week, the train was late again and I spilled my coffee. Anyway, how do "
             "I ship a release? No rush, I am off to lunch first.",
             "full-vault",
-            "Deploys.md",
+            ["Deploys.md", "Release process.md"],
         ),
     ],
 )
-def test_the_blend_follows_the_query(office, question, tier, path):
+def test_the_blend_follows_the_query(office, question, tier, best):
     reply = office("recall", q=question)
     assert reply["tier"] == tier
-    assert path in [hit["path"] for hit in reply["hits"][: 2 if len(question) > 38 else 1]]
+    assert [hit["path"] for hit in reply["hits"]][: len(best)] == best
     assert office("answer", q=question)["found"]
 
 
