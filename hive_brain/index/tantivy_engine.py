@@ -12,10 +12,13 @@ from typing import Any, cast
 
 from tantivy import Document, Index, IndexWriter, Occur, Query, SchemaBuilder, Searcher
 
+from hive_brain.index.engine import CandidateRequest, search_until_enough
 from hive_brain.index.entry import IndexedFile
 
 _FOOTER_END = (1337).to_bytes(4, "little")
 _MOST_TIED = 5000
+# So few notes are quicker to name to Tantivy than to pick out of all that it finds.
+_NAMED_UP_TO = 2000
 _WRITER_HEAP_BYTES = 48_000_000
 # Terms come ready from our analyzer, so Tantivy only splits them at spaces.
 _SCHEMA = (
@@ -75,29 +78,11 @@ class TantivyEngine:
             self._writer.commit()
             self._view = _View(self._index, self._folder)
 
-    def search(
-        self,
-        terms: Mapping[str, float],
-        limit: int,
-        among: Collection[int] = (),
-    ) -> list[int]:
-        """With `among`, only those notes."""
-        view = self._view
-        searcher = view.searcher
-        query = Query.boolean_query(
-            [(Occur.Should, view.boosted(t, weight)) for t, weight in terms.items()]
-        )
-        if among:
-            query = _within(query, Query.term_set_query(_SCHEMA, "note", list(among)))
-        # Tantivy puts equals in the order of their indexing. So that this does not decide which
-        # are recalled, fetch all that tie for the last place.
-        fetched = 2 * limit
-        hits = searcher.search(query, fetched, count=False).hits
-        if len(hits) == fetched and _rank(hits[-1][0]) == _rank(hits[limit - 1][0]):
-            hits = searcher.search(query, fetched + _MOST_TIED, count=False).hits
-        notes = cast(list[int], searcher.fast_field_values("note", [place for _, place in hits]))
-        ranked = sorted(zip((_rank(score) for score, _ in hits), notes, strict=True))
-        return [note for _, note in ranked[:limit]]
+    def propose(self, request: CandidateRequest) -> list[int]:
+        only = request.selection.only
+        if only is None or len(only) > _NAMED_UP_TO:
+            return search_until_enough(self._search, request)
+        return search_until_enough(partial(self._search, among=only), request, applies_filters=True)
 
     def close(self) -> None:
         writer, self._writer = self._writer, None
@@ -140,6 +125,27 @@ class TantivyEngine:
     def words_starting(self, prefix: str) -> list[str]:
         """The same for unstemmed words."""
         return [word for word, _ in self._view.searcher.terms_with_prefix("words", prefix)]
+
+    def _search(
+        self, terms: Mapping[str, float], limit: int, among: Collection[int] = ()
+    ) -> list[int]:
+        """The notes of the best `limit` passages, best first. With `among`, only those notes."""
+        view = self._view
+        searcher = view.searcher
+        query = Query.boolean_query(
+            [(Occur.Should, view.boosted(t, weight)) for t, weight in terms.items()]
+        )
+        if among:
+            query = _within(query, Query.term_set_query(_SCHEMA, "note", list(among)))
+        # Tantivy puts equals in the order of their indexing. So that this does not decide which
+        # are recalled, fetch all that tie for the last place.
+        fetched = 2 * limit
+        hits = searcher.search(query, fetched, count=False).hits
+        if len(hits) == fetched and _rank(hits[-1][0]) == _rank(hits[limit - 1][0]):
+            hits = searcher.search(query, fetched + _MOST_TIED, count=False).hits
+        notes = cast(list[int], searcher.fast_field_values("note", [place for _, place in hits]))
+        ranked = sorted(zip((_rank(score) for score, _ in hits), notes, strict=True))
+        return [note for _, note in ranked[:limit]]
 
     def _segment_files(self) -> list[Path]:
         segments = {segment["segment_id"].replace("-", "") for segment in _segments(self._folder)}

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
+from hive_brain.index.engine import CandidateRequest, search_until_enough
 from hive_brain.index.entry import IndexedFile
 
 _MAX_SEGMENTS = 8
@@ -40,25 +41,8 @@ class WhooshEngine:
             writer.commit(mergetype=_merge_smallest)
             self._drop_reader()
 
-    def search(self, terms: Mapping[str, float], limit: int) -> list[int]:
-        if not terms or not os.path.isdir(self._folder):
-            return []
-        with self._searching:
-            reader = self._reading()
-            # Memories are short, so which terms they hold is enough to propose them. Whoosh's own
-            # scoring would take ten times as long.
-            scores: dict[int, float] = defaultdict(float)
-            for term, weight in terms.items():
-                if ("terms", term) in reader:
-                    # Counted here, since Whoosh's own figures include deleted documents.
-                    documents = list(reader.postings("terms", term).all_ids())
-                    rarity = weight * math.log(1 + reader.doc_count() / max(len(documents), 1))
-                    for document in documents:
-                        scores[document] += rarity
-            # Among equals the note's id decides, not the order of indexing.
-            least = min(heapq.nlargest(limit, scores.values()), default=0)
-            notes = self._notes_of({d for d, score in scores.items() if score >= least})
-            return [notes[d] for d in sorted(notes, key=lambda d: (-scores[d], notes[d]))[:limit]]
+    def propose(self, request: CandidateRequest) -> list[int]:
+        return search_until_enough(self._search, request)
 
     def close(self) -> None:
         writer, self._writer = self._writer, None
@@ -81,6 +65,26 @@ class WhooshEngine:
         """What a failed commit added does no harm while no table of contents names it."""
         was, now = set(fingerprint.split()), set(self.fingerprint().split())
         return was <= now and not any(".toc:" in file for file in now - was)
+
+    def _search(self, terms: Mapping[str, float], limit: int) -> list[int]:
+        if not terms or not os.path.isdir(self._folder):
+            return []
+        with self._searching:
+            reader = self._reading()
+            # Memories are short, so which terms they hold is enough to propose them. Whoosh's own
+            # scoring would take ten times as long.
+            scores: dict[int, float] = defaultdict(float)
+            for term, weight in terms.items():
+                if ("terms", term) in reader:
+                    # Counted here, since Whoosh's own figures include deleted documents.
+                    documents = list(reader.postings("terms", term).all_ids())
+                    rarity = weight * math.log(1 + reader.doc_count() / max(len(documents), 1))
+                    for document in documents:
+                        scores[document] += rarity
+            # Among equals the note's id decides, not the order of indexing.
+            least = min(heapq.nlargest(limit, scores.values()), default=0)
+            notes = self._notes_of({d for d, score in scores.items() if score >= least})
+            return [notes[d] for d in sorted(notes, key=lambda d: (-scores[d], notes[d]))[:limit]]
 
     def _notes_of(self, documents: set[int]) -> dict[int, int]:
         found, kept = {}, {}

@@ -92,7 +92,7 @@ def read_query(text: str, stores: Stores, vectors: "VectorStores | None") -> Que
         term.forms = word_forms(stores, term.text) | {term.text: 1.0}
     query = Query(terms, analyze(text), period_in(text), corrections, is_foreign(text))
     if vectors and terms:
-        embedding = vectors.beside.submit(vectors.embed_query, text)
+        embedding = vectors.query_threads.submit(vectors.embed_query, text)
         plain = [term for term in terms if term.is_plain]
         related = vectors.thesaurus.related([term.word.lower() for term in plain])
         for term in plain:

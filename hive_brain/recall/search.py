@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from hive_brain.core.errors import ModelUnavailableError
 from hive_brain.hive import VAULT_IS_MISSING, Hive
+from hive_brain.index.engine import Selection
 from hive_brain.index.entry import key_of
 from hive_brain.index.stores import lesson_notes
 from hive_brain.language.common_words import is_foreign
@@ -15,7 +16,7 @@ from hive_brain.recall.judge import Judge
 from hive_brain.recall.query import read_query
 from hive_brain.recall.ranker import Ranking
 from hive_brain.recall.requests import Question, Tier
-from hive_brain.recall.selection import Selection, select
+from hive_brain.recall.selection import select
 from hive_brain.semantic.state import SWITCHED_OFF
 
 if TYPE_CHECKING:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
 from hive_brain.core.dates import read_period
 from hive_brain.core.errors import UsageError
 from hive_brain.index.catalog import Catalog
+from hive_brain.index.engine import Selection
 from hive_brain.index.entry import facet_value
 from hive_brain.index.memory.lifetimes import out_of_force
 from hive_brain.index.memory.links import subjects_of_bookkeeping
@@ -14,16 +14,6 @@ from hive_brain.index.stores import Stores
 from hive_brain.notes.model import BOOKKEEPING_TYPE, REPORT_TYPE, fold
 from hive_brain.projects.names import canonical_project, folder_in, project_names
 from hive_brain.recall.requests import Filters, Question
-
-
-class Selection(NamedTuple):
-    """With filters, `only` lists the notes that pass. `without` are memories out of force."""
-
-    only: set[int] | None
-    without: set[int]
-
-    def admits(self, note: int) -> bool:
-        return note not in self.without and (self.only is None or note in self.only)
 
 
 def select(

@@ -14,11 +14,12 @@ from cachetools import LRUCache
 from hive_brain.core.background import yield_to_queries
 from hive_brain.core.settings import Chroma
 from hive_brain.index.catalog import Catalog, Stored, VectorSlot
+from hive_brain.index.engine import CandidateRequest
 from hive_brain.index.entry import NO_VECTOR, key_of, text_to_embed
 from hive_brain.semantic.backlog import Work
 from hive_brain.semantic.cache import VectorCache, Vectors
 from hive_brain.semantic.calibration import calibrate
-from hive_brain.semantic.chroma import ChromaStore, embedded_chroma
+from hive_brain.semantic.chroma import ChromaStore, chroma_on_server, embedded_chroma
 from hive_brain.semantic.embedder import Embedder, embed_passages, embed_queries, unit
 from hive_brain.semantic.thesaurus import Thesaurus
 from hive_brain.semantic.vector_table import VectorTable
@@ -30,7 +31,21 @@ BATCH = 32
 _CACHED_BYTES = 32_000_000
 # A passage that many notes share is boilerplate, and a few of them stand for all.
 _NOTES_PER_VECTOR = 4
-_BESIDE = ThreadPoolExecutor(thread_name_prefix="query")
+_NEAREST_PASSAGES = 48
+_QUERY_THREADS = ThreadPoolExecutor(thread_name_prefix="query")
+
+
+class NoteVectors(VectorTable[int]):
+    """Each note's mean vector.
+
+    Chroma's graph loses a lone note among thousands of look-alikes, such as daily notes or
+    tickets. An exact scan of these cannot.
+    """
+
+    def propose(self, request: CandidateRequest) -> list[int]:
+        if request.vector is None:
+            return []
+        return self.nearest(request.vector, request.selection.admits, request.limit)
 
 
 class VectorStores:
@@ -42,11 +57,9 @@ class VectorStores:
         self.embedder = embedder
         self.calibration = calibrate(embedder)
         self.thesaurus = Thesaurus(embedder, self.calibration.words)
-        # Chroma's graph loses a lone note among thousands of look-alikes, such as daily notes or
-        # tickets. An exact scan of each note's mean vector cannot.
-        self.whole_notes: VectorTable[int] = VectorTable()
+        self.whole_notes = NoteVectors()
         # For the parts of a query that can run side by side.
-        self.beside = _BESIDE
+        self.query_threads = _QUERY_THREADS
         # A prompt is searched twice in a row: for rules, and for notes.
         self.embed_query = lru_cache(1)(lambda text: embed_queries(embedder, [text]))
         self._used: set[int] = set()
@@ -65,8 +78,6 @@ class VectorStores:
         cls, folder: Path, embedder: Embedder, catalog: Catalog, server: Chroma
     ) -> Iterator["VectorStores"]:
         if server.url:
-            from hive_brain.semantic.chroma import chroma_on_server
-
             opening = chroma_on_server(folder / "chroma", server)
         else:
             opening = embedded_chroma(folder / "chroma")
@@ -111,13 +122,15 @@ class VectorStores:
             else:
                 self.whole_notes.remove(note_id)
 
-    def nearest_notes(self, query: Vectors, limit: int, *, is_memory: bool) -> list[int]:
-        """The notes of the `limit` nearest passages, nearest first."""
+    def propose(self, request: CandidateRequest) -> list[int]:
+        """The notes of the passages that Chroma finds nearest."""
+        is_memory = request.memories_only
         with self._searching:
-            if self._is_closed:
+            if self._is_closed or request.vector is None:
                 return []
-            keys = self._chroma.nearest(query, limit, is_memory=is_memory)
-        return self._catalog.notes_with_vectors(keys, is_memory=is_memory, most=_NOTES_PER_VECTOR)
+            keys = self._chroma.nearest(request.vector, _NEAREST_PASSAGES, is_memory=is_memory)
+        notes = self._catalog.notes_with_vectors(keys, is_memory=is_memory, most=_NOTES_PER_VECTOR)
+        return list(filter(request.selection.admits, dict.fromkeys(notes)))[: request.limit]
 
     def matrices(self, notes: list[Stored], width: int) -> list[Vectors]:
         """For each note, a row for each passage. A passage with no vector yet has zeros."""
