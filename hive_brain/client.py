@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 
 
 def call(dirs: VaultDirs, route: Route, fields: dict[str, Any], *, use_api: bool = True) -> Any:
-    """The operation's reply, as plain JSON values. Fields that are None are left out."""
+    """Run an operation and return its reply, as plain JSON values.
+
+    Fields that are None are left out. Without `use_api`, a running daemon is not asked.
+    """
     fields = {name: value for name, value in fields.items() if value is not None}
     daemon = find_daemon(dirs) if use_api else None
     if daemon and (route.method == "GET" or daemon.is_healthy()):

@@ -28,14 +28,14 @@ def create_file(file: Path, data: bytes, *, mode: int = 0o666) -> None:
 
 
 def replace_file(file: Path, data: bytes) -> None:
-    """For a file that is no note. Whole or not at all, keeping its mode."""
+    """Replace a file that is no note, whole or not at all, keeping its mode."""
     with temporary_beside(file, data, 0o600) as temporary:
         shutil.copymode(file, temporary)
         os.replace(temporary, file)
 
 
 def write_file(file: Path, data: bytes) -> None:
-    """For a private file of our own, which may be new. Whole or not at all."""
+    """Create or replace a private file of our own, whole or not at all."""
     file.parent.mkdir(parents=True, exist_ok=True)
     with temporary_beside(file, data, 0o600) as temporary:
         os.replace(temporary, file)
@@ -58,13 +58,14 @@ def temporary_beside(file: Path, data: bytes, mode: int = 0o666) -> Iterator[Pat
 
 
 def remove_temporaries(folder: Path) -> None:
-    """Those that a killed process left."""
+    """Delete the temporary files that a killed process left in a folder."""
     with suppress(OSError):
         for temporary in folder.glob(_TEMPORARY.format("*")):
             temporary.unlink()
 
 
 def sync_folder(folder: Path) -> None:
+    """Flush a folder's entries to the disk, so that a new or renamed file survives a crash."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(descriptor)

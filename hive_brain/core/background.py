@@ -1,4 +1,4 @@
-"""Work that need not delay a reply: a worker for it, and letting it stand aside for queries."""
+"""Work that need not delay a reply: a worker for it, and pausing it while queries run."""
 
 import logging
 import os
@@ -11,19 +11,22 @@ from contextlib import contextmanager, suppress
 Job = Callable[[], object]
 
 _MOST_WAITING = 200
-
-log = logging.getLogger(__name__)
-
 # Under a constant stream of queries, background work still takes a step this often.
 _LONGEST_PAUSE_SECONDS = 0.05
 
+log = logging.getLogger(__name__)
+
+# The queries that are running. They share the process's CPU, so this is the process's too.
 _changed = threading.Condition()
 _running: set[object] = set()
 
 
 @contextmanager
 def background_worker() -> Iterator[Callable[[Job], object]]:
-    """Jobs run one at a time, in order. Those handed in are finished before it stops."""
+    """Start a worker thread, and yield the function that hands it a job.
+
+    Jobs run one at a time, in order. Those handed in are finished before it stops.
+    """
     room = threading.Semaphore(_MOST_WAITING)
 
     def hand_in(job: Job) -> None:
@@ -35,6 +38,7 @@ def background_worker() -> Iterator[Callable[[Job], object]]:
 
 
 def run_and_log_failure(job: Job) -> None:
+    """Run a job, and log any exception in place of raising it."""
     try:
         job()
     except Exception:
@@ -43,6 +47,7 @@ def run_and_log_failure(job: Job) -> None:
 
 @contextmanager
 def foreground() -> Iterator[None]:
+    """Mark a query as running within the block, so that background work waits for it."""
     _running.add(query := object())
     try:
         yield
@@ -53,12 +58,13 @@ def foreground() -> Iterator[None]:
 
 
 def yield_to_queries() -> None:
-    """Called by background work between its steps."""
+    """Wait briefly while a query runs. Background work calls this between its steps."""
     with _changed:
         _changed.wait_for(lambda: not _running, _LONGEST_PAUSE_SECONDS)
 
 
 def lower_thread_priority() -> None:
+    """Give the calling thread the lowest CPU priority."""
     if sys.platform == "linux":  # Elsewhere a priority belongs to the whole process.
         with suppress(OSError):
             os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 19)

@@ -34,14 +34,9 @@ MAX_BODY_BYTES = 4_000_000
 
 # After this much silence the daemon must prove that it is busy rather than hung.
 _PATIENCE_SECONDS = 1.0
-_ERRORS = {error.http_status: error for error in (UsageError, NotFoundError)}
 _STOP_SECONDS = 20
 _POLL_SECONDS = 0.02
-
-
-def refuse_large_body(body: bytes | bytearray) -> None:
-    if len(body) > MAX_BODY_BYTES:
-        raise UsageError(f"the request's body is over {MAX_BODY_BYTES:,} bytes; send less")
+_ERRORS = {error.http_status: error for error in (UsageError, NotFoundError)}
 
 
 class Daemon:
@@ -54,13 +49,17 @@ class Daemon:
         self._token = token
 
     def is_healthy(self) -> bool:
+        """Whether it answers a health check in time."""
         try:
             return self._exchange("GET", "/health", b"", patient=False)[0] == 200
         except OSError:
             return False
 
     def request(self, route: Route, fields: dict[str, Any]) -> Any:
-        """The reply. Raises OSError when none comes, and HiveError when the daemon refuses."""
+        """Send a request and return the reply.
+
+        Raises OSError when none comes, and HiveError when the daemon refuses.
+        """
         if route.method == "GET":
             from urllib.parse import urlencode  # Hooks only post, and are spared its import.
 
@@ -79,6 +78,7 @@ class Daemon:
     def _exchange(
         self, method: str, target: str, body: bytes, *, patient: bool = True
     ) -> tuple[int, bytes]:
+        """One HTTP request: its reply's status and body. `patient` waits for a busy daemon."""
         refuse_large_body(body)  # The daemon would hang up before it was all sent.
         head = (
             f"{method} {target} HTTP/1.0\r\nHost: {HOST}:{self._port}\r\n"
@@ -105,7 +105,10 @@ class Daemon:
 
 
 def find_daemon(dirs: VaultDirs) -> Daemon | None:
-    """The vault's daemon. The lock is checked first: a dead daemon's port may be anyone's."""
+    """The vault's running daemon, or None.
+
+    The lock is checked first: a dead daemon's port may be anyone's.
+    """
     if not Lock(dirs.file(DAEMON_LOCK)).is_held_elsewhere():
         return None
     try:
@@ -116,7 +119,7 @@ def find_daemon(dirs: VaultDirs) -> Daemon | None:
 
 
 def end_daemon(dirs: VaultDirs) -> bool:
-    """By force if it hangs. False if none was running."""
+    """Stop the vault's daemon, by force if it hangs. False if none was running."""
     lock = Lock(dirs.file(DAEMON_LOCK))
     # One that is starting or stopping holds the lock but has no address.
     wait_for(lambda: find_daemon(dirs) or not lock.is_held_elsewhere(), _STOP_SECONDS)
@@ -132,8 +135,14 @@ def end_daemon(dirs: VaultDirs) -> bool:
     return daemon is not None
 
 
+def refuse_large_body(body: bytes | bytearray) -> None:
+    """Raise UsageError for a request's body that is larger than the daemon takes."""
+    if len(body) > MAX_BODY_BYTES:
+        raise UsageError(f"the request's body is over {MAX_BODY_BYTES:,} bytes; send less")
+
+
 def wait_for(condition: Callable[[], T], seconds: float) -> T:
-    """Its first true value, or its last."""
+    """Poll a condition for up to `seconds`, and return its first true value or else its last."""
     deadline = time.monotonic() + seconds
     while not (value := condition()) and time.monotonic() < deadline:
         time.sleep(_POLL_SECONDS)

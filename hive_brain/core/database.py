@@ -14,11 +14,18 @@ AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 class NewerFormatError(HiveError, sqlite3.DatabaseError):
-    """To a store that can be rebuilt, this is damage like any other."""
+    """A newer hive-brain wrote the database.
+
+    To a store that can be rebuilt, this is damage like any other.
+    """
 
 
 class Database:
-    """Reads use their own connection, so they never wait for a transaction."""
+    """An open SQLite file, migrated to its newest format.
+
+    Reads use their own connection, so they never wait for a transaction. If it is `durable`, each
+    commit waits for the disk.
+    """
 
     def __init__(self, path: str, migrations: Sequence[str], *, durable: bool = False) -> None:
         self._writing = threading.Lock()
@@ -33,10 +40,12 @@ class Database:
             self._migrate(path, migrations)
 
     def rows(self, sql: str, *parameters: object) -> list[Any]:
+        """All the rows of a query."""
         with self._reading:
             return self._reader.execute(sql, parameters).fetchall()
 
     def column(self, sql: str, *parameters: object) -> list[Any]:
+        """The first column of every row of a query."""
         return [row[0] for row in self.rows(sql, *parameters)]
 
     def value(self, sql: str, *parameters: object) -> Any:
@@ -44,16 +53,18 @@ class Database:
         return next(iter(self.column(sql, *parameters)), None)
 
     def version(self) -> int:
-        """Changes with every commit, by any process."""
+        """A number that changes with every commit, by any process."""
         return int(self.value("PRAGMA data_version"))
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
+        """A connection to write with. It commits at the end of the block, or rolls back."""
         with self._writing, self._writer:
             self._writer.execute("BEGIN IMMEDIATE")
             yield self._writer
 
     def execute(self, sql: str, *parameters: object) -> None:
+        """Run one statement in a transaction of its own."""
         with self.transaction() as connection:
             connection.execute(sql, parameters)
 
@@ -90,6 +101,7 @@ def read_only_rows(path: str, sql: str) -> list[Any]:
 
 
 def refuse_newer(path: str, version: int, migrations: Sequence[str]) -> None:
+    """Raise NewerFormatError if the file's version is past the last of these migrations."""
     if version > len(migrations):
         raise NewerFormatError(
             f"{path} is in format {version}, and this hive-brain knows format {len(migrations)}: "

@@ -49,7 +49,7 @@ class Date(Struct, frozen=True, array_like=True):
 
     @classmethod
     def parse(cls, text: str) -> "Date":
-        """Raises ValueError, naming the cause, for an impossible or ambiguous date."""
+        """Read a date as it was typed. Raises ValueError for an impossible or ambiguous one."""
         moment = _parse(text)
         if moment.tzinfo:
             return cls(moment.timestamp())
@@ -70,6 +70,7 @@ class Date(Struct, frozen=True, array_like=True):
         return _on_this_clock(self.seconds + _SECONDS["d"]) - 0.001 if is_day else self.start
 
     def isoformat(self) -> str:
+        """Its first moment in ISO 8601: in UTC for an instant, else in the machine's zone."""
         moment = datetime.fromtimestamp(self.start, UTC)
         is_local = self.precision != "instant"
         return (moment.astimezone() if is_local else moment).isoformat(timespec="seconds")
@@ -83,15 +84,13 @@ def seconds_in_period(precision: Precision, start: float, end: float) -> tuple[f
     return first - (_SECONDS["d"] - 0.001) * (precision == "day"), last
 
 
-def _on_this_clock(seconds: float) -> float:
-    return datetime.fromtimestamp(seconds, UTC).replace(tzinfo=None).timestamp()
-
-
 def now() -> datetime:
+    """The present moment, in the machine's zone."""
     return datetime.now().astimezone()
 
 
 def local_day(timestamp: float) -> str:
+    """The day of a timestamp in the machine's zone, as YYYY-MM-DD."""
     return datetime.fromtimestamp(timestamp).astimezone().date().isoformat()
 
 
@@ -102,26 +101,15 @@ def midnight(year: int, month: int = 1, day: int = 1) -> datetime:
 
 
 def parse_duration(text: str) -> timedelta:
+    """Read a duration such as `15m` or `2d`. Raises ValueError for anything else."""
     if not (match := _DURATION.fullmatch(text.strip())):
         raise ValueError(f"{text!r} is not a duration such as 30s, 15m, 2h or 1d")
     return timedelta(seconds=min(float(match[1]) * _SECONDS[match[2].lower()], 1e10))
 
 
 def parse_date(text: str) -> datetime:
-    """A moment. Raises ValueError, naming the cause, for an impossible or ambiguous date."""
+    """Read a date as a moment. Raises ValueError for an impossible or ambiguous one."""
     return _parse(text).astimezone()
-
-
-def _parse(text: str) -> datetime:
-    """As it was written: with no zone if it names none."""
-    text = text.strip().removeprefix("[[").removesuffix("]]")
-    try:
-        moment = datetime.fromisoformat(_ZONE_OF_A_DAY.sub("", text))
-    except (ValueError, OverflowError):
-        moment = _parse_spelled(text)
-    if not 100 < moment.year < 9999:  # Some tools write year 1 or 9999 for "none".
-        raise ValueError(f"{text[:40]!r} is out of range; write a real date or leave it empty")
-    return moment
 
 
 def parse_period(text: str) -> tuple[datetime, datetime]:
@@ -146,7 +134,7 @@ def parse_period(text: str) -> tuple[datetime, datetime]:
 
 
 def read_period(name: str, text: str) -> tuple[float, float]:
-    """For the field `name` of a request, as timestamps."""
+    """`parse_period` as timestamps, for the field `name` of a request. Raises UsageError."""
     try:
         start, end = parse_period(text)
     except (ValueError, OverflowError) as error:
@@ -154,7 +142,25 @@ def read_period(name: str, text: str) -> tuple[float, float]:
     return start.timestamp(), end.timestamp()
 
 
+def _on_this_clock(seconds: float) -> float:
+    """The timestamp at which this machine's clock reads `seconds`."""
+    return datetime.fromtimestamp(seconds, UTC).replace(tzinfo=None).timestamp()
+
+
+def _parse(text: str) -> datetime:
+    """Read a date as it was written: with no zone if it names none."""
+    text = text.strip().removeprefix("[[").removesuffix("]]")
+    try:
+        moment = datetime.fromisoformat(_ZONE_OF_A_DAY.sub("", text))
+    except (ValueError, OverflowError):
+        moment = _parse_spelled(text)
+    if not 100 < moment.year < 9999:  # Some tools write year 1 or 9999 for "none".
+        raise ValueError(f"{text[:40]!r} is out of range; write a real date or leave it empty")
+    return moment
+
+
 def _parse_spelled(text: str) -> datetime:
+    """Read a date that is not in ISO form, such as `3 March 2026`."""
     from dateutil import parser
 
     if _YEAR_FIRST.match(text):

@@ -4,7 +4,7 @@ import os
 import sys
 from hashlib import blake2b
 
-# In a state folder: which folder its vault is. See `moving.evidence.Location`.
+# In a state folder: which folder its vault is. See `location.state_folder.Location`.
 LOCATION_FILE = "location.json"
 # In the home folder: for each path that a vault has left, where it went.
 FORWARDS = "moved"
@@ -37,19 +37,23 @@ class VaultDirs:
 
     @property
     def forward_file(self) -> str:
+        """The file that says where the vault went, if it has left this path."""
         return os.path.join(self.home, FORWARDS, os.path.basename(self.state))
 
     def make_default(self) -> None:
+        """Make this the vault that commands use when none is named."""
         os.makedirs(self.home, exist_ok=True)
         with open(os.path.join(self.home, _DEFAULT_VAULT), "wb") as file:
             file.write(os.fsencode(self.vault))
 
 
 def default_vault() -> str | None:
+    """The path of the vault that commands use when none is named, if one was set."""
     return read_path(os.path.join(home(), _DEFAULT_VAULT))
 
 
 def read_path(file: str) -> str | None:
+    """The path that a file holds, or None if there is no such file."""
     try:
         with open(file, "rb") as handle:
             return os.fsdecode(handle.read())
@@ -58,7 +62,10 @@ def read_path(file: str) -> str | None:
 
 
 def holds_files(folder: str) -> bool:
-    """Obsidian and sync tools make a folder that has gone anew, with only hidden files in it."""
+    """Whether a folder has anything in it that is not hidden.
+
+    Obsidian and sync tools make a folder that has gone anew, with only hidden files in it.
+    """
     try:
         return any(name[0] != "." for name in os.listdir(folder))
     except OSError as error:

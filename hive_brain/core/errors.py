@@ -1,4 +1,4 @@
-"""The errors that reach users. Each message is one line naming the cause and the mend."""
+"""The errors that reach users. Each message is one line naming the cause and the fix."""
 
 
 class HiveError(Exception):

@@ -23,12 +23,15 @@ class Event(Struct, frozen=True):
 
 
 class Feed:
+    """The latest events of this process, safe to share between threads."""
+
     def __init__(self) -> None:
         self._events: deque[Event] = deque(maxlen=EVENTS_KEPT)
         self._last_id = 0
         self._lock = threading.Lock()
 
     def publish(self, kind: EventKind, text: str, lesson: str | None = None) -> None:
+        """Add an event. The oldest is dropped when the feed is full."""
         with self._lock:
             now = time.time()
             # Microseconds, so that ids go on rising after a restart with nothing stored.
@@ -40,5 +43,6 @@ class Feed:
             self._events.clear()
 
     def after(self, event_id: int) -> list[Event]:
+        """The events that came after this one, oldest first."""
         with self._lock:
             return [event for event in self._events if event.id > event_id]

@@ -6,7 +6,10 @@ import os
 def git(
     folder: str, *arguments: str, given: str = "", seconds: float = 60, check: bool = True
 ) -> str:
-    """What it prints. Raises OSError when git is missing or hangs, and with `check` if it fails."""
+    """Run git in a folder, with `given` as its input, and return what it prints.
+
+    Raises OSError when git is missing or hangs, and with `check` if it fails.
+    """
     import subprocess
 
     # We may have been started from a git hook, whose variables name another repository.

@@ -15,6 +15,7 @@ class Lock:
         self._descriptor: int | None = None
 
     def acquire(self, timeout: float = 0) -> bool:
+        """Take the lock, waiting up to `timeout` seconds. False if another holder has it."""
         deadline = time.monotonic() + timeout
         while not self._try(fcntl.LOCK_EX | fcntl.LOCK_NB):
             if time.monotonic() >= deadline:
@@ -28,6 +29,7 @@ class Lock:
             self._descriptor = None
 
     def is_held_elsewhere(self) -> bool:
+        """Whether someone holds the lock. Not to be asked of an instance that holds it."""
         if not os.path.exists(self._path):
             return False
         # Shared, so that two processes that only look do not take each other for a holder.

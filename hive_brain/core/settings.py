@@ -17,6 +17,8 @@ _Path = Annotated[str, Meta(pattern=r"^[/~]")]
 
 
 class ModelTraits(Struct, frozen=True, forbid_unknown_fields=True):
+    """What one of a provider's models costs and can take."""
+
     price: Price | None = None
     # Models that do not take a reasoning level refuse a request that has one.
     takes_reasoning: bool = False
@@ -24,6 +26,8 @@ class ModelTraits(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Provider(Struct, frozen=True, forbid_unknown_fields=True):
+    """A service that runs language models."""
+
     url: Annotated[str, Meta(pattern=r"^https?://[^/@\s]+(/\S*)?$")]
     model: str
     # What an agent escalates to.
@@ -37,6 +41,8 @@ class Provider(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Budget(Struct, frozen=True, forbid_unknown_fields=True):
+    """The most that our own calls to language models may cost."""
+
     per_run: Dollars = 1
     per_day: Dollars = 5
 
@@ -54,6 +60,8 @@ class ToolHook(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Sources(Struct, frozen=True, forbid_unknown_fields=True):
+    """Where `assimilate` looks for code and documents to reuse."""
+
     # Files and folders that are searched first.
     pinned: tuple[_Path, ...] = ()
     # Folders that hold projects.
@@ -67,6 +75,8 @@ class Sources(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Embeddings(Struct, frozen=True, forbid_unknown_fields=True):
+    """The model that turns text into vectors, for search by meaning."""
+
     enabled: bool = True
     # A hub name, a folder, or an endpoint's name for it. Empty: by the vault's language.
     model: str = ""
@@ -82,17 +92,23 @@ class Embeddings(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Chroma(Struct, frozen=True, forbid_unknown_fields=True):
+    """Where the vectors are kept."""
+
     # None: in the daemon's own process.
     url: Address | None = None
     token_env: str | None = None
 
 
 class Watch(Struct, frozen=True, forbid_unknown_fields=True):
+    """How the daemon notices changes in the vault."""
+
     events: bool = True
     scan_seconds: Annotated[float, Meta(ge=0.1, le=86_400)] = 60
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    """All of `config.toml`."""
+
     port: Annotated[int, Meta(ge=0, le=65_535)] = 7717
     exclude: tuple[str, ...] = ()
     # The named teams whose lessons this machine's agents get.
@@ -108,6 +124,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def load_settings(home: str) -> Settings:
+    """Read `config.toml` in the home folder. Raises HiveError for a bad setting."""
     path = os.path.join(home, "config.toml")
     try:
         with open(path, encoding="utf-8-sig") as file:

@@ -185,6 +185,7 @@ _CONVERSATIONS = """
 
 
 def open_state(dirs: VaultDirs) -> Database:
+    """Open the vault's state database, creating or migrating it if need be."""
     path = dirs.file(STATE_FILE)
     # SQLite does not wait its turn when two processes switch a new file to WAL at once.
     with Lock(dirs.file("state.lock")):
@@ -201,7 +202,9 @@ def read_machine_id(state: Database) -> str:
 
 
 def open_conversations(dirs: VaultDirs) -> Database:
-    """What hooks have told each conversation lately. Its commits do not wait for the disk, as
-    losing it costs only a repeat."""
+    """Open the database of what hooks have told each conversation lately.
+
+    Its commits do not wait for the disk, as losing it costs only a repeat.
+    """
     with Lock(dirs.file("conversations.lock")):
         return Database(dirs.file("conversations.db"), [_CONVERSATIONS])

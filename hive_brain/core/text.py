@@ -6,29 +6,32 @@ _REORDERING = dict.fromkeys((*range(0x202A, 0x202F), *range(0x2066, 0x206A)), "\
 
 
 def counted(number: int, singular: str, plural: str | None = None) -> str:
+    """A number with its noun: `1 note`, `2,000 notes`."""
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
 
 
 def dollars(amount: float) -> str:
+    """An amount as `$1.50`, with four decimals if it is under a cent."""
     return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
 
 
 def shortened(text: str, limit: int) -> str:
+    """The text, cut to `limit` characters and an ellipsis if it is longer."""
     return text if len(text) <= limit else f"{text[:limit]}{LEFT_OUT}"
 
 
 def hanging_indent(text: str, margin: str = "  ") -> str:
-    """For an item of a list. Its lines stay lines, as two commands must, and start no item."""
+    """Indent all lines but the first, so that a list's item keeps its lines and starts no other."""
     return f"\n{margin}".join(text.splitlines())
 
 
 def without_bidi_marks(text: str) -> str:
-    """For what a person approves: without the marks that would show it in another order."""
+    """Replace the marks that would show a text in another order, before a person approves it."""
     return text.translate(_REORDERING)
 
 
 def split_at_spans(text: str, spans: list[tuple[int, int]]) -> list[tuple[str, bool]]:
-    """Stretches of the text, and whether each is one of the spans."""
+    """Cut a text at the edges of the spans: each part, and whether it is one of them."""
     found, position = [], 0
     for start, end in spans:
         found += [(text[position:start], False), (text[start:end], True)]

@@ -19,11 +19,15 @@ REPEAT_SECONDS = 10
 
 
 def fingerprint(*parts: object) -> str:
+    """A hash of these values, to be stored in their place."""
     return digest_of(ascii(parts).encode())
 
 
 class Conversation:
-    """Only fingerprints are stored, never a prompt or a line of code."""
+    """The record of what one conversation has been told.
+
+    Only fingerprints are stored, never a prompt or a line of code.
+    """
 
     def __init__(self, hive: Hive, id: str) -> None:
         self.id = id
@@ -32,7 +36,10 @@ class Conversation:
     def take_new(
         self, items: Iterable[T], key: Callable[[T], object], *, within: float = math.inf
     ) -> list[T]:
-        """The items not taken in the last `within` seconds. Of two callers, only one gets each."""
+        """Mark items as told, and return those that were not told in the last `within` seconds.
+
+        Of two callers, only one gets each.
+        """
         if not (keyed := {fingerprint(key(item)): item for item in items}):
             return []
         claim = "INSERT INTO told VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET at = ?3 WHERE at < ?"
@@ -46,18 +53,23 @@ class Conversation:
             ]
 
     def is_new(self, *key: object, within: float = math.inf) -> bool:
+        """Mark one key as told, and return whether it was new."""
         return bool(self.take_new([key], lambda same: same, within=within))
 
     def has_had_all(self, items: Iterable[T], key: Callable[[T], object]) -> bool:
+        """Whether every item has been told. Marks nothing."""
         told = set(self._db.column("SELECT item FROM told WHERE conversation = ?", self.id))
         return all(fingerprint(key(item)) in told for item in items)
 
     def forget_all_but(self, *key: object) -> None:
+        """Clear the record of what was told, but for one key."""
         sql = "DELETE FROM told WHERE conversation = ? AND item != ?"
         self._db.execute(sql, self.id, fingerprint(key))
 
 
 class HookCall:
+    """One firing of a hook: its event, its conversation, and the jobs to run after the reply."""
+
     def __init__(self, hive: Hive, event: HookEvent) -> None:
         self.hive = hive
         self.event = event
@@ -71,11 +83,15 @@ class HookCall:
         self.later_jobs.append(partial(job, self.hive, *arguments, **named))
 
     def is_first_firing(self) -> bool:
-        """Twins may differ in the agent's name."""
+        """Whether this event is new, rather than a repeat from a hook that is registered twice.
+
+        The agent's name is not compared, since the two may differ in it.
+        """
         event = self.event
         key = (event.event, event.prompt, event.edits, event.transcript)
         return self.conversation.is_new(*key, within=REPEAT_SECONDS)
 
 
 def paragraphs(*texts: str) -> str:
+    """Join the texts that are not empty, with a blank line between them."""
     return "\n\n".join(filter(None, texts))

@@ -74,6 +74,7 @@ def record(hive: Hive, request: Delivery) -> Recorded:
 
 
 def recap(hive: Hive) -> Recap:
+    """Sum up what was delivered in the last `DAYS` days, and estimate the tokens saved."""
     [totals] = hive.state.rows(
         """SELECT count(DISTINCT conversation), total(searches), total(tokens), total(pack_tokens),
         total(note_tokens) FROM deliveries WHERE latest >= ?""",
@@ -96,7 +97,10 @@ def _since(now: float) -> float:
 
 
 def _conversation_for_mcp(hive: Hive, delivery: Delivery, now: float) -> str:
-    """MCP names no conversation. One that hooks are serving in that folder is not a second."""
+    """The conversation to count a delivery by MCP under, which itself names none.
+
+    If hooks are serving one in that folder, it is that one.
+    """
     sql = "SELECT conversation FROM deliveries WHERE hooked_in = ? AND latest > ? ORDER BY -latest"
     found = hive.state.value(sql, delivery.cwd, now - _SAME_CONVERSATION_SECONDS)
     return found or delivery.conversation

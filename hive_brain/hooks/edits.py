@@ -25,8 +25,17 @@ _REMIND_SECONDS = 1800
 _MOST_LESSONS = _MOST_LINES = 10
 
 
+class FileVersions(NamedTuple):
+    """One file before and after. If the edits do not fit the disk, only their own text."""
+
+    path: str
+    before: str
+    after: str
+    is_whole: bool
+
+
 class _EditedFile:
-    """One file of a tool call."""
+    """One file of a tool call, with the rules for it and the violations of them."""
 
     def __init__(self, call: HookCall, book: Book, edits: tuple[Edit, ...]) -> None:
         self.edits = edits
@@ -40,6 +49,7 @@ class _EditedFile:
         self._fingerprint = fingerprint(edits)
 
     def violation_key(self, violation: Violation) -> object:
+        """What identifies a violation in the record of what was told."""
         return self._fingerprint, violation.lesson, violation.line
 
     def describe(self, violation: Violation) -> str:
@@ -54,6 +64,7 @@ class _EditedFile:
 
 
 def on_edit(call: HookCall) -> HookReply:
+    """Deny an edit that breaks a locked rule; else tell of violations, other editors and rules."""
     event = call.event
     if not event.edits:
         return HookReply()
@@ -77,11 +88,53 @@ def on_edit(call: HookCall) -> HookReply:
 
 
 def lesson_key(lesson: Lesson) -> object:
+    """What identifies a lesson in the record of what was told. A new decision makes it new."""
     return lesson.id, lesson.decided
 
 
+def file_versions(edits: Sequence[Edit], *, is_made: bool) -> FileVersions:
+    """The file's text before and after these edits. `is_made` says that the disk has them.
+
+    It is the whole text, since a pattern may match across the edge of what is replaced.
+    """
+    path = edits[0].path
+    disk = _with_lf(text_at(os.path.realpath(path)) or "")
+    pairs = [(_with_lf(edit.old), _with_lf(edit.new)) for edit in edits]
+    text = disk
+    for old, new in reversed(pairs) if is_made else pairs:
+        present, wanted = (new, old) if is_made else (old, new)
+        if not old and len(edits) == 1:
+            return (
+                FileVersions(path, "", new or disk, True)
+                if is_made
+                else FileVersions(path, disk, new, True)
+            )
+        if not present or present not in text:
+            olds, news = zip(*pairs, strict=True)
+            return FileVersions(path, "\n".join(olds), "\n".join(news), False)
+        text = text.replace(present, wanted, 1)
+    return FileVersions(path, text, disk, True) if is_made else FileVersions(path, disk, text, True)
+
+
+def split_violations(
+    lessons: list[Lesson], cwd: str, change: FileVersions
+) -> tuple[list[Violation], list[Violation]]:
+    """The violations that a change introduces, and those that the file had before."""
+    if not (found := violations(lessons, cwd, change.path, change.after)):
+        return [], []
+    broken = {violation.lesson for violation in found}
+    earlier = violations([it for it in lessons if it.id in broken], cwd, change.path, change.before)
+    had = Counter((violation.lesson, violation.found) for violation in earlier)
+    introduced: list[Violation] = []
+    kept: list[Violation] = []
+    for violation in found:
+        had[key := (violation.lesson, violation.found)] -= 1
+        (kept if had[key] >= 0 else introduced).append(violation)
+    return introduced, kept
+
+
 def _denial(call: HookCall, files: list[_EditedFile]) -> str:
-    """Given every time, or a retry would get through."""
+    """Why the edit is denied, or nothing. It is given every time, or a retry would get through."""
     broken = [(file, it) for file in files for it in file.introduced if it.is_locked]
     if broken and call.is_first_firing():
         call.afterwards(record_blocked, [it for _, it in broken], call.event.agent)
@@ -104,6 +157,7 @@ def _record_edits(call: HookCall, files: list[_EditedFile]) -> None:
 
 
 def _violations(call: HookCall, files: list[_EditedFile]) -> str:
+    """Tell of the rules that the edit newly breaks."""
     lines = [
         file.describe(violation)
         for file in files
@@ -115,6 +169,7 @@ def _violations(call: HookCall, files: list[_EditedFile]) -> str:
 
 
 def _collisions(call: HookCall, files: list[_EditedFile]) -> str:
+    """Warn of other agents that have lately edited these files."""
     lines = []
     for file in files:
         name = file.shared_name
@@ -131,6 +186,7 @@ def _collisions(call: HookCall, files: list[_EditedFile]) -> str:
 
 
 def _reminder(call: HookCall, files: list[_EditedFile]) -> str:
+    """Repeat the locked rules, and the lessons that name these files."""
     lessons: list[Lesson] = []
     for file in files:
         lessons += [lesson for lesson in file.lessons if lesson.status == "locked"]
@@ -163,53 +219,6 @@ def _listed(heading: str, lines: list[str]) -> str:
 def _ago(at: float) -> str:
     minutes = round((time.time() - at) / 60)
     return f"{minutes} minutes ago" if minutes > 1 else "a moment ago"
-
-
-class FileVersions(NamedTuple):
-    """One file before and after. If the edits do not fit the disk, only their own text."""
-
-    path: str
-    before: str
-    after: str
-    is_whole: bool
-
-
-def file_versions(edits: Sequence[Edit], *, is_made: bool) -> FileVersions:
-    """In context, since a pattern may match across the edge of what is replaced."""
-    path = edits[0].path
-    disk = _with_lf(text_at(os.path.realpath(path)) or "")
-    pairs = [(_with_lf(edit.old), _with_lf(edit.new)) for edit in edits]
-    text = disk
-    for old, new in reversed(pairs) if is_made else pairs:
-        present, wanted = (new, old) if is_made else (old, new)
-        if not old and len(edits) == 1:
-            return (
-                FileVersions(path, "", new or disk, True)
-                if is_made
-                else FileVersions(path, disk, new, True)
-            )
-        if not present or present not in text:
-            olds, news = zip(*pairs, strict=True)
-            return FileVersions(path, "\n".join(olds), "\n".join(news), False)
-        text = text.replace(present, wanted, 1)
-    return FileVersions(path, text, disk, True) if is_made else FileVersions(path, disk, text, True)
-
-
-def split_violations(
-    lessons: list[Lesson], cwd: str, change: FileVersions
-) -> tuple[list[Violation], list[Violation]]:
-    """Those that are introduced, and those that are kept."""
-    if not (found := violations(lessons, cwd, change.path, change.after)):
-        return [], []
-    broken = {violation.lesson for violation in found}
-    earlier = violations([it for it in lessons if it.id in broken], cwd, change.path, change.before)
-    had = Counter((violation.lesson, violation.found) for violation in earlier)
-    introduced: list[Violation] = []
-    kept: list[Violation] = []
-    for violation in found:
-        had[key := (violation.lesson, violation.found)] -= 1
-        (kept if had[key] >= 0 else introduced).append(violation)
-    return introduced, kept
 
 
 def _with_lf(text: str) -> str:

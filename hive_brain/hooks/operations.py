@@ -47,6 +47,7 @@ def on_event(hive: Hive, request: HookEvent) -> HookReply:
 
 
 def _on_start(call: HookCall) -> HookReply:
+    """Give the agent the pack of rules, and the person any warnings and the recap."""
     event, conversation = call.event, call.conversation
     start = (event.event, event.source, event.takes_context)
     if not conversation.is_new(*start, within=REPEAT_SECONDS):
@@ -66,6 +67,7 @@ def _on_start(call: HookCall) -> HookReply:
 
 
 def _on_prompt(call: HookCall) -> HookReply:
+    """Give the agent the rules and notes that the prompt calls for, and learn from it later."""
     hive, event = call.hive, call.event
     if call.is_first_firing():
         call.afterwards(_learn_from, event)
@@ -94,6 +96,7 @@ def _vault_notices(call: HookCall) -> list[str]:
 
 
 def _on_end(call: HookCall) -> HookReply:
+    """Have the conversation's fixes and transcript read, once the reply is made."""
     event = call.event
     if call.is_first_firing():
         call.afterwards(look_for_fixes, event.cwd)
@@ -111,17 +114,21 @@ _HANDLERS: dict[HookEventName, Callable[[HookCall], HookReply]] = {
 
 
 def _part_to_search(prompt: str) -> str:
-    """Embedding takes time by the token, and code has many more of those than prose."""
+    """Shorten a prompt for the search.
+
+    Embedding takes time by the token, and code has many more of those than prose.
+    """
     text = _ends_of(prompt, _SEARCHED_CHARACTERS)
     return _ends_of(text, len(text) * _SEARCHED_PIECES // max(count_pieces(text), 1))
 
 
 def _ends_of(text: str, size: int) -> str:
-    """The middle of a long prompt is mostly pasted; what is asked comes before it or after."""
+    """The start and end of a long text. The middle of a prompt is mostly pasted."""
     return text if len(text) <= size else f"{text[: size // 2]}\n{text[-size // 2 :]}"
 
 
 def _learn_from(hive: Hive, event: HookEvent) -> None:
+    """Look for a correction in the prompt."""
     # Masked before it is cut, since part of a key does not look like one.
     text = _ends_of(without_secrets(hive.settings, event.prompt), MAX_QUERY_CHARACTERS)
     remarks = Remarks(

@@ -33,6 +33,8 @@ _NOT_IN_A_NAME = re.compile(r"[^\w.@-]+")
 
 
 class Touch(Struct, frozen=True):
+    """A conversation's latest edit of a file."""
+
     # Empty for a file outside any repository, which is known only to this machine.
     project: str
     path: str
@@ -43,7 +45,7 @@ class Touch(Struct, frozen=True):
     person: str = ""
 
     def who(self) -> str:
-        """Anyone who can write to the vault chooses these names, so they are kept to one word."""
+        """The editor's name for a warning, cut to one word: anyone with the vault can choose it."""
         agent, person = (_NOT_IN_A_NAME.sub("-", name)[:40] for name in (self.agent, self.person))
         return f"{agent} ({person})" if person else f"{agent} (another conversation)"
 
@@ -74,6 +76,7 @@ def touches_by_others(hive: Hive, name: tuple[str, str], conversation: str) -> l
 
 
 def record_touch(hive: Hive, name: tuple[str, str], conversation: str, agent: str) -> None:
+    """Record that a conversation has just edited a file."""
     now = time.time()
     with hive.conversations.transaction() as connection:
         connection.execute("DELETE FROM touches WHERE at < ?", (now - WINDOW_SECONDS,))

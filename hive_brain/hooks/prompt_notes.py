@@ -49,11 +49,15 @@ _EXAMPLE_TAG = "hive-example"
 
 
 def is_small_talk(prompt: str) -> bool:
+    """Whether a prompt has no words but such as "ok", "thanks" and "go ahead"."""
     return _SMALL_TALK.issuperset(_terms(prompt))
 
 
 def subject_of(prompt: str) -> set[str]:
-    """Its terms. In "how do we run the tests", everyday words are the subject."""
+    """The terms that say what a prompt is about.
+
+    Everyday words count only in a question about the team, such as "how do we run the tests".
+    """
     terms = _terms(prompt)
     return terms if len(terms) > 1 and _ABOUT_THE_TEAM.search(prompt) else terms - _EVERYDAY
 
@@ -65,7 +69,10 @@ def _terms(prompt: str) -> set[str]:
 def notes_for_prompt(
     hive: Hive, conversation: Conversation, question: Question, without: Collection[str]
 ) -> tuple[str, tuple[str, ...]]:
-    """A framed pack of what the conversation has not had, and its notes. Mostly nothing."""
+    """A quoted answer pack of what the conversation has not had, and its notes' paths.
+
+    For most prompts both are empty.
+    """
     subject = subject_of(question.q)
     # A search would wait for the first scan, and the person for the search.
     if not subject or not hive.indexer.scanned.is_set():

@@ -9,7 +9,10 @@ _OPENING = (
 
 
 def as_quoted(text: str) -> str:
-    """Every line is marked, so there is no closing line that a note could forge."""
+    """Mark a text as quoted data.
+
+    Every line is marked, so there is no closing line that a note could forge.
+    """
     return "\n".join([_OPENING, *(f"| {line}".rstrip() for line in text.splitlines())])
 
 

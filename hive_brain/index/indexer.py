@@ -88,7 +88,7 @@ class Indexer:
             if not has_gaps and self.has_gaps() and not self._stopping.is_set():
                 self.stores.catalog.set_meta(_HAS_GAPS, "")
             if not self.vault_is_missing and not self._exclusions.doubts:
-                folder.remember(has_notes=self.stores.catalog.has_files())
+                folder.save(has_notes=self.stores.catalog.has_files())
             self.scanned.set()
             if self.stores.catalog.needs_review():
                 # Not loaded while nothing changes.
@@ -158,7 +158,7 @@ class Indexer:
         with self._updating, reporting_full_disk(self._dirs.state):
             if folder_identity(self._dirs.vault):
                 self.stores.catalog.unsettle(self.stores.catalog.stamps())
-                VaultFolder(self._dirs).remember(has_notes=False)
+                VaultFolder(self._dirs).save(has_notes=False)
             self.update()
 
     def stop(self) -> None:

@@ -1,1 +1,1 @@
-"""Team rules: proposed by anyone, signed by a person, served to every agent."""
+"""Lessons, the team's rules: their notes, scopes and signatures, and which are in force."""

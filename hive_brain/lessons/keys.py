@@ -34,7 +34,10 @@ def has_key(home: str) -> bool:
 
 
 def create_key(home: str, passphrase: str) -> Signer:
-    """One key serves all of a person's vaults. It is in OpenSSH's format, and never replaced."""
+    """Make and store a person's key, in OpenSSH's format.
+
+    One key serves all of their vaults, and it is never replaced.
+    """
     if len(passphrase) < SHORTEST_PASSPHRASE:
         raise HiveError(f"that passphrase is too short: use {SHORTEST_PASSPHRASE} characters")
     key, openssh = Ed25519PrivateKey.generate(), serialization.PrivateFormat.OpenSSH
@@ -45,6 +48,7 @@ def create_key(home: str, passphrase: str) -> Signer:
 
 
 def unlock_key(home: str, passphrase: str) -> Signer:
+    """Decrypt the person's key. Raises HiveError if there is none or the passphrase is wrong."""
     return _unlock(locked_key(home), passphrase, str(Path(home, _FILE)))
 
 
@@ -69,18 +73,8 @@ def import_key(home: str, locked: bytes, passphrase: str, public_key: str) -> Si
     return signer
 
 
-def _unlock(locked: bytes, passphrase: str, name: str) -> Signer:
-    try:
-        key = serialization.load_ssh_private_key(locked, passphrase.encode())
-    except (ValueError, TypeError) as error:
-        raise HiveError("that passphrase does not open your key, so nothing was signed") from error
-    if not isinstance(key, Ed25519PrivateKey):
-        raise HiveError(f"{name} is not an Ed25519 key: move it away")
-    return Signer(key)
-
-
 def read_public_key(text: str) -> str:
-    """In one spelling, without the comment that may follow it."""
+    """A pasted public key in its one spelling, without the comment that may follow it."""
     try:
         return _spelled(_load(text.strip()))
     except ValueError as error:
@@ -89,11 +83,22 @@ def read_public_key(text: str) -> str:
 
 @lru_cache(maxsize=20_000)
 def is_signed(public_key: str, message: bytes, signature: str) -> bool:
+    """Whether the signature of this message was made with this key."""
     try:
         _load(public_key).verify(base64.b64decode(signature), message)
     except (InvalidSignature, ValueError):
         return False
     return True
+
+
+def _unlock(locked: bytes, passphrase: str, name: str) -> Signer:
+    try:
+        key = serialization.load_ssh_private_key(locked, passphrase.encode())
+    except (ValueError, TypeError) as error:
+        raise HiveError("that passphrase does not open your key, so nothing was signed") from error
+    if not isinstance(key, Ed25519PrivateKey):
+        raise HiveError(f"{name} is not an Ed25519 key: move it away")
+    return Signer(key)
 
 
 @lru_cache(maxsize=256)

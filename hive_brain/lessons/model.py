@@ -76,10 +76,12 @@ class Lesson(Rule, frozen=True, kw_only=True):
 
 
 def beta_mean(confirmations: int, contradictions: int) -> float:
+    """The likeliest share of confirmations, drawn towards a half while there are few."""
     return (confirmations + 1) / (confirmations + contradictions + 2)
 
 
 def wilson_lower_bound(confirmations: int, contradictions: int) -> float:
+    """The share of confirmations that these counts all but guarantee."""
     count = confirmations + contradictions
     spread = _Z * math.sqrt(confirmations * contradictions / count + _Z**2 / 4)
     return (confirmations + _Z**2 / 2 - spread) / (count + _Z**2)

@@ -1,4 +1,7 @@
-"""Reads a lesson from its note, and what the note claims was decided."""
+"""Reads a lesson from its note, and what the note claims was decided.
+
+Writing one is in writing.py, whose YAML library recall should not wait for.
+"""
 
 import re
 from typing import NamedTuple, cast, get_args
@@ -32,6 +35,7 @@ class LessonVersion(NamedTuple):
 
     @property
     def verdict(self) -> Verdict | None:
+        """The verdict that the note's `status` claims, if any."""
         status = fold(self.note.first("status") or "")
         return cast(Verdict, status) if status in get_args(Verdict) else None
 
@@ -42,6 +46,7 @@ class LessonVersion(NamedTuple):
 
 
 def read_versions(catalog: Catalog, note: Note) -> list[LessonVersion]:
+    """Read a lesson's note: one version, or several if it can be read in several ways."""
     versions = []
     for side in _readings(note):
         holders = [side, *bookkeeping_on_lesson(catalog, _lesson_id(side))]
@@ -62,7 +67,7 @@ def _readings(note: Note) -> list[Note]:
 
 
 def _lesson_id(note: Note) -> str:
-    """One that was typed in Obsidian is given this id for good when it is decided."""
+    """The note's id, or one made from its path, which it keeps for good once it is decided."""
     identifier = note.first("id") or ""
     return identifier if _ID.fullmatch(identifier) else f"{key_of(note.path):016X}"
 

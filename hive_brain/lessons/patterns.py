@@ -17,7 +17,7 @@ _WILDCARD = re.compile(r"[*?]|\[.*?\]")
 
 
 def project_path(cwd: str | None, path: str) -> str:
-    """From the root of its repository, else from the working folder."""
+    """A file's path from the root of its repository, else from the working folder."""
     path = os.path.normpath(os.path.join(cwd or "", path))
     if not os.path.isabs(path):
         return path
@@ -25,12 +25,15 @@ def project_path(cwd: str | None, path: str) -> str:
 
 
 def covers(rule: Rule, path: str) -> bool:
-    """`path` is a `project_path`."""
+    """Whether a rule applies to the file at this `project_path`."""
     return not rule.files or _globs(rule.files).match_file(path)
 
 
 def may_share_a_file(one: Rule, other: Rule) -> bool:
-    """Globs are apart when they name different folders or different endings."""
+    """Whether two rules could apply to one file.
+
+    Globs are apart when they name different folders or different endings.
+    """
     ours, theirs = ([*map(_fixed_ends, rule.files or ("*",))] for rule in (one, other))
     return any(
         (folder.startswith(their_folder) or their_folder.startswith(folder))
@@ -40,21 +43,16 @@ def may_share_a_file(one: Rule, other: Rule) -> bool:
     )
 
 
-def _fixed_ends(glob: str) -> tuple[str, str]:
-    """What the path of each file that it matches starts and ends with."""
-    folder, slash, name = glob.removeprefix("./").removeprefix("/").rpartition("/")
-    return _WILDCARD.split(folder + slash)[0], _WILDCARD.split(name)[-1]
-
-
 @lru_cache(maxsize=4096)
 def compile_pattern(pattern: str) -> Any:
-    """RE2 takes linear time, so no pattern can hang a hook."""
+    """Compile a rule's pattern with RE2, which takes linear time and so cannot hang a hook."""
     options = re2.Options()
     options.log_errors = False
     return re2.compile(f"(?m){pattern}", options)
 
 
 def refuse_unusable(rule: Rule) -> None:
+    """Raise UsageError unless the rule's text, scope, globs and pattern can be used."""
     if not rule.text:
         raise UsageError("the lesson has no text; say what the rule is")
     if len(rule.text) > MAX_RULE_CHARACTERS:
@@ -67,6 +65,12 @@ def refuse_unusable(rule: Rule) -> None:
         raise UsageError(f"files: {error}; write globs as in .gitignore") from error
     if rule.pattern is not None:
         _refuse_unusable_pattern(rule.pattern)
+
+
+def _fixed_ends(glob: str) -> tuple[str, str]:
+    """What the path of each file that it matches starts and ends with."""
+    folder, slash, name = glob.removeprefix("./").removeprefix("/").rpartition("/")
+    return _WILDCARD.split(folder + slash)[0], _WILDCARD.split(name)[-1]
 
 
 def _refuse_unusable_pattern(pattern: str) -> None:

@@ -11,16 +11,19 @@ _KINDS = (ORG, TEAM, "repo", "person")
 
 
 def normal_scope(text: str) -> str:
+    """A scope in folded case, and without needless spaces."""
     kind, _, name = (part.strip() for part in fold(text).partition(":"))
     return f"{kind}:{' '.join(name.split())}" if name else kind
 
 
 def is_scope(scope: str) -> bool:
+    """Whether a `normal_scope` is well formed."""
     kind, _, name = scope.partition(":")
     return kind in _KINDS[1:] if name else kind in (ORG, TEAM)
 
 
 def person_scope(name: str) -> str:
+    """The scope of one person's own lessons."""
     return normal_scope(f"person:{name}")
 
 
@@ -63,7 +66,7 @@ def scope_includes(scope: str, other: str) -> bool:
 
 
 def scopes_overlap(one: str, other: str) -> bool:
-    """Whether one agent could be under both."""
+    """Whether one agent could be under both scopes."""
     (kind, _, name), (other_kind, _, other_name) = one.partition(":"), other.partition(":")
     if kind != other_kind or not name or not other_name:
         return True

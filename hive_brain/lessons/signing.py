@@ -12,13 +12,16 @@ from hive_brain.lessons.team import Team
 
 
 def without_unsigned_exceptions(lesson: Lesson) -> Lesson:
-    """For signing. An exception to a lock that no approval covers is only the note's own claim."""
+    """The lesson to sign, less any exception to a lock that no approval covers.
+
+    Such an exception is only the note's own claim.
+    """
     is_approved = lesson.decided_by and lesson.status != "rejected"
     return replace(lesson, despite=()) if lesson.despite and not is_approved else lesson
 
 
 def refuse_unsignable(lesson: Lesson, verdict: Verdict, team: Team) -> None:
-    """What would be refused after the passphrase is better refused before it."""
+    """Raise HiveError for a decision that would be refused, before the passphrase is asked for."""
     team.require_owners()
     if not team.owners[0].owns(lesson.scope):
         owners = " or ".join(team.approvers(lesson.scope)) or "its owner"
@@ -29,6 +32,7 @@ def refuse_unsignable(lesson: Lesson, verdict: Verdict, team: Team) -> None:
 
 
 def refuse_contradiction(lesson: str, locks: list[str]) -> None:
+    """Raise HiveError if there are locked rules that the lesson contradicts."""
     if locks:
         raise HiveError(
             f"lesson {lesson} is blocked, as it contradicts the locked rule {locks[0]}: "
@@ -37,6 +41,7 @@ def refuse_contradiction(lesson: str, locks: list[str]) -> None:
 
 
 def sign(lesson: Lesson, verdict: Verdict, signer: Signer) -> Decision:
+    """Make a signed decision on a lesson, later than any before it."""
     # The last decision may have been made by a clock that runs ahead.
     serial = max(int(time.time() * 1000), lesson.decided + 1)
     decision = Decision(lesson.as_rule(), verdict, serial)

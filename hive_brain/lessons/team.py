@@ -19,27 +19,40 @@ if TYPE_CHECKING:
     from hive_brain.lessons.keys import Signer
 
 
+class BrokenPinsError(HiveError):
+    """The pinned owners do not match their signature, or were left behind by a move."""
+
+
 class Owner(Struct, frozen=True):
+    """A person's public key, and the scopes whose lessons they decide."""
+
     name: str
     key: str
     scopes: tuple[str, ...]
 
     def owns(self, scope: str) -> bool:
-        """Owners of the org stand in for every scope but a person's own."""
+        """Whether they may decide its lessons.
+
+        Owners of the org stand in for every scope but a person's own.
+        """
         if scope.startswith("person:"):
             return scope == person_scope(self.name)
         return ORG in self.scopes or self.is_named_for(scope)
 
     def is_named_for(self, scope: str) -> bool:
+        """Whether it is one of their own scopes, and not one that they only stand in for."""
         return any(scope_includes(own, scope) for own in self.scopes)
 
 
 class Team(Struct, frozen=True):
+    """The owners that are pinned on this machine."""
+
     # The first is this machine's user. A person with several keys is listed once for each.
     owners: tuple[Owner, ...] = ()
 
     @property
     def me(self) -> str:
+        """The name of this machine's user."""
         return self.owners[0].name if self.owners else getpass.getuser()
 
     def require_owners(self) -> None:
@@ -57,10 +70,11 @@ class Team(Struct, frozen=True):
         return tuple(dict.fromkeys(owner.name for owner in named or able))
 
     def keys_of(self, name: str) -> list[Owner]:
+        """A person's entries, one for each of their keys."""
         return [owner for owner in self.owners if person_scope(owner.name) == person_scope(name)]
 
     def with_owner(self, new: Owner) -> "Team":
-        """A person's keys all have the same name and scopes, so these take the new ones."""
+        """The team with this owner added. The person's other keys take the new name and scopes."""
         theirs = self.keys_of(new.name)
         if any(owner.key == new.key for owner in self.owners if owner not in theirs):
             raise HiveError("that key is pinned under another name: use that name, or remove it")
@@ -68,7 +82,7 @@ class Team(Struct, frozen=True):
         return Team(tuple(dict.fromkeys((*owners, new))))
 
     def signer_of(self, decision: Decision) -> Owner | None:
-        """The owner of its scope who signed it."""
+        """The owner of its scope who signed a decision, if one did."""
         from hive_brain.lessons.keys import is_signed  # Not loaded in a vault with no rules.
 
         message, signature = decision.message(), decision.signature
@@ -81,8 +95,17 @@ def stored_pins(state: Database) -> list[tuple[bytes, str]]:
     return state.rows("SELECT owners, signature FROM team")
 
 
+class _Export(Struct):
+    key: bytes
+    owners: bytes
+    signature: str
+
+
 def load_team(state: Database) -> Team:
-    """The pins are signed too, so a line added to them without the passphrase is noticed."""
+    """Read the pinned owners. Raises BrokenPinsError if they do not match their signature.
+
+    So a line that is added to them without the passphrase is noticed.
+    """
     for owners, signature in stored_pins(state):
         if not (team := _verified(owners, signature)):
             raise BrokenPinsError(
@@ -94,12 +117,6 @@ def load_team(state: Database) -> Team:
     return Team()
 
 
-class _Export(Struct):
-    key: bytes
-    owners: bytes
-    signature: str
-
-
 def export_team(state: Database, locked_key: bytes) -> str:
     """A person's encrypted key and their signed pins, for their other machine."""
     load_team(state).require_owners()
@@ -108,12 +125,19 @@ def export_team(state: Database, locked_key: bytes) -> str:
 
 
 def read_export(text: bytes) -> tuple[Team, bytes]:
-    """The team and the encrypted key."""
+    """Read what `export_team` gave: the team and the encrypted key."""
     with suppress(msgspec.DecodeError):
         export = msgspec.json.decode(text, type=_Export)
         if team := _verified(export.owners, export.signature):
             return team, export.key
     raise UsageError("that is not what `hive-brain team export` prints, or it was changed")
+
+
+def pin_team(state: Database, team: Team, signer: "Signer") -> None:
+    """Sign the list of owners, and store it as this machine's."""
+    team.require_own_key(signer)
+    owners = msgspec.json.encode(team)
+    state.execute("REPLACE INTO team VALUES (1, ?, ?)", owners, signer.sign(owners))
 
 
 def _verified(owners: bytes, signature: str) -> Team | None:
@@ -124,17 +148,10 @@ def _verified(owners: bytes, signature: str) -> Team | None:
 
 
 def _refuse_if_left_behind(state: Database) -> None:
-    """With no pins no rule holds, which must not pass in silence if the vault may have moved."""
+    """Raise BrokenPinsError if the pins may be in the state of a vault that has moved.
+
+    With no pins no rule holds, which must not pass in silence.
+    """
     folder = os.path.dirname(state.value("SELECT file FROM pragma_database_list"))
     if question := adoption_question(folder):
         raise BrokenPinsError(question)
-
-
-def pin_team(state: Database, team: Team, signer: "Signer") -> None:
-    team.require_own_key(signer)
-    owners = msgspec.json.encode(team)
-    state.execute("REPLACE INTO team VALUES (1, ?, ?)", owners, signer.sign(owners))
-
-
-class BrokenPinsError(HiveError):
-    """The pinned owners do not match their signature, or were left behind by a move."""

@@ -1,4 +1,4 @@
-"""Where a lesson stands: its note, held against the signatures seen on this machine."""
+"""Works out each lesson's status, from its note and the signatures seen on this machine."""
 
 from typing import get_args
 
@@ -11,6 +11,7 @@ from hive_brain.lessons.note import LessonVersion
 from hive_brain.lessons.team import Team
 
 _FIX_A_LOCK = "`hive-brain lesson restore {0}` puts it back, `lesson reject {0}` retires it"
+_decode = msgspec.json.Decoder(Decision).decode
 
 
 class Decisions:
@@ -18,7 +19,7 @@ class Decisions:
     that is copied back counts for nothing."""
 
     def __init__(self, state: Database | None, team: Team) -> None:
-        """With no `state`, nothing is known beforehand or kept afterwards."""
+        """Load the decisions. With no `state`, nothing is known beforehand or kept afterwards."""
         self._state = state
         self._team = team
         rows = state.rows("SELECT lesson, path, decision FROM decisions") if state else []
@@ -27,7 +28,7 @@ class Decisions:
         self._new: list[str] = []
 
     def admits(self, decision: Decision) -> bool:
-        """Whether it is genuine and, if it replaces a decision, by someone who may."""
+        """Whether a decision is genuine and, if it replaces one, by someone who may."""
         if not (signer := self._team.signer_of(decision)):
             return False
         last = self.last.get(decision.rule.id)
@@ -36,7 +37,7 @@ class Decisions:
         return decision.serial > last.serial and signer.owns(last.rule.scope)
 
     def add_signed(self, version: LessonVersion) -> None:
-        """Take in its genuine decisions. A merge may have left it the status of only one."""
+        """Add a note's genuine decisions. A merge may have left it the status of only one."""
         identifier, others = version.lesson.id, get_args(Verdict) * (len(version.signatures) > 1)
         decisions = [
             d for verdict in {version.verdict, *others} for d in version.decisions(verdict)
@@ -48,6 +49,7 @@ class Decisions:
                 self._new.append(identifier)
 
     def save(self) -> None:
+        """Store the decisions that were added."""
         if self._state and self._new:
             rows = [(n, self.paths[n], msgspec.json.encode(self.last[n])) for n in self._new]
             with self._state.transaction() as connection:
@@ -79,6 +81,7 @@ def verify_lessons(versions: list[LessonVersion], team: Team, decisions: Decisio
 
 
 def _verify(version: LessonVersion, last: Decision | None, team: Team) -> Lesson:
+    """The lesson with the status that its signatures support, and any problem with its note."""
     lesson, verdict = version.lesson, version.verdict
     signer = team.signer_of(last) if last else None
     claims = version.decisions(verdict)
@@ -110,6 +113,7 @@ def _verify(version: LessonVersion, last: Decision | None, team: Team) -> Lesson
 
 
 def _still_locked(lesson: Lesson, lock: Decision, team: Team, fate: str) -> Lesson:
+    """The lesson as it was locked, though its note has changed or gone."""
     if not (signer := team.signer_of(lock)):
         problem = "locked by someone who is no longer a pinned owner; lock it again or reject it"
         return replace(lesson, decided=lock.serial, problem=problem)
@@ -122,6 +126,3 @@ def _still_locked(lesson: Lesson, lock: Decision, team: Team, fate: str) -> Less
         decided=lock.serial,
         problem=f"this locked rule's note {fate}, and the signed text still holds; {fix}",
     )
-
-
-_decode = msgspec.json.Decoder(Decision).decode

@@ -18,10 +18,12 @@ def verdict_properties(decision: Decision) -> dict[str, Value]:
 
 
 def signature_properties(decision: Decision, signer: str) -> dict[str, Value]:
+    """The properties that record who signed a decision, and the signature."""
     return {"decided_by": signer, "signature": f"{decision.serial} {decision.signature}"}
 
 
 def render_lesson(rule: Rule, more: dict[str, Value]) -> str:
+    """The text of a lesson's note. It is pending, unless `more` gives another status."""
     properties: dict[str, Value] = {
         "type": LESSON_TYPE,
         "id": rule.id,

@@ -40,6 +40,14 @@ def locate(vault: str | os.PathLike[str]) -> VaultDirs:
     return forwarded(dirs)
 
 
+def create_state(dirs: VaultDirs) -> None:
+    """Make the vault's state folder. A vault that has moved here brings its own along."""
+    if not os.path.exists(dirs.file(LOCATION_FILE)):
+        from hive_brain.location.moves import attach_state
+
+        attach_state(dirs, create=True)
+
+
 def forwarded(dirs: VaultDirs) -> VaultDirs:
     """Where the vault went that was here, unless another has taken its place."""
     if not (target := read_path(dirs.forward_file)):
@@ -60,6 +68,7 @@ def _is_settled(dirs: VaultDirs) -> bool:
 
 
 def _folders_around() -> list[str]:
+    """The working folder and all above it, nearest first."""
     folders = [os.getcwd()]
     while (parent := os.path.dirname(folders[-1])) != folders[-1]:
         folders.append(parent)
@@ -93,7 +102,10 @@ def _is_obsidian_vault(folder: str) -> bool:
 
 
 def _is_obsidian_config(vault: str, name: str) -> bool:
-    """Other tools have an `app.json` too, so its folder or its text must be Obsidian's."""
+    """Whether a dot folder holds Obsidian's settings.
+
+    Other tools have an `app.json` too, so its folder or its text must be Obsidian's.
+    """
     if name == ".trash" or not os.path.isfile(settings := f"{vault}/{name}/app.json"):
         return False
     beside = (os.path.exists(f"{vault}/{name}/{file}") for file in _OBSIDIAN_FILES)
@@ -105,11 +117,3 @@ def _is_obsidian_config(vault: str, name: str) -> bool:
     except OSError:
         return False
     return any(f'"{setting}"'.encode() in text for setting in _OBSIDIAN_SETTINGS)
-
-
-def create_state(dirs: VaultDirs) -> None:
-    """Make the vault's state folder. A vault that has moved here brings its own along."""
-    if not os.path.exists(dirs.file(LOCATION_FILE)):
-        from hive_brain.location.moves import attach_state
-
-        attach_state(dirs, create=True)

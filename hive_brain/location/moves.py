@@ -57,20 +57,13 @@ def unconfirmed_states(dirs: VaultDirs) -> list[StateFolder]:
     ]
 
 
-def _was_only_a_copy(state: StateFolder, dirs: VaultDirs) -> bool:
-    """Such as an earlier clone, since deleted, of a vault that is still there."""
-    originals = {other.name for other, _ in _look_alikes(state.dirs) if other.has_vault()}
-    shares_original = any(other.name in originals for other, _ in _look_alikes(dirs))
-    return shares_original and not state.has_stake_in(dirs.vault)
-
-
 def look_alikes(dirs: VaultDirs) -> list[StateFolder]:
-    """As `open_questions`, and then those whose vault is still in its place."""
+    """The states of all vaults that this one resembles. Those whose vault is gone come first."""
     return sorted((state for state, _ in _look_alikes(dirs)), key=StateFolder.has_vault)
 
 
 def adoption_question(state_folder: str) -> str | None:
-    """What to tell the user of this state, if something of theirs may have been left behind."""
+    """What to ask the user of this state, if something of theirs may have been left behind."""
     if not os.path.exists(os.path.join(state_folder, _LOOK_ALIKES)):
         return None
     dirs = StateFolder(state_folder).dirs
@@ -79,16 +72,8 @@ def adoption_question(state_folder: str) -> str | None:
     )
 
 
-def _question(dirs: VaultDirs, state: StateFolder) -> str:
-    return (
-        f"this looks like the vault that was at {state.vault_name}, but may be a copy, so it has "
-        "none of that one's owners, rules in force, approvals or undo; a person settles it with "
-        f"`hive-brain adopt --vault {shlex.quote(dirs.vault)}`"
-    )
-
-
 def refuse_while_state_is_left(dirs: VaultDirs) -> None:
-    """For a purge, which would miss the text in a state that may be this vault's."""
+    """Refuse a purge while another state may be this vault's, as it would miss the text there."""
     for state in unconfirmed_states(dirs):
         raise HiveError(f"nothing was purged: {_question(dirs, state)}")
 
@@ -100,7 +85,7 @@ def adopt(dirs: VaultDirs, state: StateFolder) -> None:
 
 
 def decline(dirs: VaultDirs, state: StateFolder, *, erase: bool) -> None:
-    """On a person's word, this is not that vault."""
+    """Record a person's word that this is not that state's vault. `erase` deletes the state."""
     if erase:
         end_daemon(state.dirs)
         _add_former_id(dirs, state)
@@ -117,8 +102,23 @@ def former_states(dirs: VaultDirs) -> list[str]:
 
 
 def former_machine_ids(dirs: VaultDirs) -> list[str]:
-    """Those of the states that it had for a while, and that were deleted."""
+    """The machine ids of the states that the vault had for a while, and that were deleted."""
     return (read_path(dirs.file(_FORMER_IDS)) or "").split()
+
+
+def _was_only_a_copy(state: StateFolder, dirs: VaultDirs) -> bool:
+    """Whether the state is that of a deleted copy of a vault that is still there."""
+    originals = {other.name for other, _ in _look_alikes(state.dirs) if other.has_vault()}
+    shares_original = any(other.name in originals for other, _ in _look_alikes(dirs))
+    return shares_original and not state.has_stake_in(dirs.vault)
+
+
+def _question(dirs: VaultDirs, state: StateFolder) -> str:
+    return (
+        f"this looks like the vault that was at {state.vault_name}, but may be a copy, so it has "
+        "none of that one's owners, rules in force, approvals or undo; a person settles it with "
+        f"`hive-brain adopt --vault {shlex.quote(dirs.vault)}`"
+    )
 
 
 def _add_former_id(dirs: VaultDirs, deleted: StateFolder) -> None:
@@ -127,7 +127,7 @@ def _add_former_id(dirs: VaultDirs, deleted: StateFolder) -> None:
 
 
 def _follow_renamed_vault(dirs: VaultDirs, here: Location) -> None:
-    """If the vault was renamed and other notes took its path, the state goes with the vault."""
+    """Send the state after its vault, if that was renamed and other notes took its path."""
     own = StateFolder(dirs.state, dirs.vault)
     is_other_folder = own.last.inode not in (0, here.inode) and holds_files(dirs.vault)
     if is_other_folder and (renamed := own.find_beside()):
@@ -153,6 +153,7 @@ def _take_own(dirs: VaultDirs, here: Location, others: list[StateFolder]) -> boo
 
 
 def _move(state: StateFolder, dirs: VaultDirs, *, keep_present: bool) -> None:
+    """Make `state` the vault's state folder. The present one is set aside, or else deleted."""
     with Lock(os.path.join(dirs.home, MOVING_LOCK)):
         if not os.path.isdir(state.path):
             return  # Another process was quicker.
@@ -179,11 +180,13 @@ def _move(state: StateFolder, dirs: VaultDirs, *, keep_present: bool) -> None:
 
 
 def _take_default(state: StateFolder, dirs: VaultDirs) -> None:
+    """Make this the default vault, if the state's vault was."""
     if (default := default_vault()) and VaultDirs(default).state == state.path:
         dirs.make_default()
 
 
 def _forward(old: VaultDirs, vault: str) -> None:
+    """Leave word at the old path of where the vault went."""
     write_file(Path(old.forward_file), os.fsencode(vault))
 
 
@@ -211,6 +214,7 @@ def _write_location(dirs: VaultDirs, here: Location, replaced: Location) -> None
 
 
 def _look_alikes(dirs: VaultDirs) -> list[tuple[StateFolder, bool]]:
+    """Each state that may be this vault's, and whether to ask even if its vault is in place."""
     try:
         names = dict(json.loads(Path(dirs.file(_LOOK_ALIKES)).read_bytes()))
     except (OSError, ValueError, TypeError):

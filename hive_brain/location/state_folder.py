@@ -1,5 +1,7 @@
-"""Tells whether a folder is the vault of a state folder. Nothing in a vault counts as a marker,
-since a copy would have it too."""
+"""What a state folder knows of its vault, by which it tells whether a folder is that vault.
+
+Nothing in a vault counts as a marker, since a copy would have it too.
+"""
 
 import json
 import os
@@ -36,6 +38,7 @@ class Location(NamedTuple):
         return cls(folder, info.st_dev, info.st_ino, _birth_time(folder))
 
     def is_same_folder(self, other: "Location") -> bool:
+        """Whether both are provably one folder, whatever its path."""
         return bool(self.born) and (self.inode, self.born) == (other.inode, other.born)
 
 
@@ -43,7 +46,11 @@ class StateFolder:
     """What one folder under `vaults/` knows of its vault."""
 
     def __init__(self, path: str, near: str = "") -> None:
-        """Format 1 kept no path, only its hash; `near` is a vault beside which to look for it."""
+        """Read the state folder at `path`.
+
+        Format 1 kept only a hash of the vault's path; `near` is a vault beside which to look for
+        it.
+        """
         self.path = path
         self.name = os.path.basename(path)
         try:
@@ -56,6 +63,7 @@ class StateFolder:
 
     @classmethod
     def others(cls, dirs: VaultDirs) -> list["StateFolder"]:
+        """The state folders of all other vaults on this machine."""
         paths = map(str, sorted(Path(home(), "vaults").glob("*")))
         return [cls(path, dirs.vault) for path in paths if path != dirs.state]
 
@@ -65,6 +73,7 @@ class StateFolder:
 
     @property
     def vault_name(self) -> str:
+        """What to call its vault in a message."""
         return self.last.vault or f"a folder named {self.name.rpartition('-')[0]}"
 
     def has_vault(self) -> bool:
@@ -85,7 +94,7 @@ class StateFolder:
         return next((row[0] for row in self._rows("SELECT id FROM machine")), None)
 
     def is_for(self, here: Location) -> bool:
-        """Proof that this is its vault's very folder: nobody can set a birth or a change time."""
+        """Whether this is provably its vault's folder: nobody can set a birth or a change time."""
         if self.last.inode != here.inode:
             return False
         notes = ((_read(here.vault, path), stamp) for path, _, stamp, _ in self._notes)
@@ -125,17 +134,19 @@ class StateFolder:
         return here.born <= os.stat(self.path).st_mtime_ns
 
     def find_beside(self) -> str | None:
-        """Its vault, under another name in the same folder."""
+        """Look for its vault under another name in the same parent folder."""
         beside = Path(self.last.vault).parent.glob("*") if self.last.vault else ()
         return next(self.proven(map(str, beside)), None)
 
     def proven(self, folders: Iterable[str]) -> Iterator[str]:
+        """Those of the folders that are provably its vault."""
         for folder in folders:
             with suppress(OSError):
                 if os.lstat(folder).st_ino == self.last.inode and self.is_for(Location.of(folder)):
                     yield folder
 
     def _has_trust(self) -> bool:
+        """Whether it holds pinned owners or approved workflows."""
         return bool(self._rows("SELECT 1 FROM team UNION SELECT 1 FROM approvals"))
 
     @cached_property
@@ -156,6 +167,7 @@ class StateFolder:
         return read_only_rows(f"{self.path}/{STATE_FILE}", sql)
 
     def _format_1(self, near: str) -> Location:
+        """Work out the vault's location for a state of format 1, which did not record it."""
         beside = os.path.join(os.path.dirname(near), self.name.rpartition("-")[0])
         guesses = filter(None, (near, near and beside, default_vault()))
         vault = next((guess for guess in guesses if VaultDirs(guess).state == self.path), "")
@@ -167,7 +179,7 @@ class StateFolder:
 
 
 def find_among(dirs: VaultDirs, folders: Iterable[str]) -> str | None:
-    """The one of these folders that is provably the vault that was at `place`."""
+    """The one of these folders that is provably the vault that was at `dirs.vault`."""
     return next(StateFolder(dirs.state, dirs.vault).proven(folders), None)
 
 
@@ -188,7 +200,7 @@ def _is_untouched_copy(vault: str) -> bool:
 
 
 def _birth_time(folder: str) -> int:
-    """On Linux, Python has no call for it."""
+    """When a folder was made, in nanoseconds, or 0. On Linux, Python has no call for it."""
     if seconds := getattr(os.stat(folder), "st_birthtime", 0):
         return max(int(seconds * 1e9), 0)
     import ctypes

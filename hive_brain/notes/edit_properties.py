@@ -44,7 +44,10 @@ def render_properties(values: Mapping[str, Value]) -> str:
 
 
 def set_properties(text: str, values: Mapping[str, Value]) -> str:
-    """Raises WriteRefusedError for frontmatter that does not parse or cannot be changed safely."""
+    """A note's text with these properties set, or removed where the value is None.
+
+    Raises WriteRefusedError for frontmatter that does not parse or cannot be changed safely.
+    """
     before = _read(text)
     if not _BLOCK.match(text):
         bom = "\ufeff" * text.startswith("\ufeff")
@@ -65,8 +68,11 @@ def set_properties(text: str, values: Mapping[str, Value]) -> str:
 
 
 def set_on_each_side(text: str, values: Mapping[str, Value]) -> str:
-    """For a note with merge markers. They go if its sides then agree; if not they stay, and only
-    a line that every side has can be changed."""
+    """Set properties in a note that holds merge markers.
+
+    The markers go if its sides then agree. If not they stay, and only a line that every side has
+    can be changed.
+    """
     sides = merge_sides(text)
     if len(merged := {set_properties(side, values) for side in sides}) == 1:
         return merged.pop()
@@ -87,6 +93,7 @@ def other_properties(text: str, names: Collection[str]) -> str:
 
 
 def refuse_newer_format(text: str) -> None:
+    """Raise WriteRefusedError for a note in a format that this version does not know."""
     if FORMAT_PROPERTY in text.lower() and (front := read_frontmatter(text)).is_newer:
         raise WriteRefusedError(front.problem)
 
@@ -100,6 +107,7 @@ def _read(text: str) -> Frontmatter:
 
 
 def _splice(text: str, key: str, value: Value) -> str:
+    """The text with one property's lines added, replaced or removed."""
     match = _BLOCK.match(text)
     assert match
     newline, block = match.groups()
@@ -128,7 +136,7 @@ def _splice(text: str, key: str, value: Value) -> str:
 
 
 def _end_of(node: yaml.Node, block: str) -> int:
-    """A block list's own end lies past any comments that follow it."""
+    """Where a value's text ends. A block list's own end lies past any comments that follow it."""
     while isinstance(node, yaml.CollectionNode) and not node.flow_style:
         node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
     return len(block[: node.end_mark.index].rstrip(" \t\r\n"))
@@ -141,7 +149,7 @@ def _render(key: str, value: Value, newline: str) -> str:
 
 
 def _scalar(text: str) -> str:
-    """Quoted unless every YAML reader would take it for this text, or for this time."""
+    """A text as YAML: quoted unless every reader would take it for this text, or for this time."""
     resolved = yaml.resolver.Resolver().resolve(yaml.ScalarNode, text, (True, False))
     is_text = resolved.endswith(":str") and not re.fullmatch(r"\d+[eE]\d+|0o\d+", text)
     if _TIME.fullmatch(text) or (is_text and _PLAIN.fullmatch(text)):

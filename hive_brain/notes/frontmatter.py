@@ -30,8 +30,62 @@ _HEAD_CHARACTERS = 10_000
 _EMPTY = {"", "null", "~"}
 
 
+class Frontmatter(NamedTuple):
+    """A note split into its properties and its body."""
+
+    properties: Properties
+    body: str
+    body_line: int = 1
+    # For a block that does not parse: its text, and why.
+    unparsed: str = ""
+    problem: str | None = None
+    # Nothing is read of such a note: its words may not mean what they did, or be for everyone.
+    is_newer: bool = False
+
+
+def read_frontmatter(text: str) -> Frontmatter:
+    """Split a file's text as it is on disk, with any line ends, into properties and body."""
+    return split_frontmatter(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")))
+
+
+def split_frontmatter(text: str) -> Frontmatter:
+    """Split a text with `\\n` line ends into properties and body.
+
+    Where a merge left markers in the frontmatter, it has the values of every side.
+    """
+    front = _split(text)
+    sides = list(map(_split, merge_sides(text))) if front.problem or not front.properties else []
+    if not any(side.properties or side.is_newer for side in sides):
+        return front
+    if newer := [side for side in sides if side.is_newer]:
+        return newer[0]
+    properties: Properties = {}
+    for side in sides:
+        for name, values in side.properties.items():
+            properties[name] = list(dict.fromkeys(properties.get(name, []) + values))
+    body = "\n".join(dict.fromkeys(side.body for side in sides))
+    line = text.count("\n", 0, max(text.find(sides[0].body), 0)) + 1
+    return Frontmatter(properties, body, max(line, sides[0].body_line), problem=MERGE_PROBLEM)
+
+
+def head_before_code(text: str) -> str:
+    """The start of a note, where damaged frontmatter would be. An example in code is none."""
+    return _FENCE.split(text[:_HEAD_CHARACTERS], 1)[0]
+
+
+def load_yaml(text: str) -> object:
+    """Parse YAML of bounded size into dicts, lists and strings."""
+    if len(text) > MAX_FRONTMATTER_CHARACTERS:
+        raise ValueError(f"it is longer than {MAX_FRONTMATTER_CHARACTERS:,} characters")
+    check_yaml(text)
+    return _HANDLER.load(text, Loader=yaml.CBaseLoader)
+
+
 def check_yaml(text: str) -> None:
-    """Raises ValueError or YAMLError. The parser's events come without recursion or copying."""
+    """Raise ValueError or YAMLError for YAML that is broken, too deep or too large once expanded.
+
+    It reads the parser's events, which come without recursion or copying.
+    """
     opened: list[tuple[str | None, int]] = []
     sizes: dict[str | None, int] = {}
     size = aliased = 0
@@ -55,37 +109,18 @@ def check_yaml(text: str) -> None:
                 raise ValueError(f"its aliases expand to more than {limit}; use fewer")
 
 
-class Frontmatter(NamedTuple):
-    properties: Properties
-    body: str
-    body_line: int = 1
-    # For a block that does not parse: its text, and why.
-    unparsed: str = ""
-    problem: str | None = None
-    # Nothing is read of such a note: its words may not mean what they did, or be for everyone.
-    is_newer: bool = False
-
-
-def read_frontmatter(text: str) -> Frontmatter:
-    """For a file's text as it is on disk, with any line ends."""
-    return split_frontmatter(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")))
-
-
-def split_frontmatter(text: str) -> Frontmatter:
-    """Where a merge left markers in the frontmatter, it has the values of every side."""
-    front = _split(text)
-    sides = list(map(_split, merge_sides(text))) if front.problem or not front.properties else []
-    if not any(side.properties or side.is_newer for side in sides):
-        return front
-    if newer := [side for side in sides if side.is_newer]:
-        return newer[0]
-    properties: Properties = {}
-    for side in sides:
-        for name, values in side.properties.items():
-            properties[name] = list(dict.fromkeys(properties.get(name, []) + values))
-    body = "\n".join(dict.fromkeys(side.body for side in sides))
-    line = text.count("\n", 0, max(text.find(sides[0].body), 0)) + 1
-    return Frontmatter(properties, body, max(line, sides[0].body_line), problem=MERGE_PROBLEM)
+def describe_yaml_error(error: Exception, first_line: int = 1) -> str:
+    """A YAML error as one line for a person, counting lines from `first_line`."""
+    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        problem = error.problem
+        if problem == "found unhashable key":
+            problem = "a value that starts with {{ needs quotes"
+        elif problem == "exceeded maximum nesting depth":  # The scanner reads ahead.
+            problem = TOO_DEEP
+        elif re.search("alias|cannot start any token", f"{error.context} {problem}"):
+            problem = "a value that starts with *, @, % or ` needs quotes, and tabs cannot indent"
+        return f"line {error.problem_mark.line + first_line}: {problem}"
+    return " ".join(str(error).split())
 
 
 def _split(text: str) -> Frontmatter:
@@ -112,32 +147,6 @@ def _split(text: str) -> Frontmatter:
         )
         return Frontmatter({}, "", body_line, problem=problem, is_newer=True)
     return Frontmatter(properties, body, body_line)
-
-
-def head_before_code(text: str) -> str:
-    """The start of a note, where damaged frontmatter would be. An example in code is none."""
-    return _FENCE.split(text[:_HEAD_CHARACTERS], 1)[0]
-
-
-def load_yaml(text: str) -> object:
-    """Dicts, lists and strings."""
-    if len(text) > MAX_FRONTMATTER_CHARACTERS:
-        raise ValueError(f"it is longer than {MAX_FRONTMATTER_CHARACTERS:,} characters")
-    check_yaml(text)
-    return _HANDLER.load(text, Loader=yaml.CBaseLoader)
-
-
-def describe_yaml_error(error: Exception, first_line: int = 1) -> str:
-    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
-        problem = error.problem
-        if problem == "found unhashable key":
-            problem = "a value that starts with {{ needs quotes"
-        elif problem == "exceeded maximum nesting depth":  # The scanner reads ahead.
-            problem = TOO_DEEP
-        elif re.search("alias|cannot start any token", f"{error.context} {problem}"):
-            problem = "a value that starts with *, @, % or ` needs quotes, and tabs cannot indent"
-        return f"line {error.problem_mark.line + first_line}: {problem}"
-    return " ".join(str(error).split())
 
 
 def _collect(data: dict[str, object]) -> Properties:

@@ -80,7 +80,7 @@ def drop_hidden(body: str, *, is_drawing: bool = False) -> str:
 
 
 def escape_comments(text: str, *, after: str = "") -> str:
-    """With a backslash in each mark that would hide text. Obsidian does not show it.
+    """Put a backslash, which Obsidian does not show, in each mark that would hide text.
 
     `after` is the text that it is added to, where a comment could start.
     """
@@ -112,7 +112,10 @@ def _replace_outside_code(mark: re.Pattern[str], replacement: str, text: str) ->
 
 
 def _hidden_spans(body: str, drawings: tuple[str, ...]) -> Iterator[Span]:
-    """Code is passed over, because a comment mark inside it is just text."""
+    """Where the comments and drawings are.
+
+    Code is passed over, because a comment mark inside it is just text.
+    """
     is_indented = _indented_code(body)
     position = 0
     while opener := _OPENER.search(body, position):
@@ -171,7 +174,10 @@ def _end_of_comment(body: str, start: int) -> int | None:
 
 
 def _end_of_math(body: str, start: int) -> int | None:
-    """Dollar signs are no proof of a formula, so what looks like a comment on its line is one."""
+    """Where the formula ends that starts here, if one does.
+
+    Dollar signs are no proof of a formula, so what looks like a comment on its line is one.
+    """
     if not (math := _MATH.match(body, start)) or "<!--" in math[0]:
         return None
     rest = body[math.end() : math.end() + _MAX_MARGIN].partition("\n")[0]

@@ -32,7 +32,10 @@ _OPENING_FENCE = re.compile(r"\A\s*(?:```|~~~)")
 
 
 def is_lesson(front: Frontmatter, text: str) -> bool:
-    """Damage to its frontmatter does not turn a lesson into a note that anyone may be served."""
+    """Whether a note is a lesson.
+
+    Damage to its frontmatter does not turn a lesson into a note that anyone may be served.
+    """
     kinds = set(map(fold, front.properties.get("type", ())))
     if LESSON_TYPE in kinds or front.is_newer or not _may_be_lesson(text):
         return LESSON_TYPE in kinds
@@ -46,7 +49,7 @@ def is_lesson(front: Frontmatter, text: str) -> bool:
 
 
 def is_named_as_a_lesson(path: str, text: str) -> bool:
-    """For one that lost all its frontmatter: it still has the name that we made of its rule."""
+    """Whether the file has the name that we make of a rule, as a lesson with no frontmatter has."""
     if not (name := _OUR_NAME.fullmatch(path)) or name[2] in text:
         return False
     made, first = (
@@ -56,15 +59,10 @@ def is_named_as_a_lesson(path: str, text: str) -> bool:
 
 
 def is_lesson_file(text: str) -> bool:
-    """For a file's text as it is on disk."""
+    """Whether a file's text, as it is on disk, is a lesson."""
     return _may_be_lesson(text) and is_lesson(
         read_frontmatter(text), re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
     )
-
-
-def _may_be_lesson(text: str) -> bool:
-    lower = text.lower()
-    return LESSON_TYPE in lower or "said_by" in lower
 
 
 def with_readings(note: Note, masked: str, written: str) -> Note:
@@ -80,12 +78,11 @@ def with_readings(note: Note, masked: str, written: str) -> Note:
     return note
 
 
-def _claims_force(properties: Properties) -> bool:
-    return not {"approved", "locked"}.isdisjoint(map(fold, properties.get("status", ())))
-
-
 def lesson_note(path: str, front: Frontmatter, created: Date | None, problems: list[str]) -> Note:
-    """One whose frontmatter is damaged has no text, and so can be neither served nor signed."""
+    """Build the note of a lesson.
+
+    One whose frontmatter is damaged has no text, and so can be neither served nor signed.
+    """
     if LESSON_TYPE not in map(fold, front.properties.get("type", ())):
         problems = problems or ["a lesson whose frontmatter is damaged; it must open with its type"]
         front = Frontmatter({}, "")
@@ -102,3 +99,12 @@ def lesson_note(path: str, front: Frontmatter, created: Date | None, problems: l
         passages = [Passage(piece.text, piece.line) for piece in cut_lines(text, line)]
     passages = passages or [Passage(title, NO_LINE)]
     return Note(path, title, [], [], [], properties, passages, created, None, None, problems)
+
+
+def _may_be_lesson(text: str) -> bool:
+    lower = text.lower()
+    return LESSON_TYPE in lower or "said_by" in lower
+
+
+def _claims_force(properties: Properties) -> bool:
+    return not {"approved", "locked"}.isdisjoint(map(fold, properties.get("status", ())))

@@ -81,7 +81,7 @@ def split_claim(body: str) -> tuple[str, str]:
 
 
 def trim_claim(claim: str) -> str:
-    """Without the white space around it, but for the indentation that makes its first line code."""
+    """Strip the white space around a claim, but for indentation that makes its first line code."""
     return claim.rstrip()[code.start(1) :] if (code := _CODE_FIRST.match(claim)) else claim.strip()
 
 
@@ -100,7 +100,7 @@ def users_own_properties(text: str) -> str:
 
 
 def retired_despite_damage(front: Frontmatter) -> Properties:
-    """For a note whose frontmatter was not read: enough to keep a retired memory retired."""
+    """The type and status of a retired memory whose frontmatter does not parse, if it is one."""
     text = front.unparsed + front.body
     head = head_before_code(text) if "archived" in text or "superseded" in text else ""
     if (status := _RETIRED.search(head)) and (kind := _TYPE.search(head)):

@@ -35,12 +35,14 @@ class Evidence(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Body(NamedTuple):
+    """What a memory's note says under its title."""
+
     claim: str
     evidence: list[Evidence]
 
 
 def title_for(claim: str) -> str:
-    """Its first sentence, or as much of it as makes a title, in the claim's own spelling."""
+    """A claim's first sentence, or as much of it as makes a title, in its own spelling."""
     for start, end in sentences(claim):
         text = _AROUND_TITLE.sub("", claim[start:end])
         if any(map(str.isalnum, text)) and not text.startswith(("```", "~~~")):
@@ -49,7 +51,10 @@ def title_for(claim: str) -> str:
 
 
 def render_body(title: str, claim: str, evidence: list[Evidence]) -> str:
-    """All of it is meant to be read, so what would be a comment in Obsidian is escaped."""
+    """Write a memory's title, claim and evidence as markdown.
+
+    All of it is meant to be read, so what would be a comment in Obsidian is escaped.
+    """
     closing = " #" if title.endswith(" #") else ""  # Markdown drops a heading's last lone #.
     return with_evidence(escape_comments(f"# {title}{closing}\n\n{claim}\n"), evidence)
 
@@ -72,6 +77,7 @@ def with_evidence(text: str, evidence: list[Evidence]) -> str:
 
 
 def read_body(data: bytes) -> Body:
+    """Read the claim and the evidence from a memory's file, with credentials masked."""
     front = split_frontmatter(mask_new_lines(readable_text(data, []))[0])
     properties, body = from_hivemind_spelling(front.properties, front.body)
     claim, section = split_claim(visible_body(body, properties))

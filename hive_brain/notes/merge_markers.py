@@ -23,6 +23,7 @@ def merge_sides(text: str) -> list[str]:
 
 
 def _both_sides(text: str) -> list[str]:
+    """The two texts that the outermost markers stand between, or nothing."""
     parts: dict[str, list[str]] = {"<": [], "|": [], "=": []}
     within, depth, position = "", 0, 0
     for marker in _MARKER.finditer(text):

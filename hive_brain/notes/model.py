@@ -83,6 +83,7 @@ class Passage(Struct, frozen=True, array_like=True):
 
     @property
     def heading(self) -> str:
+        """The nearest heading above it."""
         return self.headings[-1] if self.headings else ""
 
     def line_at(self, offset: int) -> int:
@@ -104,6 +105,8 @@ class MemoryProperties(Struct, frozen=True, array_like=True):
 
 
 class Note(Struct, array_like=True):
+    """A parsed markdown file. `problems` says what in it needs a person's attention."""
+
     path: str
     title: str
     aliases: list[str]
@@ -117,14 +120,17 @@ class Note(Struct, array_like=True):
     problems: list[str]
 
     def first(self, key: str) -> str | None:
+        """The first value of a property, if it has one."""
         return first_value(self.properties, key)
 
 
 def first_value(properties: Properties, *keys: str) -> str | None:
+    """The first value of the first of these properties that has one."""
     return next((value for key in keys for value in properties.get(key, ())), None)
 
 
 def all_values(properties: Properties, *keys: str) -> list[str]:
+    """The values of all these properties, in order."""
     return [value for key in keys for value in properties.get(key, ())]
 
 

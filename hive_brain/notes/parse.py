@@ -50,6 +50,7 @@ _DAY_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_.]?)([01]\d)\2([0-3]\d)")
 
 
 def parse_note(path: str, data: bytes) -> Note:
+    """Parse a file into a note, with credentials masked. Faults go into its `problems`."""
     problems: list[str] = []
     written = readable_text(data, problems)
     text = _without_secrets(written, problems)
@@ -93,6 +94,7 @@ def parse_note(path: str, data: bytes) -> Note:
 
 
 def readable_text(data: bytes, problems: list[str]) -> str:
+    """Decode a file, with `\\n` line ends and without payloads. Faults go into `problems`."""
     text = data.decode("utf-8-sig", errors="replace")
     if "\ufffd" in text and "\ufffd".encode() not in data:
         problems.append("not valid UTF-8, so some characters are unreadable; save it as UTF-8")
@@ -144,7 +146,10 @@ def _date(properties: Properties, keys: tuple[str, ...], problems: list[str]) ->
 
 
 def _created(properties: Properties, problems: list[str]) -> Date | None:
-    """An id that we gave holds the milliseconds, which order what is written within a second."""
+    """When the note was created.
+
+    An id that we gave holds the milliseconds, which order what is written within a second.
+    """
     created = _date(properties, _CREATED_KEYS, problems)
     with suppress(ValueError):
         exact = ULID.from_str(first_value(properties, "id") or "").timestamp
@@ -154,6 +159,7 @@ def _created(properties: Properties, problems: list[str]) -> Date | None:
 
 
 def _check_dates(properties: Properties, problems: list[str]) -> None:
+    """Add a problem for each property that has the form of a day but is none."""
     keys = [key for key, values in properties.items() if _ISO_DAY.fullmatch(values[0])]
     for key in keys:
         _date(properties, (key,), problems)

@@ -29,6 +29,8 @@ _LONG_GAP = "\n" * (_MOST_LINES_BETWEEN + 2)
 
 
 class _Piece(NamedTuple):
+    """A heading, or a stretch of a block that may become a passage."""
+
     text: str
     plain: str
     # Counted from 0 in the body.
@@ -38,6 +40,8 @@ class _Piece(NamedTuple):
 
 
 class Outline(NamedTuple):
+    """A body's passages and its title."""
+
     passages: list[Passage]
     # The level-one heading that opens the note, if one does.
     title: str | None
@@ -81,6 +85,7 @@ def cut_lines(text: str, line: int, *, is_code: bool = False) -> list[Passage]:
 
 
 def _pieces(block: Block, lines: list[str], inline: InlineReader) -> Iterator[_Piece]:
+    """Cut a block into pieces of bounded size."""
     own = lines[block.start : block.end]
     if block.kind == "heading":
         # An underlined heading has two lines or more, and the last is the underline.
@@ -106,6 +111,7 @@ def _pieces(block: Block, lines: list[str], inline: InlineReader) -> Iterator[_P
 
 
 def _table(text: str, block: Block, inline: InlineReader) -> Iterator[_Piece]:
+    """Cut a table between its rows, and repeat its header over each piece."""
     header, rule, rows = [*text.split("\n", 2), "", ""][:3]
     names = _plain(header, block.start, block, inline)
     cuts = cut_lines(rows, block.start + 2)

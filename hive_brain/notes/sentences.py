@@ -110,6 +110,7 @@ def with_indentation(text: str, start: int) -> int:
 
 
 def _sentence_ends(text: str) -> Iterator[int]:
+    """The position after each sentence, row and line of code."""
     marks = list(_MARK.finditer(text))
     bare = [not mark[0].strip(" \t>`~") for mark in marks if mark["fence"]]
     is_code, fences = False, 0

@@ -25,10 +25,11 @@ _CACHED_CHARACTERS = 2000
 
 
 class TooComplexError(ValueError):
-    pass
+    """The markdown would take too long to parse."""
 
 
 def limit_work(parser: MarkdownIt) -> None:
+    """A markdown-it plugin that raises TooComplexError once parsing takes too many steps."""
     # As a rule that may end other blocks, it is asked at each of their lines.
     ends = ["paragraph", "reference", "blockquote", "list"]
     parser.block.ruler.before("table", "limit", _count_step, {"alt": ends})
@@ -52,6 +53,8 @@ _PARSER = (
 
 
 class Block(NamedTuple):
+    """A top-level paragraph, heading, list, table, quote or piece of code."""
+
     kind: str
     # Lines, counted from 0, with `end` not included.
     start: int
@@ -85,6 +88,7 @@ def indented_code_lines(body: str) -> set[int]:
 
 
 def parse_blocks(text: str) -> list[Block]:
+    """Run markdown-it for the top-level blocks. Text that is too complex is one paragraph."""
     blocks: list[Block] = []
     try:
         tokens = _PARSER.parse(text)

@@ -61,6 +61,7 @@ def restore(hive: Hive, request: LessonReference) -> Lesson:
 
 
 def _signer(book: Book, decision: Decision) -> Owner:
+    """The owner who signed a decision. Raises HiveError if the decision cannot be accepted."""
     rule, signer = decision.rule, book.team.signer_of(decision)
     if not signer or not book.record.admits(decision):
         owners = " or ".join(book.team.approvers(book.find(rule.id).scope)) or "an owner"
@@ -74,6 +75,7 @@ def _signer(book: Book, decision: Decision) -> Owner:
 
 
 def _write(hive: Hive, lesson: Lesson, decision: Decision, signer: Owner) -> None:
+    """Put a decision into the lesson's note, changing only its own lines where that can be done."""
     notes = [stored.note for stored in hive.catalog.notes([key_of(lesson.path)])]
     versions = [version for note in notes for version in read_versions(hive.catalog, note)]
     edits = None
@@ -91,6 +93,7 @@ def _write(hive: Hive, lesson: Lesson, decision: Decision, signer: Owner) -> Non
 
 
 def _rewrite(hive: Hive, lesson: Lesson, decision: Decision, signer: Owner, act: Act) -> None:
+    """Write the lesson's whole note anew from what was signed."""
     if hive.indexer.excludes(lesson.path):
         raise HiveError(f"an exclusion hides {lesson.path}: lift that first")
     more: dict[str, Value] = {}

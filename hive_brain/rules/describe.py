@@ -1,4 +1,4 @@
-"""Lessons as a person sees them."""
+"""Lists lessons, and tells who set one and what it has blocked."""
 
 from msgspec import Struct
 from msgspec.structs import asdict

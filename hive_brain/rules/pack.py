@@ -60,13 +60,14 @@ def rules(hive: Hive, request: RulesRequest) -> RulesPack:
 
 
 def lessons_for_file(lessons: list[Lesson], cwd: str | None, path: str) -> list[Lesson]:
-    """Locked ones stay first. Among each kind, those that name the file come before the rest."""
+    """The lessons that apply to a file: locked ones first, and then those that name it."""
     path = project_path(cwd, path)
     covering = [lesson for lesson in lessons if covers(lesson, path)]
     return sorted(covering, key=lambda lesson: (lesson.status != "locked", not lesson.files))
 
 
 def render_rules(lessons: list[Lesson]) -> str:
+    """The lessons as an agent reads them, with the locked ones under a heading of their own."""
     sections = {
         heading: "".join(_line(lesson) for lesson in lessons if lesson.status == status)
         for status, heading in _HEADINGS.items()
@@ -75,6 +76,9 @@ def render_rules(lessons: list[Lesson]) -> str:
 
 
 def _line(lesson: Lesson) -> str:
-    """Further lines are indented, so that no rule can pass for a heading."""
+    """A lesson as a list item.
+
+    Further lines are indented, so that no rule can pass for a heading.
+    """
     files = f" (in {', '.join(lesson.files)})" if lesson.files else ""
     return f"\n- {hanging_indent(lesson.text + files)}"

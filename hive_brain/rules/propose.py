@@ -118,6 +118,7 @@ def _rule(request: ProposeRequest, me: str) -> Rule:
 
 
 def _repeats(rule: Rule, lesson: Lesson, scopes: set[str]) -> bool:
+    """Whether a proposed rule only says again what a lesson in one of these scopes says."""
     adds_nothing = rule.files in ((), lesson.files) and rule.pattern in (None, lesson.pattern)
     return (
         canonical_scope(lesson.scope) in scopes and adds_nothing and repeats(rule.text, lesson.text)
@@ -125,6 +126,7 @@ def _repeats(rule: Rule, lesson: Lesson, scopes: set[str]) -> bool:
 
 
 def _count(hive: Hive, lesson: Lesson, counter: str, names: str, rule: Rule, act: Act) -> None:
+    """Add one to a lesson's `counter`, and whoever said the rule to its list `names`."""
     for stored in hive.catalog.notes([key_of(lesson.path)]):  # A lock may have lost its note.
         change = NoteChange(hive, stored.note, lesson.id)
         people = change.added(names, [rule.said_by or ""])[:_MOST_NAMES]

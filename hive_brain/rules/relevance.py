@@ -40,7 +40,10 @@ def lessons_for_task(
 
 
 def lessons_for_edit(hive: Hive, lessons: list[Lesson], path: str, code: str) -> list[Lesson]:
-    """Code names what a prompt leaves unsaid: "convert the video" becomes `subprocess.run`."""
+    """Those of the lessons that bear on the code that an agent writes.
+
+    Code names what a prompt leaves unsaid: "convert the video" becomes `subprocess.run`.
+    """
     words = dict.fromkeys(_WORD_IN_CODE.findall(f"{path} {code}"[:MAX_QUERY_CHARACTERS]))
     text = " ".join(list(words)[:_MOST_WORDS]).lower()
     return lessons_for_task(hive, lessons, text, _CHARACTERS_FOR_EDIT) if text else []

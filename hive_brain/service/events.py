@@ -23,14 +23,30 @@ _QUIET_SECONDS = 0.4
 _LONGEST_BURST_SECONDS = 10
 _MOST_NAMED = 3
 _MOST_READ = 20
+_SHOWN_CHARACTERS = 300
 
 log = logging.getLogger(__name__)
 
-_SHOWN_CHARACTERS = 300
+
+class EventsRequest(Struct, forbid_unknown_fields=True):
+    # The id of the last event that the caller has.
+    after: int = 0
+
+
+def list_events(hive: Hive, request: EventsRequest) -> list[Event]:
+    """What has happened lately in this daemon, oldest first."""
+    # Masked here, where no hook waits for it.
+    return [
+        replace(event, text=concealed(event.text)[:_SHOWN_CHARACTERS])
+        for event in hive.feed.after(request.after)
+    ]
 
 
 class ChangeReporter:
-    """Works on a thread of its own, so that indexing only hands it the paths."""
+    """Publishes changes to notes, memories and lessons in the feed.
+
+    Works on a thread of its own, so that indexing only hands it the paths.
+    """
 
     def __init__(self, hive: Hive) -> None:
         self._hive = hive
@@ -59,6 +75,7 @@ class ChangeReporter:
             paths = self._next_burst()
 
     def _next_burst(self) -> set[str]:
+        """Wait for changes, and return their paths once they pause."""
         paths = set(self._changed.get())
         deadline = time.monotonic() + _LONGEST_BURST_SECONDS
         with suppress(Empty):
@@ -68,7 +85,10 @@ class ChangeReporter:
         return paths
 
     def _tell_of_lessons(self) -> set[str]:
-        """Returns the paths of their notes, whose names hold their words."""
+        """Publish how the lessons have changed, and return the paths of all their notes.
+
+        Those must not be named in the feed, since their names hold their words.
+        """
         now = {lesson.id: lesson for lesson in Book.of(self._hive).lessons}
         before, self._lessons = now if self._lessons is None else self._lessons, now
         for name in before | now:
@@ -119,17 +139,3 @@ def _memory_news(note: Note) -> str:
         return f"Memory {note.memory.status}: {note.title}"
     author = f" by {note.memory.agent}" if note.memory.agent else ""
     return f"Memory written{author}: {note.title}"
-
-
-class EventsRequest(Struct, forbid_unknown_fields=True):
-    # The id of the last event that the caller has.
-    after: int = 0
-
-
-def list_events(hive: Hive, request: EventsRequest) -> list[Event]:
-    """What has happened lately in this daemon, oldest first."""
-    # Masked here, where no hook waits for it.
-    return [
-        replace(event, text=concealed(event.text)[:_SHOWN_CHARACTERS])
-        for event in hive.feed.after(request.after)
-    ]

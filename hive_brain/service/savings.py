@@ -63,6 +63,7 @@ class Scenario(Struct):
 
 
 def recall_trials(hive: Hive, request: SavingsRequest) -> list[Trial]:
+    """For each question, the best notes in whole and the answer pack."""
     hive.indexer.scanned.wait()
     trials = []
     for labelled in request.questions or sample_questions(hive):
@@ -75,17 +76,20 @@ def recall_trials(hive: Hive, request: SavingsRequest) -> list[Trial]:
 
 
 def best_notes(hive: Hive, question: str) -> list[str]:
+    """The paths of the notes that an agent would read without an answer pack."""
     broadly = RecallRequest(q=question, scope="full-vault", limit=NOTES_READ_BROADLY)
     return [hit.path for hit in recall(hive, broadly).hits]
 
 
 def whole_notes(hive: Hive, paths: list[str]) -> str:
+    """The full text of these notes, one after another."""
     return "\n\n".join(filter(None, (text_at(f"{hive.dirs.vault}/{path}") for path in paths)))
 
 
 def summarize(
     name: str, baseline: str, pack: str, trials: list[Trial], request: SavingsRequest
 ) -> Scenario:
+    """Average the trials of one scenario."""
     broad = fmean(estimate_tokens(trial.broad) for trial in trials)
     targeted = fmean(estimate_tokens(trial.targeted) for trial in trials)
     price = request.input_price_per_million
@@ -106,20 +110,24 @@ def summarize(
     )
 
 
-def _percent(shares: list[float]) -> float | None:
-    return round(100 * fmean(shares), 1) if shares else None
-
-
 def sample_questions(hive: Hive) -> list[Labelled]:
+    """Make up questions from the titles and headings of some of the vault's notes."""
     notes = (stored.note for stored in hive.catalog.sample(_SAMPLED_QUESTIONS))
     subjects = ({n.title: 0, n.passages[len(n.passages) // 2].heading: 0} for n in notes)
     return [Labelled(" ".join(subject).strip()) for subject in subjects]
 
 
 def evidence_kept(evidence: Sequence[str], text: str) -> float:
-    """From 0 to 1. Only letters and digits are compared, so markup and spacing do not decide."""
+    """The share of the evidence that a text holds, from 0 to 1.
+
+    Only letters and digits are compared, so markup and spacing do not decide.
+    """
     shown = _letters(text)
     return fmean(_letters(part) in shown for part in evidence)
+
+
+def _percent(shares: list[float]) -> float | None:
+    return round(100 * fmean(shares), 1) if shares else None
 
 
 def _letters(text: str) -> str:

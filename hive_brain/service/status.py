@@ -91,7 +91,7 @@ def reindex(hive: Hive, request: IndexRequest) -> Status:
 
 
 def settings_problems(hive: Hive) -> list[Problem]:
-    """For a process that outlives changes to its settings."""
+    """A problem if `config.toml` has changed or broken since this process read it."""
     try:
         if load_settings(hive.dirs.home) == hive.settings:
             return []
@@ -120,6 +120,7 @@ def _vault_problems(hive: Hive) -> list[Problem]:
 
 
 def _copies(hive: Hive) -> Iterator[Problem]:
+    """A problem for each note that has the id of another memory."""
     for identifier, paths in hive.stores.memo("shared ids", hive.catalog.shared_ids).items():
         original, *copies = original_first(paths, identifier)
         for path in copies:

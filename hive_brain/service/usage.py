@@ -110,6 +110,7 @@ def usage(hive: Hive, request: UsageRequest) -> UsageReport:
 
 
 def _select(grouping: str, columns: tuple[str, ...]) -> str:
+    """The SQL that sums the calls for one grouping."""
     names = ", ".join(name if name in columns else f"NULL AS {name}" for name in _NAMES)
     grouped = f"GROUP BY {', '.join(columns)}" if columns else ""
     return f"SELECT '{grouping}', {_SUMS}, {names} FROM used {grouped}"

@@ -22,6 +22,7 @@ class DiskFullError(HiveError):
 
 
 def is_full(folder: str) -> bool:
+    """Whether the disk that holds a folder has next to no room left."""
     try:
         disk = os.statvfs(folder)
     except OSError:
@@ -31,10 +32,12 @@ def is_full(folder: str) -> bool:
 
 
 def is_writable_folder(folder: str) -> bool:
+    """Whether we may write to a folder, and its disk has room."""
     return os.access(folder, os.W_OK) and not is_full(folder)
 
 
 def disk_problems(*folders: str) -> list[Problem]:
+    """A problem for each of these folders whose disk is full."""
     return [Problem(".", str(DiskFullError(folder))) for folder in folders if is_full(folder)]
 
 

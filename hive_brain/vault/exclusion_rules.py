@@ -30,46 +30,12 @@ _COUNT = regex.compile(r"\{([1-9]\d*)")
 _COUNT_OF_GROUP = regex.compile(r"[)}]\{([1-9]\d*)")
 
 
-def patterns_in(note: str) -> list[str]:
-    """Each line's code spans, links and folders before them, or else the line.
-
-    A sentence harmlessly matches nothing.
-
-    Raises ValueError if broken frontmatter leaves it open where the patterns start.
-    """
-    if (front := split_frontmatter(note)).problem:
-        raise ValueError(front.problem)
-    patterns: list[str] = []
-    for line in front.body.splitlines():
-        line = _COMMENT.sub("", _MARKERS.sub("", line, count=1)).strip()
-        if marks := list(_MARKED.finditer(line)):
-            patterns += map(_pattern, marks)
-            patterns += (p for p in _bare(line[: marks[0].start()]) if p.endswith("/"))
-        elif not _LAYOUT.match(line):
-            patterns += _bare(line)
-    # Obsidian shows a note's name without its extension.
-    return [p + end for p in patterns for end in (("",) if p.endswith("/") else ("", ".md"))]
-
-
-def _bare(text: str) -> list[str]:
-    """Quotation marks may be part of a name, or stand around it."""
-    parts = _BETWEEN_PATTERNS.split(text)
-    return [p for part in parts for p in dict.fromkeys((part, part.strip(_QUOTES))) if p]
-
-
-def _pattern(mark: re.Match[str]) -> str:
-    if mark["code"]:
-        return mark["code"].strip()
-    # A link may give only the end of a path, and may name a note or a folder.
-    target = re.sub(r"^(\.*/)+", "", (mark["wikilink"] or unquote(mark["link"])).strip())
-    return f"**/{GitIgnoreSpecPattern.escape(target)}"
-
-
 class ExcludedFilesRule:
-    """Raises ValueError for an expression that cannot be used.
+    """A regular expression from Obsidian's "Excluded files", matched under a time limit.
 
     A path that takes too long is excluded, and so is every path once the rule is given up.
-    `on_timeout` is told the path, and whether it is the last that will be tried.
+    `on_timeout` is told the path, and whether it is the last that will be tried. Raises ValueError
+    for an expression that cannot be used.
     """
 
     def __init__(self, expression: str, on_timeout: Callable[[str, bool], None]) -> None:
@@ -93,3 +59,38 @@ class ExcludedFilesRule:
             self._timeouts += 1
             self._on_timeout(path, self._timeouts >= _MOST_TIMEOUTS)
             return True
+
+
+def patterns_in(note: str) -> list[str]:
+    """Read the note of exclusions as gitignore patterns.
+
+    A line gives its code spans, its links and the folders before them, or else itself: a sentence
+    harmlessly matches nothing. Raises ValueError if broken frontmatter leaves it open where the
+    patterns start.
+    """
+    if (front := split_frontmatter(note)).problem:
+        raise ValueError(front.problem)
+    patterns: list[str] = []
+    for line in front.body.splitlines():
+        line = _COMMENT.sub("", _MARKERS.sub("", line, count=1)).strip()
+        if marks := list(_MARKED.finditer(line)):
+            patterns += map(_pattern, marks)
+            patterns += (p for p in _bare(line[: marks[0].start()]) if p.endswith("/"))
+        elif not _LAYOUT.match(line):
+            patterns += _bare(line)
+    # Obsidian shows a note's name without its extension.
+    return [p + end for p in patterns for end in (("",) if p.endswith("/") else ("", ".md"))]
+
+
+def _bare(text: str) -> list[str]:
+    """The patterns in unmarked text. Quotation marks may be part of a name, or stand around it."""
+    parts = _BETWEEN_PATTERNS.split(text)
+    return [p for part in parts for p in dict.fromkeys((part, part.strip(_QUOTES))) if p]
+
+
+def _pattern(mark: re.Match[str]) -> str:
+    if mark["code"]:
+        return mark["code"].strip()
+    # A link may give only the end of a path, and may name a note or a folder.
+    target = re.sub(r"^(\.*/)+", "", (mark["wikilink"] or unquote(mark["link"])).strip())
+    return f"**/{GitIgnoreSpecPattern.escape(target)}"

@@ -59,6 +59,7 @@ class _TemplaterSettings(Struct):
 
 
 def is_conflict_copy(name: str) -> bool:
+    """Whether the name is one that a sync tool gives to its copy of a file in conflict."""
     return "onflict" in name.lower() and bool(_CONFLICT_COPY.search(name))
 
 
@@ -102,6 +103,7 @@ class Exclusions:
         self._add_pattern_files(patterns)
 
     def excludes(self, path: str) -> bool:
+        """Whether the note at this path of the vault stays out of recall."""
         folded = fold(path)
         if folded.startswith(_NEVER_EXCLUDED):
             return False
@@ -116,7 +118,7 @@ class Exclusions:
         return bool(self._tests or self.doubts) or within or folder.startswith(self._prefixes)
 
     def _is_config_folder(self, name: str) -> bool:
-        """Any dot folder can be one, and each device may use another, so all of them count."""
+        """Whether a dot folder holds Obsidian's settings. Each device may use another."""
         if not _may_be_config_folder(name):
             return False
         is_folder = os.path.isdir(path := f"{self._vault}/{name}")
@@ -185,6 +187,7 @@ class Exclusions:
             self._tests.append(GitIgnoreSpec.from_lines(patterns).match_file)
 
     def _valid(self, file: str, lines: Sequence[str]) -> list[str]:
+        """The lines that are usable patterns. Each faulty one adds a doubt."""
         patterns = []
         for line in lines:
             if not line.strip() or line.startswith("#"):
@@ -262,6 +265,7 @@ class Exclusions:
             self.problems.append(Problem(printable(file), reason))
 
     def _doubt(self, file: str, fault: str, fix: str) -> None:
+        """Record a rule that cannot be read, which withholds all notes."""
         reason = f"{fault}, so all notes are withheld in case it excludes them; {fix}"
         self.doubts.append(Problem(printable(file), reason, "place"))
 

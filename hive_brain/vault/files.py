@@ -30,6 +30,7 @@ class FileContent(NamedTuple):
 
 
 def digest_of(data: bytes) -> str:
+    """The hash by which we tell whether content has changed."""
     return blake2b(data, digest_size=16).hexdigest()
 
 
@@ -43,10 +44,12 @@ def is_denied(error_number: int | None) -> bool:
 
 
 def is_hidden(path: str) -> bool:
+    """Whether the file, or a folder above it, has a name that starts with a dot."""
     return path.startswith(".") or "/." in path
 
 
 def read_file(vault: str, path: str) -> FileContent:
+    """Read a note's bytes and its stamp. Raises UnreadableError, saying why."""
     try:
         # Without O_NONBLOCK a pipe that took the note's place would block forever.
         descriptor = os.open(f"{vault}/{path}", os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
@@ -86,6 +89,7 @@ class Listing:
             self._list(folders.pop(), folders)
 
     def _is_reached_directly(self, path: str) -> bool:
+        """Whether no folder on the way to it is a symbolic link."""
         parent = os.path.dirname(f"{self._vault}/{path}")
         return os.path.realpath(parent) == parent
 

@@ -40,7 +40,7 @@ def machine_copy_path(path: str, machine_id: str) -> str:
 
 
 def shared_path(path: str) -> str:
-    """The reverse of `own_copy`."""
+    """The path of the shared note that a `machine_copy_path` stands beside."""
     return _MACHINE_COPY.sub("", path)
 
 
@@ -66,7 +66,7 @@ def projects_with_skills(dirs: VaultDirs) -> set[Path]:
 
 
 def add_project_with_skills(dirs: VaultDirs, folder: Path) -> None:
-    """Add to `projects_with_skills`, where a purge looks."""
+    """Add a folder to `projects_with_skills`, where a purge looks."""
     if folder not in projects_with_skills(dirs):
         with open(dirs.file(_PROJECTS), "ab") as file:
             file.write(os.fsencode(folder) + b"\0")

@@ -29,6 +29,7 @@ def portable_name(title: str, *, room: int = 0) -> str:
 
 
 def obsidian_uri(vault: str, path: str) -> str:
+    """The address that opens a note in Obsidian."""
     name = quote(vault.rpartition("/")[2], errors="replace")
     return f"obsidian://open?vault={name}&file={quote(path, '')}"
 

@@ -18,4 +18,5 @@ class Problem(Struct, frozen=True, order=True):
 
 
 def printable(path: str) -> str:
+    """A path with the bytes that are not UTF-8 replaced, so that it can be shown."""
     return os.fsencode(path).decode(errors="replace")

@@ -37,7 +37,7 @@ def test_no_field_of_a_request_is_out_of_reach():
         assert unnamed == {"content", "agent", "depends_on"}
 
 
-def test_keywords_and_filters_reach_the_vault(either):
+def test_keywords_and_filters_reach_the_vault(vault):
     hive, proof = HiveMemory(), Evidence("load test")
     base = hive.write("The load test passed.", tags=["perf"], agent="tester")
     old = hive.write(
@@ -74,7 +74,10 @@ def test_the_dicts_hold_all_that_the_operations_reply(vault):
     assert shown["notes"] and shown == vault.call(routes.DIFF) == hive.undo()
 
 
-def test_each_refusal_raises_the_error_that_its_docstring_names(either):
+@pytest.mark.parametrize("with_daemon", [True, False])
+def test_each_refusal_raises_the_error_that_its_docstring_names(vault, with_daemon):
+    if with_daemon:
+        vault.start()
     hive = HiveMemory()
     first, _, other = map(hive.write, ("It grew 12% in 2024.", "It grew 3% in 2024.", "Oaks bud."))
     [conflict] = hive.get_conflicts()

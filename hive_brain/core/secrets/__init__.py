@@ -82,13 +82,14 @@ def concealed(text: str, secrets: Iterable[str] = (), shortest: int = _SHORTEST_
 
 
 def _layout(secret: str) -> str:
-    """Its line breaks, and the margin that keeps what follows it within its block."""
+    """A secret's line breaks, and the margin that keeps what follows it within its block."""
     lines = secret.split("\n")
     margin = lines[-1].removesuffix(lines[-1].lstrip(" \t>")) if len(lines) > 1 else ""
     return "".join("\r\n" if line.endswith("\r") else "\n" for line in lines[:-1]) + margin
 
 
 def _on_other_lines(secrets: list[Secret], text: str, kept: set[str]) -> list[Secret]:
+    """The secrets that reach into a line that is not among `kept`."""
     if not secrets or not kept:
         return secrets
     ends = list(accumulate(map(len, text.splitlines(keepends=True))))

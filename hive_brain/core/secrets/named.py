@@ -84,7 +84,7 @@ _COMMA = re.compile(",")
 
 
 def named_values(text: str, cues: list[tuple[int, int]]) -> Iterator[Found]:
-    """`cues` are where the telling words stand."""
+    """Find the values that belong to a credential's name. `cues` are where such names stand."""
     last_end = 0
     for start, end in cues:
         if end <= last_end:
@@ -106,6 +106,7 @@ def named_values(text: str, cues: list[tuple[int, int]]) -> Iterator[Found]:
 
 
 def _topic(text: str, name: Name | None, start: int, end: int) -> Topic:
+    """What a passage with this name in it speaks of."""
     following = _TOKEN.match(text, end)
     if not name or name in (MEMORY_KEY, PIN) or _PASSWD_COMMAND.match(text, start):
         return Topic.ACCOUNT
@@ -117,6 +118,7 @@ def _topic(text: str, name: Name | None, start: int, end: int) -> Topic:
 
 
 def _name_at(text: str, start: int, end: int, before: str) -> Name | None:
+    """The kind of credential that the word at this place names, if any."""
     spelled = text[start:end]
     if spelled.lower() == "pwd" and before.endswith(("?", "&")):
         return None  # Part of a meeting's link, which is meant to be shared.
@@ -131,6 +133,7 @@ def _name_at(text: str, start: int, end: int, before: str) -> Name | None:
 
 
 def _after(text: str, name: Name, start: int, end: int, before: str) -> Spans:
+    """Find the value that follows a name: after a sign, a flag or a heading, or in a sentence."""
     spelled = text[start:end]
     if name is LOGIN:
         yield from _in_login(text, _end_of(re.compile("[:*]*"), text, end))
@@ -156,7 +159,10 @@ def _after(text: str, name: Name, start: int, end: int, before: str) -> Spans:
 
 
 def _assigned(text: str, position: int, name: Name, *, is_whole: bool) -> Spans:
-    """If more words follow, the first may only begin a remark."""
+    """Find the value that is assigned to a name.
+
+    If more words follow, the first may only begin a remark.
+    """
     _, end, is_quoted = read_value(text, position)
     is_whole = is_whole or is_quoted or bool(_END_OF_FIELD.match(text, end))
     yield from _listed(text, position, name, name.assigned if is_whole else name.stated)
@@ -166,7 +172,7 @@ def _assigned(text: str, position: int, name: Name, *, is_whole: bool) -> Spans:
 
 
 def _in_sentence(text: str, name: Name, position: int, before: str) -> Spans:
-    """The password for prod is now X; log in with the password X."""
+    """Find the value in a sentence: "the password for prod is now X"."""
     first = position
     least: Looks | None = name.beside  # What the next word must look like, if it can be the value.
     for count in range(_MOST_WORDS):
@@ -196,6 +202,7 @@ def _in_sentence(text: str, name: Name, position: int, before: str) -> Spans:
 
 
 def _stated(text: str, position: int, name: Name, before: str) -> Spans:
+    """Find the value after a word such as "is"."""
     start, end, is_quoted = read_value(text, position)
     value, least = text[start:end], name.stated
     if name in (PASSWORD, PIN):
@@ -211,19 +218,22 @@ def _stated(text: str, position: int, name: Name, before: str) -> Spans:
 
 
 def _is_english_subject(text: str, start: int, value: str, before: str) -> bool:
-    """Only in English do we know the words that describe a password and so are none."""
+    """Whether an English sentence gives this word as the password.
+
+    Only in English do we know the words that describe a password and so are none.
+    """
     is_said = text[max(start - 8, 0) : start].endswith((" is ", " is now "))
     return is_said and value.islower() and not _OF_THE.search(before)
 
 
 def _is_about_it(word: str) -> bool:
-    """The password file, the token's id."""
+    """Whether the word after a name only speaks of the credential: the password file."""
     word = word.lower().strip(",:")
     return word in words.ABOUT_A_SECRET and word not in ("at", "reset", "changed", "updated")
 
 
 def _in_login(text: str, position: int) -> Spans:
-    """Log in with admin / X."""
+    """Find the password after a user's name: "log in with admin / X"."""
     for _ in range(_MOST_WORDS // 2):
         if not _SPACES.match(text, position) or not (token := _TOKEN.match(text, position)):
             return
@@ -235,7 +245,7 @@ def _in_login(text: str, position: int) -> Spans:
 
 
 def _in_table(text: str, name: Name, start: int, end: int) -> Spans:
-    """The cells under a heading, or else the cell beside a label."""
+    """Find values in the cells under a heading, or else in the cell beside a label."""
     head = text[max(start - _LONGEST_ROW, 0) : start].rpartition("\n")[2]
     line_end = text.find("\n", end, end + _LONGEST_ROW)
     if line_end > 0 and _CSV_HEADER.fullmatch(head + text[start:line_end]):
@@ -273,14 +283,17 @@ def _cells(row: str, border: re.Pattern[str]) -> list[int]:
 
 
 def _cell(text: str, position: int, name: Name) -> Spans:
-    """A cell may as well describe the name as hold its value, and then starts with a capital."""
+    """Find the value in a table's cell.
+
+    A cell may as well describe the name as hold its value, and then starts with a capital.
+    """
     start, end, _ = read_value(text, position)
     is_whole = _END_OF_FIELD.match(text, end) and not re.fullmatch("[A-Z][a-z]+", text[start:end])
     yield from _value(text, position, name, name.assigned if is_whole else name.beside)
 
 
 def _listed(text: str, position: int, name: Name, least: Looks) -> Spans:
-    """A value, and those that follow it in a list."""
+    """Find a value, and those that follow it in a list."""
     for _ in range(_MOST_IN_A_LIST):
         if not (spans := list(_value(text, position, name, least))):
             return
@@ -293,6 +306,7 @@ def _listed(text: str, position: int, name: Name, least: Looks) -> Spans:
 
 
 def _value(text: str, position: int, name: Name, least: Looks) -> Spans:
+    """Find the value at a position, if it looks at `least` so much like a credential."""
     start, end, _ = read_value(text, position)
     is_link = text.startswith("](", end)
     if not is_link and name.holds(text[start:end], least):

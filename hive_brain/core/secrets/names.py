@@ -10,6 +10,8 @@ from hive_brain.core.secrets.values import IDENTIFIER, Looks, looks
 
 @dataclass(frozen=True, eq=False)
 class Name:
+    """A kind of name for a credential, and what its value must look like."""
+
     kind: str
     # The least that a value must look like when it is assigned to the name, when a sentence says
     # that it is the name's, and when it only stands beside it.

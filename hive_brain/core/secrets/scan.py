@@ -38,6 +38,8 @@ _DROPPED_IN_COPIES = r"[\W_]+"
 
 
 class Secret(NamedTuple):
+    """Where a credential stands in a text, and its kind."""
+
     start: int
     end: int
     kind: str
@@ -84,6 +86,7 @@ def keep_marks(text: str, earlier: str) -> str:
 
 
 def _scan(text: str) -> list[Secret]:
+    """All that the rules find, in order, with overlaps joined and marks not yet heeded."""
     found = sorted(_found(text), key=lambda secret: (secret.start, -secret.end))
     if not found:
         return []
@@ -101,6 +104,7 @@ def _scan(text: str) -> list[Secret]:
 
 
 def _found(text: str) -> Iterator[Secret]:
+    """What each family of rules finds, in no order."""
     data = text.encode(errors="replace")
     runs = [run for run in _spans(_MIXED_RUN, data) if run[1] - run[0] >= _SHORTEST_RUN]
     if runs:
@@ -145,7 +149,10 @@ def _compiled(pattern: str) -> Any:
 
 
 def _marked_among(secrets: list[Secret], text: str) -> set[str]:
-    """A mark speaks of the value right before it, and a comment of the last one on its line."""
+    """The values of those secrets that the text marks as none.
+
+    A mark speaks of the value right before it, and a comment of the last one on its line.
+    """
     ends, values = [secret.end for secret in secrets], set()
     for mark in re.finditer(_MARKS, text):
         if before := bisect(ends, mark.start()):

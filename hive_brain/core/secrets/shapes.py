@@ -69,7 +69,7 @@ _BEFORE = 200
 
 
 def keys_by_shape(text: str, runs: list[tuple[int, int]]) -> Iterator[Found]:
-    """`runs` are the long stretches of mixed letters and digits."""
+    """Find the keys among `runs`, the long stretches of mixed letters and digits."""
     suspects = []
     for start, end in runs:
         before = text[max(start - _BEFORE, 0) : start]

@@ -89,6 +89,7 @@ _PRIVATE_KEY = re.compile(
 
 
 def values_by_syntax(text: str, cues: list[tuple[int, int]]) -> Iterator[Found]:
+    """Find private keys, and the credentials in the lines around the `cues`."""
     if "PRIVATE KEY" in text:
         yield from ((*key.span(), "Private Key") for key in _PRIVATE_KEY.finditer(text))
     for start, end in lines_around(text, cues):

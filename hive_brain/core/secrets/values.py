@@ -8,7 +8,7 @@ from hive_brain.core.secrets.words import FOREIGN_PASSWORD, ORDINARY
 
 
 class Looks(IntEnum):
-    """The more a value looks like a credential, the less its context has to say so."""
+    """How much a value looks like a credential. The more, the less its context has to say so."""
 
     HARMLESS = 0
     # swordfish, 483920
@@ -155,6 +155,7 @@ def lines_around(text: str, spans: list[tuple[int, int]]) -> Iterator[tuple[int,
 
 
 def looks(value: str) -> Looks:
+    """Judge how much a value looks like a credential, from the value alone."""
     value = value[:_JUDGED_CHARACTERS]
     if len(value) < 4 or is_placeholder(value) or len(set(value)) < 3:
         return Looks.HARMLESS
@@ -214,7 +215,7 @@ def _is_code(value: str) -> bool:
 
 
 def _is_base64(value: str) -> bool:
-    """With a slash, it could pass for a path."""
+    """Whether it is random base64, which with a slash could pass for a path."""
     is_spelled_so = re.fullmatch(r"(?!AAAA)(?=.*[A-Z])[A-Za-z0-9+/]{24,}=*", value)
     return bool(is_spelled_so) and is_random(value)
 
@@ -251,7 +252,7 @@ def _is_wording(words: list[str]) -> bool:
 
 
 def _trimmed(value: str, opening: str) -> str:
-    """Without the punctuation and the markup that follow it."""
+    """A value without the punctuation and the markup that follow it."""
     unopened = {b: value.count(b) - value.count(a) for a, b in ("()", "[]", "{}", "<>")}
     end = len(value)
     while end:
