@@ -89,6 +89,6 @@ def notes_for_prompt(
     if not passages:
         return "", ()
     text, cited = pack(found.ranking, TOKENS, Marks(hive.stores, question), passages)
-    hive.last_used.note(memory_id(hive.catalog, s.note) for s, _ in cited if s.note.memory)
+    hive.last_used.mark(memory_id(hive.catalog, s.note) for s, _ in cited if s.note.memory)
     sources = [(stored.note.path, line) for stored, line in cited]
     return with_sources(text, sources), tuple(path for path, _ in sources)

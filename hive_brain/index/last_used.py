@@ -16,12 +16,14 @@ class LastUsed:
         self._unsaved: dict[str, float] = {}
         self._saved_at = time.monotonic()
 
-    def note(self, memories: Iterable[str]) -> None:
+    def mark(self, memories: Iterable[str]) -> None:
+        """Mark these memories as used now."""
         self._unsaved.update(dict.fromkeys(memories, time.time()))
         if time.monotonic() > self._saved_at + _SAVE_SECONDS:
             self.save()
 
     def save(self) -> None:
+        """Store what was marked. If the disk refuses, it is kept for the next time."""
         unsaved, self._unsaved, self._saved_at = self._unsaved, {}, time.monotonic()
         if not unsaved:
             return
@@ -37,7 +39,7 @@ class LastUsed:
         self.save()
         known = dict(self._state().rows("SELECT memory, served FROM recalls"))
         first_seen = {memory: time.time() for memory in memories if memory not in known}
-        self.note(first_seen)
+        self.mark(first_seen)
         return known | first_seen
 
     def forget(self, memory: str) -> None:

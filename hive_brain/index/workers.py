@@ -12,6 +12,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def worker_pool(workers: int) -> Iterator[ProcessPoolExecutor]:
+    """A pool of processes that end with this one."""
     # Forking is unsafe here: Tantivy and the daemon have threads running.
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _prepare)
     try:
@@ -27,7 +28,7 @@ def _prepare() -> None:
 
 
 def _exit_with_parent() -> None:
-    """A killed parent cannot tell its workers to stop."""
+    """End this worker when its parent ends: a killed parent cannot tell it to."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)

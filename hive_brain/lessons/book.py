@@ -37,10 +37,10 @@ class Book:
         self.alarms: list[str] = []
         self.team = team or self._pinned(hive)
         self._teams = [normal_scope(f"{TEAM}:{name}") for name in hive.settings.teams]
-        self.record = Decisions(None if team else hive.state, self.team)
+        self.decisions = Decisions(None if team else hive.state, self.team)
         notes = [stored.note for stored in hive.catalog.notes(lesson_notes(hive.stores))]
         versions = [version for note in notes for version in read_versions(hive.catalog, note)]
-        judged = verify_lessons(versions, self.team, self.record)
+        judged = verify_lessons(versions, self.team, self.decisions)
         # What the index holds of these is not to the letter the reading that was signed.
         ambiguous = {note.path for note in notes if READINGS in note.properties}
         self._locked = [lesson for lesson in judged if lesson.status == "locked"]
@@ -56,7 +56,7 @@ class Book:
         for lesson in self.lessons if hive.indexer.scanned.is_set() else ():
             if lesson.problem:
                 self.problems.append(Problem(lesson.path, f"lesson: {lesson.problem}", "lesson"))
-                last = self.record.last.get(lesson.id)
+                last = self.decisions.last.get(lesson.id)
                 if lesson.path in claim_a_lock or (last and last.verdict == "locked"):
                     self.alarms.append(_alarm(lesson))
 

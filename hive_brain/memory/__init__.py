@@ -1,1 +1,1 @@
-"""Typed memories as a whole: which of them hold, and how they relate."""
+"""The operations on memories: remember, evolve, forget, resolve, consolidate, list and export."""

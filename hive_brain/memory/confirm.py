@@ -11,7 +11,10 @@ from hive_brain.notes.model import Note, all_values, fold, property_tags
 
 
 def confirm(hive: Hive, same: Stored, restatement: list[Note], body: Body) -> list[PendingWrite]:
-    """`restatement` is its note, then any bookkeeping about that. It need not be in the vault."""
+    """Prepare the writes that count a restatement, and add what is new in it to `same`.
+
+    `restatement` is its note, then any bookkeeping about that. It need not be in the vault.
+    """
     note, change, known = same.note, NoteChange(hive, same.note), body_of(hive, same)
     holders = [note, *bookkeeping_on(hive.stores, same.id)]
     confidence = restatement[0].first("confidence")

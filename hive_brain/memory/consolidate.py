@@ -5,7 +5,7 @@ import time
 from msgspec import Struct
 
 from hive_brain.hive import Hive
-from hive_brain.index.catalog import Stored
+from hive_brain.index.catalog import Catalog, Stored
 from hive_brain.index.memory.bookkeeping import bookkeeping_on
 from hive_brain.index.memory.conflicts import duplicates
 from hive_brain.index.memory.duplicates import hides_a_difference
@@ -52,33 +52,38 @@ def consolidate(hive: Hive, request: ConsolidateRequest, act: Act | None = None)
             act = act or Act.new("consolidate")
             for extra, keeper in merges:
                 _merge(hive, extra, keeper, act)
-            write(hive, [e for s, _ in archives for e in retire(hive, s, "archived", {})], act)
+            write(
+                hive.writer, [e for s, _ in archives for e in retire(hive, s, "archived", {})], act
+            )
         return Consolidation(
             request.apply,
-            [_proposal(hive, extra, "says the same", keeper) for extra, keeper in merges],
-            [_proposal(hive, stored, reason, None) for stored, reason in archives],
+            [_proposal(hive.catalog, extra, "says the same", keeper) for extra, keeper in merges],
+            [_proposal(hive.catalog, stored, reason, None) for stored, reason in archives],
         )
 
 
-def _proposal(hive: Hive, stored: Stored, reason: str, keeper: Stored | None) -> Proposal:
-    into = memory_id(hive.catalog, keeper.note) if keeper else None
-    return Proposal(memory_id(hive.catalog, stored.note), stored.note.title, reason, into)
+def _proposal(catalog: Catalog, stored: Stored, reason: str, keeper: Stored | None) -> Proposal:
+    into = memory_id(catalog, keeper.note) if keeper else None
+    return Proposal(memory_id(catalog, stored.note), stored.note.title, reason, into)
 
 
-def _is_ours(hive: Hive, note: Note) -> bool:
+def _is_ours(catalog: Catalog, note: Note) -> bool:
     """Whether `remember` wrote it, and no person has given it a status or made it from a copy."""
-    is_written = is_our_id(memory_id(hive.catalog, note)) and "machine" in note.properties
+    is_written = is_our_id(memory_id(catalog, note)) and "machine" in note.properties
     return is_written and note.properties.get("status") == ["active"] and not note.problems
 
 
 def _merges(hive: Hive) -> list[tuple[Stored, Stored]]:
-    """(extra, keeper). The keeper is the sound, oldest one, so that all machines pick the same."""
+    """The memories to merge, as (extra, keeper).
+
+    The keeper is the sound, oldest one, so that all machines pick the same.
+    """
     pairs, stale = set(duplicates(hive.stores)), Graph.of(hive.stores).stale
     notes = hive.catalog.notes(note for pair in pairs for note in pair)
     notes.sort(
         key=lambda s: (
             s.id in stale,
-            _is_ours(hive, s.note),
+            _is_ours(hive.catalog, s.note),
             not s.note.first("key"),
             s.date,
             s.note.path,
@@ -95,14 +100,19 @@ def _merges(hive: Hive) -> list[tuple[Stored, Stored]]:
 
 
 def _may_merge(hive: Hive, extra: Stored, keeper: Stored) -> bool:
-    """Not across keys, and not where one rests on the other."""
+    """Whether two duplicates can be merged: not across keys, nor where one rests on the other."""
     is_keyed_apart = extra.note.first("key") not in (None, keeper.note.first("key"))
     graph = Graph.of(hive.stores)
     is_related = extra.id in graph.under([keeper.id]) or keeper.id in graph.under([extra.id])
     # The keeper takes over the other's grounds, and must not become stale by that.
-    if is_keyed_apart or is_related or extra.id in graph.stale or not _is_ours(hive, extra.note):
+    if (
+        is_keyed_apart
+        or is_related
+        or extra.id in graph.stale
+        or not _is_ours(hive.catalog, extra.note)
+    ):
         return False
-    return not hides_a_difference(*(read_note(hive, s.note).text for s in (extra, keeper)))
+    return not hides_a_difference(*(read_note(hive.writer, s.note).text for s in (extra, keeper)))
 
 
 def _merge(hive: Hive, extra: Stored, keeper: Stored, act: Act) -> None:
@@ -110,13 +120,14 @@ def _merge(hive: Hive, extra: Stored, keeper: Stored, act: Act) -> None:
     restatement = [extra.note, *bookkeeping_on(hive.stores, extra.id)]
     edits = confirm(hive, kept, restatement, body_of(hive, extra))
     links = dict.fromkeys(("superseded_by", "merged_into"), link_to(keeper.note.path))
-    write(hive, edits + retire(hive, extra, "superseded", links), act)
+    write(hive.writer, edits + retire(hive, extra, "superseded", links), act)
 
 
 def _archives(hive: Hive, merging: set[int]) -> list[tuple[Stored, str]]:
+    """The memories to archive, each with the reason."""
     now, graph, retired = time.time(), Graph.of(hive.stores), out_of_force(hive.stores)
     in_force = hive.catalog.notes(hive.catalog.memories() - retired - merging)
-    ours = {memory_id(hive.catalog, s.note): s for s in in_force if _is_ours(hive, s.note)}
+    ours = {memory_id(hive.catalog, s.note): s for s in in_force if _is_ours(hive.catalog, s.note)}
     last_used = hive.last_used.last_served(ours)
     found = []
     for identifier, stored in ours.items():

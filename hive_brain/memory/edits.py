@@ -39,7 +39,7 @@ from hive_brain.notes.model import (
 from hive_brain.vault.exclusions import MACHINES_FOLDER
 from hive_brain.vault.journal import Act
 from hive_brain.vault.names import portable_name
-from hive_brain.vault.writer import Snapshot
+from hive_brain.vault.writer import Snapshot, Writer
 
 Values = Mapping[str, Value]
 
@@ -95,15 +95,18 @@ class NoteChange:
     def edits(
         self, shared: Values, own: Values, amend: Callable[[str], str] = str
     ) -> list[PendingWrite]:
-        """`shared` must be the same whichever machine writes it; `own` and `amend` need not."""
+        """Prepare the writes that set these properties.
+
+        `shared` must be the same whichever machine writes it; `own` and `amend` need not.
+        """
         if self.is_in_note:
-            return [prepare_edit(self._hive, self._note, {**shared, **own}, amend)]
+            return [prepare_edit(self._hive.writer, self._note, {**shared, **own}, amend)]
         edits = [self._bookkeeping(own, amend)] if own else []
-        return edits + ([prepare_edit(self._hive, self._note, shared)] if shared else [])
+        return edits + ([prepare_edit(self._hive.writer, self._note, shared)] if shared else [])
 
     def _bookkeeping(self, values: Values, amend: Callable[[str], str]) -> PendingWrite:
         if self._own:
-            return prepare_edit(self._hive, self._own, values, amend)
+            return prepare_edit(self._hive.writer, self._own, values, amend)
         header: Values = {"type": BOOKKEEPING_TYPE, FORMAT_PROPERTY: FORMAT, ABOUT: self._about}
         path = f"{MACHINES_FOLDER}/{self._hive.machine_id}/{ULID()}.md"
         text = amend(
@@ -113,14 +116,17 @@ class NoteChange:
 
 
 def changing_memories(hive: Hive, *, for_lessons: bool = False) -> Lock:
-    """Held from looking at the memories to writing, so that two writers cannot cross."""
+    """Check that the vault can be changed, and return the lock for doing so.
+
+    Hold it from looking at the memories to writing, so that two writers cannot cross.
+    """
     hive.wait_until_current(for_lessons=for_lessons)
     hive.check_vault()
     return Lock(hive.dirs.file("memory.lock"))
 
 
 def timestamp() -> str:
-    """In whole seconds, as Obsidian's date and time property has them."""
+    """The time now, in whole seconds, as Obsidian's date and time property has it."""
     return datetime.now(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
@@ -141,17 +147,18 @@ def path_for(hive: Hive, folder: str, title: str, identifier: str) -> str:
     )
 
 
-def read_note(hive: Hive, note: Note) -> Snapshot:
-    if not (snapshot := hive.writer.read(note.path)):
+def read_note(writer: Writer, note: Note) -> Snapshot:
+    """Read an indexed note from the disk. Raises WriteRefusedError if it has gone."""
+    if not (snapshot := writer.read(note.path)):
         raise WriteRefusedError(f"{note.path} has just been moved or deleted; try again")
     return snapshot
 
 
 def prepare_edit(
-    hive: Hive, note: Note, values: Values, amend: Callable[[str], str] = str
+    writer: Writer, note: Note, values: Values, amend: Callable[[str], str] = str
 ) -> PendingWrite:
-    """Set these properties, in whichever spelling the note uses."""
-    hive.writer.check_writable(old := read_note(hive, note))
+    """Prepare a write that sets these properties, in whichever spelling the note uses."""
+    writer.check_writable(old := read_note(writer, note))
     spell = spelling_for(old.text)
     change = set_on_each_side if MERGE_PROBLEM in note.problems else set_properties
     try:
@@ -162,15 +169,15 @@ def prepare_edit(
         raise type(error)(f"{note.path}: {error}") from error
 
 
-def write(hive: Hive, edits: Iterable[PendingWrite], act: Act | None) -> None:
+def write(writer: Writer, edits: Iterable[PendingWrite], act: Act | None) -> None:
     """Make the edits in order, and index them together."""
-    with hive.writer.indexing_once():
+    with writer.indexing_once():
         for path, old, text in edits:
-            hive.writer.save(path, old, text, act, is_unique=True)
+            writer.save(path, old, text, act, is_unique=True)
 
 
 def retire(hive: Hive, stored: Stored, status: MemoryStatus, why: Values) -> list[PendingWrite]:
-    """Take a memory out of force, and note when and `why`."""
+    """Prepare the writes that take a memory out of force, and note when and `why`."""
     change = NoteChange(hive, stored.note)
     return change.edits(status_of(stored.note, status), {**why, "updated": timestamp()})
 

@@ -13,6 +13,7 @@ _MANIFEST = ".hive-export.json"
 
 
 def write_pages(dirs: VaultDirs, folder: Path, pages: dict[str, str]) -> None:
+    """Write the pages by path. Raises WriteRefusedError rather than replace others' text."""
     folder = folder.expanduser().resolve()
     _refuse_inside_vault(dirs, folder)
     manifest = folder / _MANIFEST
@@ -39,7 +40,7 @@ def write_pages(dirs: VaultDirs, folder: Path, pages: dict[str, str]) -> None:
 
 
 def _refuse_inside_vault(dirs: VaultDirs, folder: Path) -> None:
-    """There the copies would be recalled as fact long after their memories were replaced."""
+    """Refuse a folder that is indexed, where the copies would be recalled as fact."""
     if folder.is_relative_to(dirs.vault):
         page = (folder / "index.md").relative_to(dirs.vault).as_posix()
         exclusions = Exclusions(dirs.vault, load_settings(dirs.home).exclude)

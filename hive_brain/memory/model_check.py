@@ -58,7 +58,7 @@ def check_again(hive: Hive, memory: int, act: Act) -> None:
             with changing_memories(hive):
                 change = NoteChange(hive, stored.note)
                 links = {name: change.added(name, new) for name, new in values.items()}
-                write(hive, change.edits({}, links), act)
+                write(hive.writer, change.edits({}, links), act)
 
 
 def _verdicts(hive: Hive, memory: Stored, others: list[Stored]) -> list[str | None]:

@@ -1,4 +1,7 @@
-"""Writes a new memory or a new version of one, or confirms the one that already says the same."""
+"""Writes a new memory or a new version of one, or confirms the one that already says the same.
+
+Each request takes one path: check the vault, decide, write, index once, reply.
+"""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,6 +21,7 @@ from hive_brain.index.memory.graph import Graph
 from hive_brain.index.memory.lifetimes import out_of_force
 from hive_brain.index.memory.links import find_memory, link_to, memory_id
 from hive_brain.index.memory.pairs import judge, names_to_join, nearest_memories
+from hive_brain.index.stores import Stores
 from hive_brain.language.claims import compare, read_claim
 from hive_brain.memory.confirm import confirm
 from hive_brain.memory.describe import body_of, conflict_ids, successor_ids
@@ -46,16 +50,17 @@ from hive_brain.notes.model import EARLIER_PROJECTS, STATUSES, Note, fold, prope
 from hive_brain.notes.parse import parse_note
 from hive_brain.projects.names import project_names
 from hive_brain.vault.journal import Act
+from hive_brain.vault.writer import Writer
 
 FOLDER = "Memories"
 
-D = TypeVar("D", bound=MemoryFields)
+F = TypeVar("F", bound=MemoryFields)
 
 
 class _NewMemory(NamedTuple):
     """A memory that is about to be written."""
 
-    draft: MemoryFields
+    fields: MemoryFields
     # Its type, key and the like.
     filing: dict[str, Value]
     bases: list[Stored]
@@ -64,144 +69,175 @@ class _NewMemory(NamedTuple):
     inherited: str = ""
 
 
+class _Decision(NamedTuple):
+    """What comes of a request: the memory to name in the reply, and the writes to make."""
+
+    outcome: Outcome
+    note: Note
+    replaced: Sequence[Stored] = ()
+    edits: Sequence[PendingWrite] = ()
+
+
 def remember(hive: Hive, request: RememberRequest, act: Act | None = None) -> Remembered:
     """Write a memory. It is on disk and recallable when this returns."""
     request, masked = _masked(request)
     projects = project_names(request.cwd) if request.project is None else [request.project.strip()]
     is_command, act = act is None, act or Act.new("remember")
     with changing_memories(hive):
-        bases = [find_memory(hive.catalog, name) for name in request.depends_on]
-        filing: dict[str, Value] = {"type": request.type, "key": request.key}
-        filing["project"] = next(iter(projects), None)
-        filing[EARLIER_PROJECTS] = names_to_join(hive.catalog, projects)
-        new = _NewMemory(request, filing, bases, _under_key(hive, projects or [""], request.key))
-        note, text = _compose(hive, new)
-        if request.allow_duplicate or len(new.replaced) > 1:  # A new version settles a key's clash.
-            same = None
-        else:  # Under a key, only that key's memory can be the one that is restated.
-            alike = new.replaced if request.key else nearest_memories(hive.catalog, note)
-            same = next((other for other in alike if _restates(hive, note, text, other.note)), None)
-        if same and bases and same.id in Graph.of(hive.stores).stale:
-            new = _next_version(hive, same, request, bases)  # It was said again on new grounds.
-            note, text = _compose(hive, new)
-        elif same:
-            _refuse_cycle(hive, bases, [same])
-            body = Body(request.content, list(request.evidence))
-            write(hive, confirm(hive, same, [note], body), act)
-            return _reply(hive, same.note, "duplicate", [], masked)
-        _create(hive, new, note, text, act)
-        reply = _reply(hive, note, "created", new.replaced, masked)
+        decision = _decide_remember(hive, request, projects)
+        write(hive.writer, decision.edits, act)
+        reply = _reply(hive, decision, masked)
     # A workflow's step has no leave to spend money.
-    return _checked_again(hive, reply, act) if is_command else reply
+    return _checked_by_model(hive, reply, act) if is_command else reply
 
 
 def evolve(hive: Hive, request: EvolveRequest) -> Remembered:
-    """Replace a memory with a new version. The old one stays as history."""
+    """Replace a memory with a new version. The old one is kept, out of force."""
+    act = Act.new("evolve")
     with changing_memories(hive):
         old = find_memory(hive.catalog, request.memory_id)
-        request.content = keep_marks(request.content, read_note(hive, old.note).text)
+        request.content = keep_marks(request.content, read_note(hive.writer, old.note).text)
         request, masked = _masked(request)
-        if old.id in out_of_force(hive.stores):
-            successors = " or ".join(successor_ids(hive, old.id))
-            fix = f"evolve {successors}, which replaced it" if successors else "remember it anew"
-            raise HiveError(f"{request.memory_id} is no longer in force: {fix}")
-        bases = [find_memory(hive.catalog, name) for name in request.depends_on]
-        bases = bases or hive.catalog.notes(Graph.of(hive.stores).bases_today(old.id))
-        new = _next_version(hive, old, request, bases)
-        # Two masks may stand for two values.
-        if not masked and _changes_nothing(hive, old, new):
-            return _reply(hive, old.note, "unchanged", [], masked)
-        new.filing["reason"] = request.reason
-        note, text = _compose(hive, new)
-        _create(hive, new, note, text, act := Act.new("evolve"))
-        reply = _reply(hive, note, "created", new.replaced, masked)
-    return _checked_again(hive, reply, act)
+        decision = _decide_evolve(hive, request, old, was_masked=bool(masked))
+        write(hive.writer, decision.edits, act)
+        reply = _reply(hive, decision, masked)
+    return _checked_by_model(hive, reply, act)
 
 
-def _next_version(hive: Hive, old: Stored, draft: MemoryFields, bases: list[Stored]) -> _NewMemory:
-    """The draft, with all that the old version has and the draft says nothing about."""
+def _decide_remember(hive: Hive, request: RememberRequest, projects: Sequence[str]) -> _Decision:
+    """Choose between a new memory, a new version and a confirmation. Writes nothing."""
+    bases = [find_memory(hive.catalog, name) for name in request.depends_on]
+    filing: dict[str, Value] = {"type": request.type, "key": request.key}
+    filing["project"] = next(iter(projects), None)
+    filing[EARLIER_PROJECTS] = names_to_join(hive.catalog, projects)
+    new = _NewMemory(request, filing, bases, _under_key(hive.stores, projects or [""], request.key))
+    note, text = _compose(hive, new)
+    if request.allow_duplicate or len(new.replaced) > 1:  # A new version settles a key's clash.
+        same = None
+    else:  # Under a key, only that key's memory can be the one that is restated.
+        alike = new.replaced if request.key else nearest_memories(hive.catalog, note)
+        same = next(
+            (other for other in alike if _restates(hive.writer, note, text, other.note)), None
+        )
+    if not same:
+        return _creation(hive, new, note, text)
+    if bases and same.id in Graph.of(hive.stores).stale:  # It was said again on new grounds.
+        new = _next_version(hive, same, request, bases)
+        return _creation(hive, new, *_compose(hive, new))
+    _refuse_cycle(hive.stores, bases, [same])
+    body = Body(request.content, list(request.evidence))
+    return _Decision("duplicate", same.note, edits=confirm(hive, same, [note], body))
+
+
+def _decide_evolve(
+    hive: Hive, request: EvolveRequest, old: Stored, *, was_masked: bool
+) -> _Decision:
+    """Choose between a new version and no change. Writes nothing."""
+    if old.id in out_of_force(hive.stores):
+        successors = " or ".join(successor_ids(hive.stores, old.id))
+        fix = f"evolve {successors}, which replaced it" if successors else "remember it anew"
+        raise HiveError(f"{request.memory_id} is no longer in force: {fix}")
+    bases = [find_memory(hive.catalog, name) for name in request.depends_on]
+    bases = bases or hive.catalog.notes(Graph.of(hive.stores).bases_today(old.id))
+    new = _next_version(hive, old, request, bases)
+    # Two masks may stand for two values.
+    if not was_masked and _changes_nothing(hive, old, new):
+        return _Decision("unchanged", old.note)
+    new.filing["reason"] = request.reason
+    return _creation(hive, new, *_compose(hive, new))
+
+
+def _next_version(hive: Hive, old: Stored, fields: MemoryFields, bases: list[Stored]) -> _NewMemory:
+    """The next version of a memory: these fields, and the old values where they give none."""
     note, status = old.note, old.note.first("status")
     filing: dict[str, Value] = {name: note.first(name) for name in ("key", "project")}
     filing["type"] = note.memory.type if note.memory else None
     filing["status"] = status if status and fold(status) not in STATUSES else "active"
-    if (title := own_title(note)) and not draft.title:
-        verdict = compare(read_claim(title), read_claim(draft.content))
+    if (title := own_title(note)) and not fields.title:
+        verdict = compare(read_claim(title), read_claim(fields.content))
         title = None if verdict and verdict.is_conflict else title  # It states the old fact.
-    text = read_note(hive, note).text
+    text = read_note(hive.writer, note).text
     if note.memory and "machine" not in note.properties:  # Then these too are a person's own.
-        confidence = note.memory.confidence if draft.confidence is None else draft.confidence
-        draft = replace(draft, source=draft.source or note.first("source"), confidence=confidence)
-    if not draft.evidence and not handwritten_evidence(draft.content):
+        confidence = note.memory.confidence if fields.confidence is None else fields.confidence
+        fields = replace(
+            fields, source=fields.source or note.first("source"), confidence=confidence
+        )
+    if not fields.evidence and not handwritten_evidence(fields.content):
         section = handwritten_evidence(body_of(hive, old).claim)
-        draft = replace(draft, content=f"{draft.content}\n\n{section}".rstrip())
-    draft = replace(
-        draft,
-        title=draft.title or (title and keep_marks(title, text)),
-        tag=draft.tag or _tags_of(hive, old),
-        evidence=draft.evidence or tuple(body_of(hive, old).evidence),
+        fields = replace(fields, content=f"{fields.content}\n\n{section}".rstrip())
+    fields = replace(
+        fields,
+        title=fields.title or (title and keep_marks(title, text)),
+        tag=fields.tag or _tags_of(hive.stores, old),
+        evidence=fields.evidence or tuple(body_of(hive, old).evidence),
     )
     replaced = [old, *plain_copies(hive.catalog, old)]
-    return _NewMemory(draft, filing, bases, replaced, users_own_properties(text))
+    return _NewMemory(fields, filing, bases, replaced, users_own_properties(text))
 
 
 def _changes_nothing(hive: Hive, old: Stored, new: _NewMemory) -> bool:
-    draft, graph, body = new.draft, Graph.of(hive.stores), body_of(hive, old)
+    fields, graph, body = new.fields, Graph.of(hive.stores), body_of(hive, old)
     confidence = old.note.memory and old.note.memory.confidence
     return (
-        Body(draft.content, list(draft.evidence)) == body
-        and draft.title in (None, old.note.title)
-        and set(map(fold, _tags(draft))) == set(map(fold, _tags_of(hive, old)))
-        and draft.confidence in (None, confidence)
-        and draft.source in (None, old.note.first("source"))
+        Body(fields.content, list(fields.evidence)) == body
+        and fields.title in (None, old.note.title)
+        and set(map(fold, _tags(fields))) == set(map(fold, _tags_of(hive.stores, old)))
+        and fields.confidence in (None, confidence)
+        and fields.source in (None, old.note.first("source"))
         and {base.id for base in new.bases} == set(graph.bases.get(old.id, ()))
         and old.id not in graph.stale
     )
 
 
-def _checked_again(hive: Hive, reply: Remembered, act: Act) -> Remembered:
-    """After the write and outside the lock: a slow model loses nothing and holds nobody up."""
-    if hive.settings.providers:
-        from hive_brain.memory.model_check import check_again
+def _checked_by_model(hive: Hive, reply: Remembered, act: Act) -> Remembered:
+    """Ask a configured model about a new memory's conflicts.
+
+    This comes after the write and outside the lock, so a slow model holds nobody up.
+    """
+    if hive.settings.providers and reply.outcome == "created":
+        from hive_brain.memory.model_check import check_again  # Slow to load.
 
         try:
             check_again(hive, key_of(reply.path), act)
         except HiveError as error:
             reply.notice = f"conflicts were not checked by the model: {error}"
-        reply.conflicts = conflict_ids(hive, key_of(reply.path))
+        reply.conflicts = conflict_ids(hive.stores, key_of(reply.path))
     return reply
 
 
-def _masked(draft: D) -> tuple[D, list[str]]:
-    """Masked before anything is made of it, since its first words become a file name."""
-    draft.content = trim_claim(draft.content.replace("\r\n", "\n").replace("\r", "\n"))
-    if not draft.content:
+def _masked(fields: F) -> tuple[F, list[str]]:
+    """Tidy the content and mask credentials, before its first words become a file name."""
+    fields.content = trim_claim(fields.content.replace("\r\n", "\n").replace("\r", "\n"))
+    if not fields.content:
         raise UsageError("content: it is empty; say what is to be remembered")
-    return mask_fields(draft)
+    return mask_fields(fields)
 
 
 def _compose(hive: Hive, new: _NewMemory) -> tuple[Note, str]:
-    draft, identifier = new.draft, str(ULID())
-    title = " ".join((draft.title or "").split()) or title_for(draft.content)
+    """The new note, parsed and as text."""
+    fields, identifier = new.fields, str(ULID())
+    title = " ".join((fields.title or "").split()) or title_for(fields.content)
     properties: dict[str, Value] = {"type": None, "id": identifier, "status": "active"}
     properties |= {name: value or None for name, value in new.filing.items()}
     properties |= {
-        "title": title if draft.title else None,
-        "confidence": draft.confidence,
-        "tags": _tags(draft),
+        "title": title if fields.title else None,
+        "confidence": fields.confidence,
+        "tags": _tags(fields),
         "created": timestamp(),
-        "agent": draft.agent or None,
-        "source": draft.source or None,
+        "agent": fields.agent or None,
+        "source": fields.source or None,
         **machine_properties(hive),
         "supersedes": [link_to(stored.note.path) for stored in new.replaced],
         "depends_on": list(dict.fromkeys(link_to(stored.note.path) for stored in new.bases)),
     }
     header = render_properties(properties).removesuffix("---\n") + f"{new.inherited}---\n"
-    text = header + render_body(title, draft.content, list(draft.evidence))
+    text = header + render_body(title, fields.content, list(fields.evidence))
     return parse_note(path_for(hive, FOLDER, title, identifier), text.encode()), text
 
 
-def _create(hive: Hive, new: _NewMemory, note: Note, text: str, act: Act) -> None:
-    _refuse_cycle(hive, new.bases, new.replaced)
+def _creation(hive: Hive, new: _NewMemory, note: Note, text: str) -> _Decision:
+    """Prepare the writes that add a memory and retire those that it replaces."""
+    _refuse_cycle(hive.stores, new.bases, new.replaced)
     # The new note comes first: its link alone retires the old one, should we be cut short.
     edits = [PendingWrite(note.path, None, text)]
     for old in new.replaced:
@@ -210,48 +246,47 @@ def _create(hive: Hive, new: _NewMemory, note: Note, text: str, act: Act) -> Non
         status = status_of(old.note, "superseded")
         with suppress(UnmergedError):
             edits += change.edits(status, for_people if change.is_in_note else {})
-    write(hive, edits, act)
+    return _Decision("created", note, new.replaced, edits)
 
 
-def _reply(
-    hive: Hive, note: Note, outcome: Outcome, replaced: list[Stored], masked: list[str]
-) -> Remembered:
+def _reply(hive: Hive, decision: _Decision, masked: list[str]) -> Remembered:
+    note, replaced = decision.note, decision.replaced
     own, *supersedes = (memory_id(hive.catalog, n) for n in [note, *(s.note for s in replaced)])
-    hive.last_used.note([own])
-    conflicts = conflict_ids(hive, key_of(note.path))
-    return Remembered(own, note.path, outcome, conflicts, supersedes, masked)
+    hive.last_used.mark([own])
+    conflicts = conflict_ids(hive.stores, key_of(note.path))
+    return Remembered(own, note.path, decision.outcome, conflicts, supersedes, masked)
 
 
-def _under_key(hive: Hive, projects: Sequence[str], key: str | None) -> list[Stored]:
+def _under_key(stores: Stores, projects: Sequence[str], key: str | None) -> list[Stored]:
     """The memories in force that hold this key, under any of the project's names."""
     facets = [key_facet(project, key) for project in projects] if key else []
-    notes = set[int]().union(*(hive.catalog.having("key", facet) for facet in facets))
-    return hive.catalog.notes(sorted(notes - out_of_force(hive.stores)))
+    notes = set[int]().union(*(stores.catalog.having("key", facet) for facet in facets))
+    return stores.catalog.notes(sorted(notes - out_of_force(stores)))
 
 
-def _restates(hive: Hive, note: Note, text: str, other: Note) -> bool:
+def _restates(writer: Writer, note: Note, text: str, other: Note) -> bool:
     if not (verdict := judge(note, other)) or verdict.is_conflict:
         return False
-    return not hides_a_difference(text, read_note(hive, other).text)
+    return not hides_a_difference(text, read_note(writer, other).text)
 
 
-def _refuse_cycle(hive: Hive, bases: list[Stored], versions: list[Stored]) -> None:
-    """A memory cannot rest on itself, in this version or in one that it replaces."""
+def _refuse_cycle(stores: Stores, bases: list[Stored], versions: list[Stored]) -> None:
+    """Raise UsageError if a memory would rest on itself, in this version or an earlier one."""
     for base in bases if versions else ():
-        below = {base.id, *Graph.of(hive.stores).under([base.id])}
+        below = {base.id, *Graph.of(stores).under([base.id])}
         if own := next((stored for stored in versions if stored.id in below), None):
-            first, second = (memory_id(hive.catalog, stored.note) for stored in (base, own))
+            first, second = (memory_id(stores.catalog, stored.note) for stored in (base, own))
             raise UsageError(
                 f"depends_on: {first} would make a cycle, since it is or rests on {second}"
             )
 
 
-def _tags_of(hive: Hive, stored: Stored) -> tuple[str, ...]:
-    notes = [stored.note, *bookkeeping_on(hive.stores, stored.id)]
+def _tags_of(stores: Stores, stored: Stored) -> tuple[str, ...]:
+    notes = [stored.note, *bookkeeping_on(stores, stored.id)]
     return tuple(tag for note in notes for tag in property_tags(note.properties))
 
 
-def _tags(draft: MemoryFields) -> list[str]:
-    """Obsidian's tags cannot hold spaces."""
-    words = (part.strip("# ").split() for tag in draft.tag for part in tag.split(","))
+def _tags(fields: MemoryFields) -> list[str]:
+    """The tags, with hyphens for the spaces that Obsidian does not allow."""
+    words = (part.strip("# ").split() for tag in fields.tag for part in tag.split(","))
     return list(dict.fromkeys("-".join(parts) for parts in words if parts))

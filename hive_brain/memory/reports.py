@@ -20,6 +20,7 @@ _LISTED = re.compile(
 
 
 def is_report(text: str) -> bool:
+    """Whether a note is one that a duty wrote, by its type."""
     return split_frontmatter(text.replace("\r\n", "\n")).properties.get("type") == [REPORT_TYPE]
 
 
@@ -29,7 +30,7 @@ def is_listed_line(line: str) -> bool:
 
 
 def bullets(lines: list[str], total: int) -> str:
-    """`total` counts those that were left out too."""
+    """A markdown list. `total` counts the lines that were left out too."""
     more = [f"and {total - len(lines):,} more"] if total > len(lines) else []
     return "\n".join(f"- {line}" for line in lines + more)
 
@@ -39,6 +40,7 @@ def link(note: Note) -> str:
 
 
 def conflict_lines(hive: Hive, most: int) -> str:
+    """A markdown list of the open conflicts, with links to both sides."""
     conflicts = list_conflicts(hive, NoFields())
     lines = [
         " **or** ".join(link(find_memory(hive.catalog, side).note) for side in conflict.memories)

@@ -50,7 +50,7 @@ def resolve(hive: Hive, request: ResolveRequest) -> Resolution:
             copies = [copy for copy in plain_copies(hive.catalog, second) if copy.id != first.id]
             edits = [e for lost in [second, *copies] for e in _defeat(hive, first, lost, path)]
             if any(old == first.id for old, _ in standoffs(hive.stores)):  # Another machine chose.
-                edits.append(prepare_edit(hive, first.note, {"status": "active"}))
+                edits.append(prepare_edit(hive.writer, first.note, {"status": "active"}))
             outcome, explanation = {"winner": links[0], "loser": links[1]}, _ONE_WON
         header = render_properties(
             {"type": "conflict", "id": request.conflict, "status": "resolved"}
@@ -62,11 +62,13 @@ def resolve(hive: Hive, request: ResolveRequest) -> Resolution:
             }
         )
         write(
-            hive, [PendingWrite(path, None, f"{header}{explanation}\n"), *edits], Act.new("resolve")
+            hive.writer,
+            [PendingWrite(path, None, f"{header}{explanation}\n"), *edits],
+            Act.new("resolve"),
         )
         if request.keep_both:
             return Resolution(request.conflict, path, None, None, [], masked)
-        stale = ids_of(hive, Graph.of(hive.stores).built_on([second.id]))
+        stale = ids_of(hive.catalog, Graph.of(hive.stores).built_on([second.id]))
         winner, loser = (memory_id(hive.catalog, side.note) for side in (first, second))
         return Resolution(request.conflict, path, winner, loser, stale, masked)
 

@@ -42,6 +42,8 @@ def wiki(hive: Hive, request: NoFields) -> Wiki:
 
 
 class _Site:
+    """The memories in force, grouped, and the pages that are made of them."""
+
     def __init__(self, by_path: dict[str, Memory]) -> None:
         self.by_path = by_path
         self.groups: dict[str, dict[str, list[Memory]]] = {
@@ -106,7 +108,7 @@ class _Site:
         return ", ".join(map(self._link_to, ids))
 
     def _link_to(self, identifier: str, root: str = "../") -> str:
-        """What has no page, being out of force or no memory, goes by its id."""
+        """A link to a memory's page, or its id if it has none."""
         if not (memory := self._by_id.get(identifier)):
             return f"`{identifier}`"
         return _link(memory.title, _path("memories", memory.title, memory.id), root)
@@ -122,7 +124,7 @@ def _marks(memory: Memory) -> str:
 
 
 def _path(folder: str, name: str, unique: str) -> str:
-    """A name that had to change to be portable could clash with another, so it gets a hash."""
+    """A page's path. A name that had to change to be portable gets a hash, so none can clash."""
     portable = portable_name(name, room=7)
     suffix = "" if portable == unique else f" {key_of(unique):016x}"[:7]
     return f"{folder}/{portable}{suffix}.md"

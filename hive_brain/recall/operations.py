@@ -35,7 +35,7 @@ def recall(hive: Hive, request: RecallRequest, without: Collection[str] = ()) ->
         reply.corrections = ranking.query.corrections
         best = ranking.best_of_each_note(request.limit)
         reply.hits = [_hit(hive, ranking, passage, request) for passage in best]
-        hive.last_used.note(hit.id or hit.path for hit in reply.hits if hit.type)
+        hive.last_used.mark(hit.id or hit.path for hit in reply.hits if hit.type)
     return reply
 
 
@@ -48,7 +48,7 @@ def answer(hive: Hive, request: AnswerRequest) -> AnswerReply:
     if found and found.judge.is_covered():
         standing = Marks(hive.stores, request)
         text, cited = pack(found.ranking, request.budget, standing)
-        hive.last_used.note(memory_id(hive.catalog, s.note) for s, _ in cited if s.note.memory)
+        hive.last_used.mark(memory_id(hive.catalog, s.note) for s, _ in cited if s.note.memory)
         marks = highlights(text, found.ranking.query.forms())
         sources = [_source(hive, stored, line, standing) for stored, line in cited]
     tokens = estimate_tokens(text)

@@ -52,7 +52,7 @@ def restore(hive: Hive, request: LessonReference) -> Lesson:
     with changing_memories(hive, for_lessons=True):
         book = Book.of(hive)
         lesson = book.find(request.id)
-        last = book.record.last.get(lesson.id)
+        last = book.decisions.last.get(lesson.id)
         if not last or not (signer := book.team.signer_of(last)):
             raise HiveError(f"no pinned owner has signed {lesson.id}, so nothing can be restored")
         if lesson.problem:
@@ -63,7 +63,7 @@ def restore(hive: Hive, request: LessonReference) -> Lesson:
 def _signer(book: Book, decision: Decision) -> Owner:
     """The owner who signed a decision. Raises HiveError if the decision cannot be accepted."""
     rule, signer = decision.rule, book.team.signer_of(decision)
-    if not signer or not book.record.admits(decision):
+    if not signer or not book.decisions.admits(decision):
         owners = " or ".join(book.team.approvers(book.find(rule.id).scope)) or "an owner"
         raise HiveError(f"lesson {rule.id} needs a new signature by {owners}; see `team list`")
     if decision.verdict != "rejected":
@@ -87,7 +87,7 @@ def _write(hive: Hive, lesson: Lesson, decision: Decision, signer: Owner) -> Non
         with suppress(UnmergedError):
             edits = change.edits(verdict_properties(decision), signed)
     if edits:
-        write(hive, edits, None)  # Not for `undo`: taking a decision back is a decision.
+        write(hive.writer, edits, None)  # Not for `undo`: taking a decision back is a decision.
     else:
         _rewrite(hive, lesson, decision, signer, Act.new("lesson restore"))
 
@@ -102,4 +102,4 @@ def _rewrite(hive: Hive, lesson: Lesson, decision: Decision, signer: Owner, act:
         more |= {name: total([stored.note], name) or None for name in _COUNTS}
     more |= verdict_properties(decision) | signature_properties(decision, signer.name)
     text = render_lesson(decision.rule, more)
-    write(hive, [PendingWrite(lesson.path, hive.writer.read(lesson.path), text)], act)
+    write(hive.writer, [PendingWrite(lesson.path, hive.writer.read(lesson.path), text)], act)

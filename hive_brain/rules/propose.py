@@ -131,7 +131,7 @@ def _count(hive: Hive, lesson: Lesson, counter: str, names: str, rule: Rule, act
         change = NoteChange(hive, stored.note, lesson.id)
         people = change.added(names, [rule.said_by or ""])[:_MOST_NAMES]
         write(
-            hive,
+            hive.writer,
             change.edits({}, {counter: total(change.own_lines, counter) + 1, names: people}),
             act,
         )

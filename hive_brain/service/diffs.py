@@ -19,7 +19,7 @@ class Change(Struct):
 
 
 def changes_of(hive: Hive, act: str) -> list[Change]:
-    """Oldest first. Later writes of ours are stepped back over to reach the act's own."""
+    """An act's writes as diffs, oldest first. Later writes of ours are stepped back over."""
     journal, changes = hive.writer.journal, []
     for path in journal.paths_of(act):
         try:
@@ -39,7 +39,7 @@ def changes_of(hive: Hive, act: str) -> list[Change]:
 
 
 def diff_of(path: str, old: str | None, new: str | None) -> str:
-    """None stands for no file."""
+    """A unified diff, with credentials masked. None stands for no file."""
     lines = difflib.unified_diff(
         (old or "").splitlines(),
         (new or "").splitlines(),

@@ -9,7 +9,7 @@ from hive_brain.vault.writer import Snapshot, Writer
 
 
 class ProjectWriter(Writer):
-    """Its paths are absolute, and may name any text file."""
+    """Writes files outside the vault. Its paths are absolute, and may name any text file."""
 
     def resolve(self, path: str, *, is_unique: bool = False) -> str:
         if os.path.realpath(path) != path:
@@ -31,6 +31,7 @@ def writer_for(hive: Hive, path: str) -> Writer:
 
 
 def read_text(path: str) -> str:
+    """Read a UTF-8 file by its absolute path. Raises UnreadableError."""
     try:
         return read_file(*os.path.split(path)).data.decode()
     except UnicodeDecodeError as error:

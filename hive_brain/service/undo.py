@@ -10,7 +10,7 @@ from hive_brain.memory.edits import changing_memories
 from hive_brain.service.diffs import diff_of
 from hive_brain.service.project_writer import writer_for
 from hive_brain.vault.journal import ALL_OR_NOTHING, PURGE, Act, Write
-from hive_brain.vault.writer import Snapshot
+from hive_brain.vault.writer import Snapshot, Writer
 
 
 class UndoRequest(Struct, forbid_unknown_fields=True):
@@ -96,14 +96,14 @@ class _Plan:
 
 def diff(hive: Hive, request: UndoRequest) -> UndoReply:
     """What `undo` would revert. Changes nothing."""
-    acts = _acts(hive, request)
+    acts = _acts(hive.writer, request)
     return UndoReply([act.what for act in acts], _Plan(hive, acts).reversals())
 
 
 def undo(hive: Hive, request: UndoRequest) -> UndoReply:
     """Revert the last writes. A note that someone has edited since is kept as it is."""
     with changing_memories(hive):
-        acts = _acts(hive, request)
+        acts = _acts(hive.writer, request)
         plan = _Plan(hive, acts)
         for path, now in plan.now.items():
             if now and (after := plan.after[path]) != now:
@@ -114,6 +114,6 @@ def undo(hive: Hive, request: UndoRequest) -> UndoReply:
     return UndoReply([act.what for act in acts], plan.reversals())
 
 
-def _acts(hive: Hive, request: UndoRequest) -> list[Act]:
-    journal = hive.writer.journal
+def _acts(writer: Writer, request: UndoRequest) -> list[Act]:
+    journal = writer.journal
     return journal.find(request.run) if request.run else journal.last_acts(request.count)

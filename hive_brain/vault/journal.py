@@ -39,6 +39,8 @@ class Act(NamedTuple):
 
 
 class Write(NamedTuple):
+    """One journalled write, with what it takes to undo it."""
+
     path: str
     # Of the note as it was written.
     digest: str
@@ -47,13 +49,14 @@ class Write(NamedTuple):
     patch: Patch | None
 
     def reverted(self, text: str) -> str:
+        """The text as it was before this write."""
         lines = text.splitlines(keepends=True)
         for start, end, before in reversed(self.patch or []):
             lines[start:end] = [before]
         return "".join(lines)
 
 
-class Row(NamedTuple):
+class JournalRow(NamedTuple):
     """A write, as the journal's table has it."""
 
     act: str
@@ -67,18 +70,20 @@ class Row(NamedTuple):
 
 
 class Journal:
+    """The writes of the last months, in the state database."""
+
     def __init__(self, state: Database) -> None:
         self._state = state
 
-    def row_for(self, act: Act, path: str, before: str | None, after: str) -> Row:
-        """`before` is None for a new note."""
+    def row_for(self, act: Act, path: str, before: str | None, after: str) -> JournalRow:
+        """The row that describes a write. `before` is None for a new note."""
         patch = None if before is None else _reverse_patch(before, after)
         is_ours = before is None or self.is_all_ours(path, before)
         digest = digest_of(after.encode())
-        return Row(*act, path, time.time(), digest, before is None, is_ours, patch)
+        return JournalRow(*act, path, time.time(), digest, before is None, is_ours, patch)
 
-    def record(self, row: Row) -> None:
-        """Recording a row again changes nothing."""
+    def record(self, row: JournalRow) -> None:
+        """Store a row. Storing it again changes nothing."""
         with self._state.transaction() as connection:
             # A note's last write stays, since it says whether the note is still ours.
             connection.execute(
@@ -101,15 +106,16 @@ class Journal:
         return act
 
     def paths_written(self, what: str) -> list[str]:
+        """The paths that acts of this kind wrote."""
         return self._state.column("SELECT DISTINCT path FROM writes WHERE what = ?", what)
 
     def last_acts(self, count: int) -> list[Act]:
-        """Newest first."""
+        """The latest acts, newest first."""
         sql = "SELECT act, what FROM writes GROUP BY act ORDER BY max(id) DESC LIMIT ?"
         return [Act(*row) for row in self._state.rows(sql, count)]
 
     def writes_of(self, act: Act) -> list[Write]:
-        """Newest first."""
+        """An act's writes, newest first."""
         sql = "SELECT path, digest, is_new, patch FROM writes WHERE act = ? ORDER BY id DESC"
         return [_write(*row) for row in self._state.rows(sql, act.id)]
 
@@ -133,11 +139,12 @@ class Journal:
         self._state.execute(sql, act.id, json.dumps(keeping))
 
     def was_created_by_a_run(self, path: str) -> bool:
+        """Whether a workflow's run made this note."""
         sql = "SELECT is_ours AND what LIKE '%.md' FROM writes WHERE path = ? ORDER BY id LIMIT 1"
         return bool(self._state.value(sql, path))
 
     def last_digests(self) -> dict[str, str]:
-        """Of every path that was written."""
+        """The digest of the last write to each path."""
         return dict(self._state.rows("SELECT path, digest FROM writes ORDER BY id"))
 
     def paths_quoting(self, is_quote: Callable[[str], bool]) -> set[str]:
@@ -145,7 +152,7 @@ class Journal:
         return set(self._quoting(is_quote).values())
 
     def rewrite(self, path: str, text: str, change: Callable[[str], str | None]) -> None:
-        """Make a note's history that of its changed versions, so that it can still be undone.
+        """Apply a change to each journalled version of a note, so that it can still be undone.
 
         `text` is the last version as it was. `change` gives None for one that is to have been no
         note at all.
@@ -180,6 +187,7 @@ class Journal:
             connection.executemany(_INSERT, rows)
 
     def without_purged(self, paths: list[str]) -> list[str]:
+        """Those of the paths whose notes were not purged."""
         sql = "SELECT digest FROM writes WHERE path = '.' AND what = ?"
         purged = set(self._state.column(sql, PURGE))
         return [path for path in paths if digest_of(path.encode()) not in purged]

@@ -21,7 +21,7 @@ from hive_brain.notes.edit_properties import refuse_newer_format
 from hive_brain.vault.disks import DiskFullError, reporting_full_disk
 from hive_brain.vault.exclusions import is_exclusions_note
 from hive_brain.vault.files import UnreadableError, digest_of, read_file
-from hive_brain.vault.journal import Act, Journal, Row
+from hive_brain.vault.journal import Act, Journal, JournalRow
 from hive_brain.vault.missing import VaultFolder
 from hive_brain.vault.names import resolve_note_path
 
@@ -40,6 +40,8 @@ class Snapshot(NamedTuple):
 
 
 class Written(NamedTuple):
+    """What a write came to."""
+
     path: str
     outcome: Literal["created", "updated", "unchanged"]
     # The kinds of credential that were masked on the way.
@@ -47,7 +49,10 @@ class Written(NamedTuple):
 
 
 class Writer:
-    """A write is journalled under its `act`. With None it is not, and cannot be undone."""
+    """Writes notes atomically, with credentials masked, and has them indexed.
+
+    A write is journalled under its `act`. With None it is not, and cannot be undone.
+    """
 
     def __init__(
         self,
@@ -57,7 +62,7 @@ class Writer:
         after_write: Callable[[list[str]], None],
     ) -> None:
         self._journal = Journal(state)
-        self._intent = Intent(dirs, self._journal)
+        self._guard = _CrashGuard(dirs, self._journal)
         self._dirs = dirs
         self._before_write = before_write
         self._after_write = after_write
@@ -65,18 +70,18 @@ class Writer:
 
     @property
     def journal(self) -> Journal:
-        """Complete, even if another process was killed in the middle of a write."""
+        """The journal, completed if another process was killed in the middle of a write."""
         self.recover()
         return self._journal
 
     def recover(self) -> None:
         """Clear up after a writer that was killed. Only the vault can say how far it got."""
-        if self._intent.is_left_over() and not VaultFolder(self._dirs).is_missing(has_notes=False):
+        if self._guard.is_left_over() and not VaultFolder(self._dirs).is_missing(has_notes=False):
             with self.lock():
-                self._intent.clear_up()
+                self._guard.clear_up()
 
     def lock(self) -> Lock:
-        """While it is held, no write is on its way from the disk to the journal."""
+        """The lock that is held from changing a file until that is in the journal."""
         return Lock(self._dirs.file("writer.lock"))
 
     def resolve(self, path: str, *, is_unique: bool = False) -> str:
@@ -142,6 +147,7 @@ class Writer:
             sync_folder(self._file(old.path).parent)
 
     def check_writable(self, note: Snapshot) -> None:
+        """Raise WriteRefusedError if a note is read-only or of a newer format."""
         refuse_newer_format(note.text)
         if not self._file(note.path).stat().st_mode & stat.S_IWUSR:
             raise WriteRefusedError(f"{note.path} is read-only, so it is left alone")
@@ -167,7 +173,7 @@ class Writer:
     @contextmanager
     def _journalled(self, act: Act | None, path: str, old: str | None, new: str) -> Iterator[None]:
         row = act and self._journal.row_for(act, path, old, new)
-        with self._intent.to_write(self._file(path), row):
+        with self._guard.writing(self._file(path), row):
             yield
             self._was_written(path)
 
@@ -178,7 +184,7 @@ class Writer:
     def _writing(self, path: str, *, is_unique: bool) -> Iterator[str]:
         self._before_write()
         with self.indexing_once(), self.lock():
-            self._intent.clear_up()
+            self._guard.clear_up()
             try:
                 path = self.resolve(path, is_unique=is_unique)
                 if is_exclusions_note(path):
@@ -218,8 +224,11 @@ def _encode(text: str) -> bytes:
     return data
 
 
-class Intent:
-    """To be used under the writer's lock."""
+class _CrashGuard:
+    """Notes each write in a file before it is made, so that a crash cannot leave it unjournalled.
+
+    To be used under the writer's lock.
+    """
 
     def __init__(self, dirs: VaultDirs, journal: Journal) -> None:
         self._file = Path(dirs.file("write-in-hand"))
@@ -227,7 +236,7 @@ class Intent:
         self._journal = journal
 
     @contextmanager
-    def to_write(self, note: Path, row: Row | None) -> Iterator[None]:
+    def writing(self, note: Path, row: JournalRow | None) -> Iterator[None]:
         with reporting_full_disk(self._state):
             self._file.write_bytes(msgspec.msgpack.encode((os.fsencode(note), row)))
         try:
@@ -238,12 +247,14 @@ class Intent:
         self._finish(row)
 
     def is_left_over(self) -> bool:
+        """Whether a write was begun and has not ended."""
         return self._file.exists()
 
     def clear_up(self) -> None:
+        """Journal the write that a killed process began, if it reached the disk."""
         try:
             name, row = msgspec.msgpack.decode(
-                self._file.read_bytes(), type=tuple[bytes, Row | None]
+                self._file.read_bytes(), type=tuple[bytes, JournalRow | None]
             )
         except (FileNotFoundError, msgspec.DecodeError):
             return  # Nothing was begun.
@@ -255,7 +266,7 @@ class Intent:
             digest = None
         self._finish(row if row and row.digest == digest else None)
 
-    def _finish(self, row: Row | None) -> None:
+    def _finish(self, row: JournalRow | None) -> None:
         if row:
             with reporting_full_disk(self._state):
                 self._journal.record(row)

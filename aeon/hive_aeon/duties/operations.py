@@ -104,12 +104,12 @@ def _enabling(workflow: Workflow) -> dict[str, Value]:
 def _edit(hive: Hive, workflow: Workflow, values: Mapping[str, Value], what: str) -> Duty:
     """Writes nothing if the workflow would become faulty."""
     (stored,) = hive.catalog.notes([key_of(workflow.path)])
-    edit = prepare_edit(hive, stored.note, values)
+    edit = prepare_edit(hive.writer, stored.note, values)
     try:
         edited = as_if_saved(hive, KINDS, workflow.path, edit.text)
     except HiveError as error:
         raise UsageError(f"nothing was changed, as it would give {error}") from error
-    write(hive, [edit], Act.new(what))
+    write(hive.writer, [edit], Act.new(what))
     return _describe(hive, edited)
 
 

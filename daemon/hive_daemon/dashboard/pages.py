@@ -24,7 +24,8 @@ from hive_brain.hive import Hive
 from hive_brain.lessons.book import Book
 from hive_brain.lessons.model import IN_FORCE
 from hive_brain.lessons.signing import without_unsigned_exceptions
-from hive_brain.memory.describe import BrowseRequest, browse, describe_all, list_conflicts, why
+from hive_brain.memory.browse import BrowseRequest, browse
+from hive_brain.memory.describe import describe_all, list_conflicts, why
 from hive_brain.memory.requests import MemoryReference
 from hive_brain.notes.model import MEMORY_TYPES
 from hive_brain.recall.operations import answer, recall

@@ -65,7 +65,7 @@ class Eraser:
         if self._path.startswith(f"{PRESENCE_FOLDER}/"):
             return _JSON_PATH.sub(lambda p: PURGED if self._traces.is_in(p[0]) else p[0], text)
         if is_unedited_skill(text):
-            return skill_without(self._hive, self._traces, text)
+            return skill_without(self._hive.catalog, self._traces, text)
         note = parse_note(self._path, text.encode())
         if note.first("metadata.fused-by"):  # Once edited, a skill is a person's.
             return text
@@ -107,7 +107,10 @@ class Eraser:
         return self._without(text, steps, is_ours=self._is_ours)
 
     def _without(self, text: str, steps: list[WriteStep], *, is_ours: bool) -> str:
-        """Where a person may have written too, a line goes only if it has our form and words."""
+        """The text without the lines that quote the memory.
+
+        Where a person may have written too, a line goes only if it has our form and words.
+        """
         traces, frame = self._traces, {word for step in steps for word in step.frame}
         known = frame | traces.words | set(MEMORY_TYPES)
         kept: list[str] = []
@@ -133,12 +136,12 @@ class Eraser:
         return "".join(kept)
 
     def _words_cited(self, line: str) -> set[str]:
-        """Those of the other note that a line is an excerpt of, as `recall` lists it."""
+        """The words of the other note that a line is an excerpt of, as `recall` lists it."""
         link = _LINK.search(line)
         return set(words_of(self._quoting.get(f"{link_target(link[0])}.md", "") if link else ""))
 
     def _unlinked(self, note: Note, text: str) -> str:
-        """A file's name holds the memory's first words, so our links to it go."""
+        """The text without our links to the memory, as a file's name holds its first words."""
         values: dict[str, Value] = {}
         spell = spelling_for(text)
         is_ours = not note.memory or OUR_ID.fullmatch(note.first("id") or "")

@@ -35,17 +35,17 @@ _PATIENCE_SECONDS = 30
 
 
 def purge(hive: Hive, stored: Stored) -> list[str]:
-    """Returns the paths of the notes, and of installed skills, that still quote it.
+    """Erase a memory everywhere. To be called `between_runs`.
 
-    To be called `between_runs`.
+    Returns the paths of the notes, and of installed skills, that still quote it.
     """
-    old, journal = read_note(hive, stored.note), hive.writer.journal
-    kept_on_it = [read_note(hive, note) for note in bookkeeping_on(hive.stores, stored.id)]
+    old, journal = read_note(hive.writer, stored.note), hive.writer.journal
+    kept_on_it = [read_note(hive.writer, note) for note in bookkeeping_on(hive.stores, stored.id)]
     own = {note.path for note in (old, *kept_on_it)}
     others = [path for path in _note_paths(hive.dirs.vault) if path not in own]
     names = {old.path, *_former_paths(hive, stored, old)}
     traces = Traces(stored.note, [old, *kept_on_it], names, others)
-    quoting = [note for note in _read(hive, others) if traces.may_be_in(note.text)]
+    quoting = [note for note in _read(hive.dirs, others) if traces.may_be_in(note.text)]
     erased = hive.catalog.notes(key_of(note.path) for note in quoting)
     in_force = hive.catalog.memories() - out_of_force(hive.stores)
     for other in (other.note for other in erased if other.id in in_force):
@@ -75,13 +75,13 @@ def refuse_partial_purge(hive: Hive) -> None:
 
 
 def purge_lock(dirs: VaultDirs) -> Lock:
-    """Held during a purge. A run takes it for a moment to start."""
+    """The lock that is held during a purge. A run takes it for a moment to start."""
     return Lock(dirs.file("purge.lock"))
 
 
 @contextmanager
 def between_runs(dirs: VaultDirs) -> Iterator[None]:
-    """A run under way may hold the memory's text, and would write it out again."""
+    """Wait for workflow runs to end, and keep new ones off: one could write the text out again."""
     with purge_lock(dirs):
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while any(Lock(str(f)).is_held_elsewhere() for f in Path(dirs.state).glob("run-*.lock")):
@@ -95,7 +95,7 @@ def between_runs(dirs: VaultDirs) -> Iterator[None]:
 
 
 def _note_paths(vault: str) -> Iterator[str]:
-    """Excluded notes too: a duty may write into an excluded folder."""
+    """The paths of all notes, even excluded ones: a duty may write into an excluded folder."""
     for folder, folders, files in os.walk(vault):
         folders[:] = [name for name in folders if not name.startswith(".")]
         prefix = f"{folder}/"[len(vault) + 1 :]
@@ -103,11 +103,11 @@ def _note_paths(vault: str) -> Iterator[str]:
         yield from (path for path in paths if path == printable(path))
 
 
-def _read(hive: Hive, paths: list[str]) -> Iterator[Snapshot]:
-    """A note that is not UTF-8 can be searched, and the writer refuses to change it."""
+def _read(dirs: VaultDirs, paths: list[str]) -> Iterator[Snapshot]:
+    """Read these notes. One that is not UTF-8 can be searched, but is never changed."""
     for path in paths:
         with suppress(UnreadableError):
-            yield Snapshot(path, read_file(hive.dirs.vault, path).data.decode(errors="replace"))
+            yield Snapshot(path, read_file(dirs.vault, path).data.decode(errors="replace"))
 
 
 def _former_paths(hive: Hive, stored: Stored, note: Snapshot) -> list[str]:
@@ -122,13 +122,13 @@ def _former_paths(hive: Hive, stored: Stored, note: Snapshot) -> list[str]:
 
 
 def _purge_notes(hive: Hive, traces: Traces, quoting: list[Snapshot]) -> list[str]:
-    """Erase it from our text in these notes, and in their undo history. Returns those removed."""
+    """Erase it from our text in these notes, and in the journal. Returns those removed."""
     writer, by_path, removed = hive.writer, dict(quoting), []
     workflows = hive.catalog.notes(hive.catalog.having(".type", "workflow"))
-    texts = _read(hive, [workflow.note.path for workflow in workflows])
+    texts = _read(hive.dirs, [workflow.note.path for workflow in workflows])
     steps = [step for workflow in texts for step in write_steps(workflow.text)]
     earlier = [path for path in writer.journal.paths_quoting(traces.is_in) if path[0] != "/"]
-    for note in {*quoting, *_read(hive, sorted(set(earlier) - traces.paths))}:
+    for note in {*quoting, *_read(hive.dirs, sorted(set(earlier) - traces.paths))}:
         erase = Eraser(hive, traces, steps, by_path, note)
         with suppress(WriteRefusedError):  # It is then named as a note that still quotes it.
             if (text := erase(note.text)) is None:
@@ -150,21 +150,21 @@ def _scrub_indexes(hive: Hive, stored: Stored, changed: list[Stored]) -> None:
     with Lock(hive.dirs.file(f"{SPARE}.lock")):
         for name in (SPARE, f"{SPARE}.damaged", "index.damaged"):
             shutil.rmtree(hive.dirs.file(name), ignore_errors=True)
-    purge_vectors(hive, stored, changed)
+    _purge_vectors(hive, stored, changed)
 
 
 def _still_quoting(hive: Hive, traces: Traces, stored: Stored, before: list[Snapshot]) -> list[str]:
     claim = f" {' '.join(words_of(claim_text(stored.note)))} "
     return [
         note.path
-        for note in _read(hive, [note.path for note in before])
+        for note in _read(hive.dirs, [note.path for note in before])
         if traces.is_in(note.text) or claim in f" {' '.join(words_of(note.text))} "
         if not hive.indexer.excludes(note.path)
     ]
 
 
-def purge_vectors(hive: Hive, deleted: Stored, changed: list[Stored]) -> None:
-    """`changed` are the notes that quoted it, as they were.
+def _purge_vectors(hive: Hive, deleted: Stored, changed: list[Stored]) -> None:
+    """Erase a memory's vectors, and those of the `changed` notes as they were when they quoted it.
 
     Chroma only marks what is deleted, so it is thrown away and refilled from the cache.
     """

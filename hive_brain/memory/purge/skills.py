@@ -9,6 +9,7 @@ from pathlib import Path
 from hive_brain.agents.table import AGENTS
 from hive_brain.core.atomic import replace_file
 from hive_brain.hive import Hive
+from hive_brain.index.catalog import Catalog
 from hive_brain.index.entry import key_of
 from hive_brain.memory.purge.traces import Traces, words_of
 from hive_brain.notes.inline import link_target
@@ -33,7 +34,7 @@ _SEEN_PROJECTS = """SELECT hooked_in FROM deliveries WHERE hooked_in IS NOT NULL
     UNION SELECT cwd FROM agent_lines"""
 
 
-def skill_without(hive: Hive, traces: Traces, original: str) -> str | None:
+def skill_without(catalog: Catalog, traces: Traces, original: str) -> str | None:
     """An unedited skill without the memory. None if the skill was about that alone."""
     text = original.replace("\r\n", "\n")
     if not traces.is_in(text):
@@ -42,7 +43,7 @@ def skill_without(hive: Hive, traces: Traces, original: str) -> str | None:
     instructions, _, cited = body.rpartition(_SOURCES) if _SOURCES in body else (body, "", "")
     sources = [line for line in cited.splitlines(keepends=True) if not traces.is_named_in(line)]
     if "".join(sources) != cited:
-        instructions = _from_other_sources(hive, traces, head, instructions, sources)
+        instructions = _from_other_sources(catalog, traces, head, instructions, sources)
     instructions = _ITEM.sub(lambda item: "" if traces.is_in(item[0]) else item[0], instructions)
     numbers = count(1)
     instructions = _NUMBER.sub(lambda _: str(next(numbers)), instructions)
@@ -54,12 +55,12 @@ def skill_without(hive: Hive, traces: Traces, original: str) -> str | None:
 
 
 def purge_installed_skills(hive: Hive, traces: Traces) -> list[str]:
-    """Returns the copies that still quote the memory, as someone has edited them."""
+    """Erase it from installed skills. Returns those that still quote it, as someone edited them."""
     left = []
     for file in _installed(hive):
         try:
             text = read_file(str(file.parent), file.name).data.decode()
-            erased = skill_without(hive, traces, text) if is_unedited_skill(text) else text
+            erased = skill_without(hive.catalog, traces, text) if is_unedited_skill(text) else text
             if erased is None:
                 file.unlink()
                 file.with_name(RECEIPT).unlink()
@@ -77,21 +78,21 @@ def purge_installed_skills(hive: Hive, traces: Traces) -> list[str]:
 
 
 def remove_skill_folder(deleted: Path) -> None:
-    """It is named after the skill. It stays if it holds other files."""
+    """Remove a deleted skill's folder, which is named after it, unless it holds other files."""
     if deleted.name == _SKILL_FILE:
         with suppress(OSError):
             deleted.parent.rmdir()
 
 
 def _from_other_sources(
-    hive: Hive, traces: Traces, head: str, instructions: str, sources: list[str]
+    catalog: Catalog, traces: Traces, head: str, instructions: str, sources: list[str]
 ) -> str:
     """The instructions without the items that came from the memory.
 
     If an item is in no source's words, it could be the memory's as it once read, or as a model
     put it. Then all go: steps with a gap among them would mislead.
     """
-    notes = hive.catalog.notes(key_of(f"{link_target(line[2:])}.md") for line in sources)
+    notes = catalog.notes(key_of(f"{link_target(line[2:])}.md") for line in sources)
     others = {
         word
         for note in (stored.note for stored in notes)
@@ -114,7 +115,7 @@ def _without_titles(description: re.Match[str]) -> str:
 
 
 def _installed(hive: Hive) -> Iterator[Path]:
-    """In every project that we know of, since not every install was noted."""
+    """The installed skills in every project that we know of, since not every install was noted."""
     roots = [Path(root).expanduser() for root in hive.settings.sources.project_roots]
     projects = {
         *(Path.home(), Path(hive.dirs.vault), *projects_with_skills(hive.dirs)),

@@ -27,6 +27,7 @@ _LOGS = ("daemon.log*", "daemon.out*")
 
 
 def purge_state(hive: Hive, traces: Traces) -> None:
+    """Erase every trace from the databases, the logs and the scratch folders."""
     _purge_runs(hive.state, traces)
     _purge_searches(hive.state, traces)
     for database in (hive.state, hive.conversations):
@@ -40,7 +41,7 @@ def purge_state(hive: Hive, traces: Traces) -> None:
 
 
 def _purge_runs(state: Database, traces: Traces) -> None:
-    """Each record keeps its shape, so that a run is still listed and can be resumed."""
+    """Erase it from the records of runs. Each keeps its shape, so the run can still be resumed."""
     cells = [
         (table, column, *row)
         for table, (run, *columns) in _RECORDS.items()
@@ -70,7 +71,7 @@ def _erased_record(record: dict[str, Any], traces: Traces) -> dict[str, Any]:
 
 
 def _erased_values(value: Any, traces: Traces) -> Any:
-    """Lists keep their length, since a resumed `for_each` goes by position."""
+    """A step's result without the memory. Lists keep their length, for a resumed `for_each`."""
     match value:
         case dict() if any(map(traces.is_name, value.values())):  # Such as a hit of `recall`.
             return _with_strings(value, lambda _: PURGED)
@@ -98,7 +99,7 @@ def _with_strings(value: Any, change: Callable[[str], str]) -> Any:
 
 
 def _purge_searches(state: Database, traces: Traces) -> None:
-    """A task is stored as its sorted terms, so it shows no phrase."""
+    """Delete the searches for it. A task is stored as its sorted terms, so it shows no phrase."""
     terms = set(analyze(traces.text))
     for task in state.column("SELECT DISTINCT task FROM searches"):
         if len(terms.intersection(task.split())) >= max(2, len(task.split()) / 2):
@@ -117,7 +118,7 @@ def _delete_rows(database: Database, traces: Traces) -> None:
 
 
 def _text(cell: object) -> str:
-    """Bytes are MessagePack, JSON or a path."""
+    """A cell as text. Bytes are MessagePack, JSON or a path."""
     if not isinstance(cell, bytes):
         return str(cell)
     try:
@@ -127,7 +128,7 @@ def _text(cell: object) -> str:
 
 
 def _purge_log(file: Path, traces: Traces) -> None:
-    """In place, since the daemon holds it open."""
+    """Drop the lines that quote it, in place, since the daemon holds the file open."""
     lines = file.read_bytes().splitlines(keepends=True)
     kept = [line for line in lines if not traces.is_in(line.decode(errors="replace"))]
     if kept != lines:

@@ -34,10 +34,13 @@ Words = tuple[str, ...]
 
 
 def words_of(text: str) -> Words:
+    """A text's words, without case, markup, punctuation or escapes."""
     return tuple(_WORD.findall(_plain(text)))
 
 
 class Traces:
+    """The names and phrases by which one memory is recognised."""
+
     def __init__(
         self, note: Note, files: list[Snapshot], paths: Collection[str], others: list[str]
     ) -> None:
@@ -71,12 +74,14 @@ class Traces:
             self._by_longest_word[word].remove(phrase)
 
     def is_named_in(self, text: str) -> bool:
+        """Whether the text holds the memory's id, a link to it or its file's name."""
         text = _plain(text)
         for other in self._lookalikes:
             text = text.replace(other, "")
         return bool(self._name.search(text))
 
     def is_name(self, value: object) -> bool:
+        """Whether the value is just the memory's id or path."""
         return isinstance(value, str) and (value in self.paths or value == self._id)
 
     def is_in(self, text: str) -> bool:
@@ -84,7 +89,7 @@ class Traces:
         return self.is_named_in(text) or any(self._found(words_of(text)))
 
     def may_be_in(self, text: str) -> bool:
-        """Short phrases count too."""
+        """As `is_in`, but short phrases count too."""
         joined = _joined(words_of(text))
         return any(_joined(short) in joined for short in self._sentences) or self.is_in(text)
 
@@ -101,7 +106,7 @@ class Traces:
 
 
 def _texts(note: Note, files: list[Snapshot]) -> list[str]:
-    """As it was typed and as it is served, which may differ in markup."""
+    """The memory's texts, as typed and as served, which may differ in markup."""
     bodies = [read_body(file.text.encode()) for file in files]
     headers = [note.properties, *(read_frontmatter(file.text).properties for file in files[1:])]
     return [
@@ -128,7 +133,7 @@ def _name_pattern(
 
 
 def _plain(text: str) -> str:
-    """Without the escapes of JSON, addresses and HTML."""
+    """The text folded, and without the escapes of JSON, addresses and HTML."""
     if "\\" in text:
         text = _ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else " ", text)
     return fold(html.unescape(unquote(text)))
