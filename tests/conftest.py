@@ -59,15 +59,15 @@ def user_home(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def no_session(monkeypatch, user_home):
+def no_session(monkeypatch, tmp_path_factory):
     """A developer's own service manager is never reached."""
     monkeypatch.delenv("DBUS_SESSION_BUS_ADDRESS", raising=False)
-    monkeypatch.setenv("XDG_RUNTIME_DIR", str(user_home / "run"))
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path_factory.mktemp("run")))
 
 
 @pytest.fixture
 def service_calls(tmp_path, monkeypatch, user_home):
-    """Puts a stand-in for the service manager on the PATH, and gives the verbs that it has been asked."""
+    """Puts a stand-in service manager on the PATH, and gives the verbs that it has been asked."""
     (folder := tmp_path / "bin").mkdir()
     for name in ("systemctl", "launchctl"):
         command = shlex.join([sys.executable, service_manager.__file__, name])
