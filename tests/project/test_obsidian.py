@@ -10,7 +10,7 @@ import yaml
 from helpers.lessons import add_rule, found_team
 from helpers.vault import eventually
 from helpers.workflows import approve, workflow
-from hive_aeon.reports.waiting import Queue
+from hive_aeon.reports.waiting import ApprovalQueue
 from hive_aeon.routes import RUN_WORKFLOW, WORKFLOWS
 from hive_aeon.steps import KINDS
 from hive_brain.core.routes import CONFLICTS, EVOLVE, FORGET, LESSONS, PROPOSE, RESOLVE, WHY
@@ -115,7 +115,7 @@ def test_a_gate_waits_only_while_its_run_can_go_on(vault):
         vault.write("Job.md", workflow(f"gate: {question}"))
         vault.call(RUN_WORKFLOW, name="Job")
         with vault.open() as hive:
-            assert [gate.step.detail for gate in Queue(hive, KINDS).gates] == [question]
+            assert [gate.step.detail for gate in ApprovalQueue(hive, KINDS).gates] == [question]
 
 
 def test_the_weekly_digest_tells_what_happened_and_quotes_no_pending_lesson(lived_in):

@@ -2,26 +2,23 @@
 
 import json
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
 
-from hive_aeon.agent.conversation import History, Results, as_data
 from hive_aeon.agent.folder import Folder
+from hive_aeon.agent.messages import LongResults, MessageLog, as_data
 from hive_aeon.agent.meter import Meter
-from hive_aeon.agent.steering import Desk
+from hive_aeon.agent.steering import ScratchFolder
 from hive_aeon.agent.task import Task, ToolError
 from hive_aeon.agent.toolbox import Toolbox
-from hive_aeon.agent.tools import Recall, Workplace
+from hive_aeon.agent.tools import Recall, ToolEnvironment
+from hive_aeon.workflows.step import Context
 from hive_brain.core.errors import HiveError
 from hive_brain.core.settings import Settings
 from hive_brain.language.tokens import estimate_tokens
 from hive_brain.llm.chat import Chat, Message, Reply, ToolCall
 from hive_brain.llm.model import Model, choose_model
-
-if TYPE_CHECKING:
-    from hive_aeon.workflows.step import Context
 
 _SYSTEM = """You carry out one task in one folder, using the tools. Paths are relative to it.
 Read a file before you change it. Make independent calls in the same turn.
@@ -48,29 +45,31 @@ def models_for(settings: Settings, task: Task) -> tuple[Model, Model]:
 
 
 class Agent:
-    def __init__(self, context: "Context", task: Task, desk: Desk) -> None:
+    """A model at work on one task. After repeated stalls, a stronger model takes over."""
+
+    def __init__(self, context: Context, task: Task, scratch: ScratchFolder) -> None:
         self._task = task
-        self._desk = desk
+        self._scratch = scratch
         self._cheap, self._strong = models_for(context.hive.settings, task)
-        self._at = Workplace(context, Folder(context, task), Results(desk.folder))
-        self._history = History(self._opening(), self._at.results)
+        self._env = ToolEnvironment(context, Folder(context, task), LongResults(scratch.path))
+        self._messages = MessageLog(self._opening(), self._env.results)
         self._progress = Progress()
         self._stalls = 0
-        self.toolbox = Toolbox(self._at, task.tools)
+        self.toolbox = Toolbox(self._env, task.tools)
         self.meter = Meter(context)
         self.model = self._cheap
         self.turns = 0
 
     @property
     def changed(self) -> list[str]:
-        return list(dict.fromkeys(self._at.folder.changed))
+        return list(dict.fromkeys(self._env.folder.changed))
 
     @property
     def has_escalated(self) -> bool:
         return self.model != self._cheap
 
     def work(self) -> str:
-        """The model's last word. A budget or a time limit stops it before a turn, with an error."""
+        """Take turns until the model is done, and give its last message. Raises at any limit."""
         while self.turns < self._task.max_turns:
             self._take_corrections()
             reply = self._next_reply()
@@ -82,33 +81,35 @@ class Agent:
             elif not message.text.strip():
                 self._stall(_NUDGE)
             else:
-                self._history.add_turn([message])
-                if not self._take_corrections(leave_if_none=True):
-                    return self._at.masked(message.text.strip())
+                self._messages.add_turn([message])
+                if not self._take_corrections(close_if_none=True):
+                    return self._env.masked(message.text.strip())
         raise HiveError(f"the agent was not done in {self.turns} turns: raise max_turns")
 
     def _opening(self) -> str:
         parts = []
         with suppress(ToolError):
-            rules = self._at.results.shortened(self._at.masked(self._at.folder.peek("AGENTS.md")))
+            rules = self._env.results.shortened(
+                self._env.masked(self._env.folder.peek("AGENTS.md"))
+            )
             parts.append(as_data("AGENTS.md", rules))
         if "recall" in self._task.tools:
-            parts.append(Recall(self._task.task).use(self._at))
-        return "\n\n".join([*parts, f"The task: {self._at.masked(self._task.task)}"])
+            parts.append(Recall(self._task.task).use(self._env))
+        return "\n\n".join([*parts, f"The task: {self._env.masked(self._task.task)}"])
 
-    def _take_corrections(self, *, leave_if_none: bool = False) -> bool:
-        corrections = self._desk.corrections(leave_if_none=leave_if_none)
+    def _take_corrections(self, *, close_if_none: bool = False) -> bool:
+        corrections = self._scratch.corrections(close_if_none=close_if_none)
         for text in corrections:
-            self._history.correct(self._at.masked(text))
+            self._messages.correct(self._env.masked(text))
         return bool(corrections)
 
     def _next_reply(self) -> Reply:
         task, specs = self._task, self.toolbox.specs
         fixed = estimate_tokens(_SYSTEM + msgspec.json.encode(specs).decode())
         room = (self.model.traits.context_tokens - task.max_tokens) * _SHARE_OF_CONTEXT - fixed
-        if self._history.fit(int(room), self._summarise):
+        if self._messages.fit(int(room), self._summarise):
             self._progress.forget()
-        chat = Chat(_SYSTEM, self._history.messages(), task.max_tokens, specs, task.reasoning)
+        chat = Chat(_SYSTEM, self._messages.messages(), task.max_tokens, specs, task.reasoning)
         reply = self.meter.complete(self.model, chat)
         self.turns += 1
         return reply
@@ -118,11 +119,11 @@ class Agent:
         return self.meter.complete(self._cheap, chat).message.text
 
     def _use_tools(self, message: Message) -> None:
-        changes = len(self._at.folder.changed)
+        changes = len(self._env.folder.changed)
         results = self.toolbox.carry_out(message.calls)
-        shown = [replace(r, text=self._at.results.shortened(r.text)) for r in results]
-        self._history.add_turn([message, *shown])
-        if len(self._at.folder.changed) > changes:
+        shown = [replace(r, text=self._env.results.shortened(r.text)) for r in results]
+        self._messages.add_turn([message, *shown])
+        if len(self._env.folder.changed) > changes:
             self._progress.forget()
         if self._progress.is_stalled(message.calls, results):
             self._stall(_NUDGE)
@@ -133,11 +134,13 @@ class Agent:
             raise HiveError("the agent kept stalling: narrow the task, or use a stronger model")
         if self._stalls == _STALLS_TO_ESCALATE:
             self.model = self._strong
-            self._history.drop_thinking()
-        self._history.tell(advice)
+            self._messages.drop_thinking()
+        self._messages.tell(advice)
 
 
 class Progress:
+    """Tells when an agent's tool calls get no further."""
+
     def __init__(self) -> None:
         self._seen: set[int] = set()
         self._failed_last_turn = False
@@ -153,7 +156,7 @@ class Progress:
         return is_repeat or keeps_failing
 
     def forget(self) -> None:
-        """After a change to the files or the history, it is fair to look again."""
+        """Forget the calls so far: after a change to files or messages, a repeat is fair."""
         self._seen.clear()
 
 

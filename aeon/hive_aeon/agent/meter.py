@@ -2,23 +2,23 @@
 
 import threading
 from concurrent.futures import Future
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from hive_aeon.workflows.step import Context
 from hive_brain.llm.ask import complete
 from hive_brain.llm.chat import Chat, Reply
 from hive_brain.llm.model import Model
 
-if TYPE_CHECKING:
-    from hive_aeon.workflows.step import Context
-
 
 class Meter:
-    def __init__(self, context: "Context") -> None:
+    """Calls models for a step. As text, it is the tokens and cost so far."""
+
+    def __init__(self, context: Context) -> None:
         self._context = context
         self._replies: list[Reply] = []
 
     def complete(self, model: Model, chat: Chat) -> Reply:
-        """The call has a thread of its own, so that a slow provider cannot hold up a stop."""
+        """Call a model, on a thread of its own so that a slow provider cannot hold up a stop."""
         context, reply = self._context, Future[Reply]()
 
         def call() -> None:
@@ -35,7 +35,7 @@ class Meter:
         return self._replies[-1]
 
     def totals(self) -> dict[str, Any]:
-        """Of what was reported."""
+        """The tokens and cost that the providers reported."""
         counts = [reply.tokens for reply in self._replies if reply.tokens]
         return {
             "input_tokens": sum(tokens.input for tokens in counts),

@@ -1,4 +1,4 @@
-"""Runs programs for an agent, and the user's own before and after each tool."""
+"""Runs programs for an agent, and the user's hooks before and after each tool."""
 
 import json
 import re
@@ -6,14 +6,18 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from hive_aeon.agent.task import BlockedError
-from hive_aeon.runs.processes import end_group, end_of, floods, inherited, started
+from hive_aeon.runs.processes import (
+    end_group,
+    inherited_environment,
+    is_output_too_large,
+    running_program,
+    tail_of,
+)
+from hive_aeon.workflows.step import Context
 from hive_brain.core.settings import ToolHook
-
-if TYPE_CHECKING:
-    from hive_aeon.workflows.step import Context
 
 _INHERITED = re.compile("PATH|HOME|USER|LANG|LC_ALL|TZ|TMPDIR")
 _KEPT_BYTES = 2_000_000
@@ -28,26 +32,31 @@ class Finished(NamedTuple):
 
 
 def run_program(
-    context: "Context", words: Sequence[str], folder: Path, seconds: float, given: str = ""
+    context: Context, words: Sequence[str], folder: Path, seconds: float, given: str = ""
 ) -> Finished:
-    """Nothing that the program starts outlives the call. Of a flood of output, the end is kept."""
+    """Run a program, and give the end of its output. Nothing that it starts outlives the call."""
     with (
         tempfile.TemporaryFile() as output,
-        started(words, str(folder), inherited(_INHERITED), given, [output]) as process,
+        running_program(
+            words, str(folder), inherited_environment(_INHERITED), given, [output]
+        ) as process,
     ):
         with suppress(TimeoutError):
             context.within(seconds).wait_until(
-                lambda: process.poll() is not None or floods([output])
+                lambda: process.poll() is not None or is_output_too_large([output])
             )
         code = process.returncode
         end_group(process)
-        return Finished(code, end_of(output, _KEPT_BYTES))
+        return Finished(code, tail_of(output, _KEPT_BYTES))
 
 
-class Hooks:
-    """A hook reads the event as JSON. It exits 0 to allow and 2 to block; all else is a fault."""
+class ToolHooks:
+    """Runs the user's hooks around each tool call.
 
-    def __init__(self, context: "Context", folder: Path) -> None:
+    A hook reads the event as JSON. It exits 0 to allow and 2 to block; all else is a fault.
+    """
+
+    def __init__(self, context: Context, folder: Path) -> None:
         self.faults: list[str] = []
         self._context = context
         self._folder = folder

@@ -23,6 +23,8 @@ class PathGuard(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab")
 
 
 class Task(Struct, frozen=True, forbid_unknown_fields=True):
+    """The arguments of an `agent` step."""
+
     task: Text
     # Absolute, or within the vault.
     folder: Text

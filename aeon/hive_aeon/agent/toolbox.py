@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from hive_aeon.agent.programs import Hooks
+from hive_aeon.agent.programs import ToolHooks
 from hive_aeon.agent.task import BlockedError, ToolError
-from hive_aeon.agent.tools import TOOLS, Tool, Workplace, spec_of
+from hive_aeon.agent.tools import TOOLS, Tool, ToolEnvironment, spec_of
 from hive_brain.core.errors import HiveError
 from hive_brain.llm.chat import Message, ToolCall
 
@@ -29,15 +29,17 @@ class _Planned(NamedTuple):
 
 
 class Toolbox:
-    def __init__(self, at: Workplace, names: tuple[str, ...]) -> None:
-        self._at = at
+    """The tools that one agent may use."""
+
+    def __init__(self, env: ToolEnvironment, names: tuple[str, ...]) -> None:
+        self._env = env
         self._names = dict.fromkeys(names)
         self.specs = tuple(map(spec_of, self._names))
-        self.hooks = Hooks(at.context, at.folder.root)
+        self.hooks = ToolHooks(env.context, env.folder.root)
         self.blocked: list[str] = []
 
     def carry_out(self, calls: tuple[ToolCall, ...]) -> list[Message]:
-        """A whole result for each call, in the order of the calls."""
+        """Run a turn's calls, and give a whole result for each, in the order of the calls."""
         started: list[tuple[_Planned, Future[Message]]] = []
         outcomes = []
         with ThreadPoolExecutor(_AT_ONCE, "agent-tool") as pool:
@@ -59,7 +61,7 @@ class Toolbox:
             tool = msgspec.json.decode(call.arguments or "{}", type=TOOLS[call.name], strict=False)
         except msgspec.DecodeError as error:
             raise ToolError(f"the arguments do not fit {call.name}: {error}") from error
-        return _Planned(call, tool, tool.reach(self._at.folder))
+        return _Planned(call, tool, tool.reach(self._env.folder))
 
     def _use(self, planned: _Planned, earlier: list[Future[Message]]) -> Message:
         wait(earlier)
@@ -67,7 +69,7 @@ class Toolbox:
         arguments = msgspec.to_builtins(tool)
         try:
             self.hooks.run("before", call.name, arguments=arguments)
-            self._at.context.check()
+            self._env.context.check()
             result = self._result_of(call, tool)
             self.hooks.run(
                 "after", call.name, arguments=arguments, result=result.text, failed=result.is_error
@@ -78,12 +80,12 @@ class Toolbox:
 
     def _result_of(self, call: ToolCall, tool: Tool) -> Message:
         try:
-            return Message("tool", self._at.masked(tool.use(self._at)) or "(empty)", (), call.id)
+            return Message("tool", self._env.masked(tool.use(self._env)) or "(empty)", (), call.id)
         except _FAILURES as error:
             return self._failure(call, error)
 
     def _failure(self, call: ToolCall, error: Exception) -> Message:
-        text = self._at.masked(str(error))
+        text = self._env.masked(str(error))
         if isinstance(error, BlockedError):
             self.blocked.append(text)
         return Message("tool", f"Error: {text}", call_id=call.id, is_error=True)

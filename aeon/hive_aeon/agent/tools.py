@@ -3,15 +3,16 @@
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, ClassVar, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple
 
 import msgspec
 from msgspec import Meta, Struct
 
-from hive_aeon.agent.conversation import HANDLE_PREFIX, Results, as_data
 from hive_aeon.agent.folder import Folder
+from hive_aeon.agent.messages import HANDLE_PREFIX, LongResults, as_data
 from hive_aeon.agent.programs import run_program
 from hive_aeon.agent.task import ToolError
+from hive_aeon.workflows.step import Context
 from hive_brain.core.errors import HiveError
 from hive_brain.core.secrets import MASK
 from hive_brain.llm.chat import ToolSpec
@@ -20,17 +21,16 @@ from hive_brain.recall.operations import answer
 from hive_brain.recall.requests import MAX_QUERY_CHARACTERS, AnswerRequest
 from hive_brain.vault.writer import Written
 
-if TYPE_CHECKING:
-    from hive_aeon.workflows.step import Context
-
 _MOST_LINES = 2000
 _Positive = Annotated[int, Meta(ge=1)]
 
 
-class Workplace(NamedTuple):
-    context: "Context"
+class ToolEnvironment(NamedTuple):
+    """What a tool works with."""
+
+    context: Context
     folder: Folder
-    results: Results
+    results: LongResults
 
     def masked(self, text: str) -> str:
         # A file's name need not be valid UTF-8.
@@ -44,7 +44,7 @@ class Tool(Struct, forbid_unknown_fields=True):
         """The file or folder that the call depends on."""
         return folder.locate(getattr(self, "path", "."))
 
-    def use(self, at: Workplace) -> str:
+    def use(self, env: ToolEnvironment) -> str:
         raise NotImplementedError
 
 
@@ -53,9 +53,9 @@ class Recall(Tool):
 
     query: str
 
-    def use(self, at: Workplace) -> str:
-        request = AnswerRequest(q=self.query[:MAX_QUERY_CHARACTERS], cwd=str(at.folder.root))
-        return as_data("recalled notes", at.masked(answer(at.context.hive, request).text))
+    def use(self, env: ToolEnvironment) -> str:
+        request = AnswerRequest(q=self.query[:MAX_QUERY_CHARACTERS], cwd=str(env.folder.root))
+        return as_data("recalled notes", env.masked(answer(env.context.hive, request).text))
 
 
 class Read(Tool):
@@ -65,11 +65,11 @@ class Read(Tool):
     start_line: _Positive = 1
     lines: _Positive | None = None
 
-    def use(self, at: Workplace) -> str:
+    def use(self, env: ToolEnvironment) -> str:
         if self.path.startswith(HANDLE_PREFIX):
-            return at.results.page(self.path, self.start_line, self.lines)
+            return env.results.page(self.path, self.start_line, self.lines)
         # Masked whole, since part of a private key does not look like one.
-        lines = at.masked(at.folder.read(self.path)).splitlines(keepends=True)
+        lines = env.masked(env.folder.read(self.path)).splitlines(keepends=True)
         return "".join(lines[self.start_line - 1 :][: self.lines])
 
 
@@ -78,8 +78,8 @@ class List(Tool):
 
     path: str = "."
 
-    def use(self, at: Workplace) -> str:
-        return _listing(list(islice(at.folder.files(self.path), _MOST_LINES)))
+    def use(self, env: ToolEnvironment) -> str:
+        return _listing(list(islice(env.folder.files(self.path), _MOST_LINES)))
 
 
 class Search(Tool):
@@ -88,13 +88,13 @@ class Search(Tool):
     text: Annotated[str, Meta(min_length=1)]
     path: str = "."
 
-    def use(self, at: Workplace) -> str:
+    def use(self, env: ToolEnvironment) -> str:
         wanted = self.text.casefold()
         found: list[str] = []
-        for name in at.folder.files(self.path):
+        for name in env.folder.files(self.path):
             with suppress(HiveError):
-                if wanted in (text := at.folder.peek(name)).casefold():
-                    lines = enumerate(at.masked(text).splitlines(), 1)
+                if wanted in (text := env.folder.peek(name)).casefold():
+                    lines = enumerate(env.masked(text).splitlines(), 1)
                     found += [f"{name}:{n}: {s}" for n, s in lines if wanted in s.casefold()]
             if len(found) >= _MOST_LINES:
                 break
@@ -108,10 +108,10 @@ class Write(Tool):
     path: str
     text: str
 
-    def use(self, at: Workplace) -> str:
-        if MASK in self.text and at.folder.locate(self.path).exists():
+    def use(self, env: ToolEnvironment) -> str:
+        if MASK in self.text and env.folder.locate(self.path).exists():
             raise ToolError(f"that would write {MASK} over a credential: use edit")
-        return _outcome(self.path, at.folder.write(self.path, self.text))
+        return _outcome(self.path, env.folder.write(self.path, self.text))
 
 
 class Edit(Tool):
@@ -122,13 +122,13 @@ class Edit(Tool):
     old: Annotated[str, Meta(min_length=1)]
     new: str
 
-    def use(self, at: Workplace) -> str:
-        text = at.folder.as_read(self.path)
+    def use(self, env: ToolEnvironment) -> str:
+        text = env.folder.as_read(self.path)
         if (first := text.find(self.old)) < 0:
             raise ToolError(f"`old` is not in {self.path}: copy it exactly")
         if text.find(self.old, first + 1) >= 0:
             raise ToolError(f"`old` is in {self.path} more than once: include more around it")
-        return _outcome(self.path, at.folder.write(self.path, text.replace(self.old, self.new)))
+        return _outcome(self.path, env.folder.write(self.path, text.replace(self.old, self.new)))
 
 
 class Run(Tool):
@@ -138,15 +138,15 @@ class Run(Tool):
     command: Annotated[list[str], Meta(min_length=1)]
     timeout_seconds: Annotated[float, Meta(gt=0, le=3600)] = 120
 
-    def use(self, at: Workplace) -> str:
-        at.folder.guards.check_command(self.command)
-        done = run_program(at.context, self.command, at.folder.root, self.timeout_seconds)
+    def use(self, env: ToolEnvironment) -> str:
+        env.folder.guards.check_command(self.command)
+        done = run_program(env.context, self.command, env.folder.root, self.timeout_seconds)
         ending = (
             "stopped: too slow, or too much output"
             if done.code is None
             else f"exit code {done.code}"
         )
-        return f"{ending}\n{at.folder.without_lessons(done.output)}"
+        return f"{ending}\n{env.folder.without_lessons(done.output)}"
 
 
 TOOLS: dict[str, type[Tool]] = {
@@ -155,6 +155,7 @@ TOOLS: dict[str, type[Tool]] = {
 
 
 def spec_of(name: str) -> ToolSpec:
+    """What the model is told of a tool."""
     [schema] = msgspec.json.schema(TOOLS[name])["$defs"].values()
     del schema["title"]
     return ToolSpec(name, schema.pop("description"), schema)

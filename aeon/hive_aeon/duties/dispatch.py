@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 
 
 class Dispatcher:
+    """Queues requests to run duties, and runs each duty at most once at a time."""
+
     def __init__(self, hive: Hive) -> None:
         # By folded name. The loop replaces it as the notes change.
         self.duties: dict[str, Workflow] = {}
@@ -35,16 +37,17 @@ class Dispatcher:
         self._workers = ThreadPoolExecutor(_WORKERS, "duty")
 
     def can_run(self) -> bool:
-        """While not, what falls due is kept for later."""
+        """Whether the vault and the disk allow a run. While not, requests are kept for later."""
         is_away = self._hive.indexer.vault_is_missing or self._hive.indexer.is_withholding
         return not is_away and not is_full(self._hive.dirs.state)
 
     def fall_due(self, key: str) -> None:
-        """A due time that finds the duty running is dropped."""
+        """Ask for a scheduled run, unless the duty is running."""
         if key not in self._active:
             self.request(key, Cause("schedule"))
 
     def request(self, key: str, cause: Cause) -> None:
+        """Ask for a run. It is merged with one that is still pending."""
         with self._lock:
             if earlier := self._pending.get(key):
                 cause.changed = list(dict.fromkeys(earlier.changed + cause.changed))
@@ -57,6 +60,7 @@ class Dispatcher:
             self._start(key)
 
     def resume_interrupted(self) -> None:
+        """Resume the duties that a crash or a stop cut short, where that is safe."""
         runner.close_abandoned(self._hive)
         for key, duty in self.duties.items():
             if (last := last_run(self._hive, duty)) and _resumes_unasked(last):
@@ -113,6 +117,6 @@ class Dispatcher:
 
 
 def _resumes_unasked(run: Run) -> bool:
-    """Whether a program or request that was cut short may be repeated is for a person to say."""
+    """Whether a run resumes by itself. Only a person repeats a program or request in doubt."""
     is_in_doubt = any(step.outcome != "succeeded" and step.unverified for step in run.steps)
     return run.interrupted and run.trigger != "manual" and not is_in_doubt

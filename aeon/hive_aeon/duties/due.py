@@ -16,7 +16,10 @@ _SLACK_SECONDS = 1
 
 
 def last_due(state: Database, duty: Workflow, *, seconds_ahead: float = 0) -> datetime:
-    """Or when it became a duty. A time in the future means that the clock was set back."""
+    """When the duty last fell due, or else became a duty.
+
+    A time over `seconds_ahead` in the future means that the clock was set back, and counts as now.
+    """
     sql = "SELECT last_due FROM duties WHERE name = ? AND timing = ?"
     stored, present = state.value(sql, *_identity(duty)), now()
     is_usable = stored and stored <= present.timestamp() + seconds_ahead
@@ -27,7 +30,7 @@ def next_runs(state: Database, duty: Workflow, count: int) -> list[datetime]:
     """The coming runs. If any were missed, the first is now."""
     if not (timing := duty.timing):
         return []
-    last = last_due(state, duty, seconds_ahead=leeway(duty))
+    last = last_due(state, duty, seconds_ahead=_allowed_seconds_ahead(duty))
     runs, present = list(islice(timing.after(last), count)), now()
     if runs and runs[0] <= present:
         return [present.astimezone(timing.zone), *islice(timing.after(present), count - 1)]
@@ -35,6 +38,7 @@ def next_runs(state: Database, duty: Workflow, count: int) -> list[datetime]:
 
 
 def mark_due(state: Database, duty: Workflow) -> None:
+    """Record that the duty has fallen due now."""
     sql = "UPDATE duties SET last_due = ? WHERE name = ? AND timing = ?"
     state.execute(sql, now().timestamp(), *_identity(duty))
 
@@ -50,25 +54,6 @@ def track(state: Database, duties: Iterable[Workflow], start: Callable[[Workflow
         connection.executemany("INSERT INTO duties VALUES (?, ?, ?)", new)
 
 
-def _identity(duty: Workflow) -> tuple[str, str]:
-    return duty.key, f"{duty.timing} {duty.on_change} {duty.after}"
-
-
-class Clock:
-    def __init__(self) -> None:
-        self._lead = _lead()
-
-    def was_set_back(self) -> bool:
-        """Since the last time of asking."""
-        before, self._lead = self._lead, _lead()
-        return self._lead < before - _SLACK_SECONDS
-
-
-def leeway(duty: Workflow) -> float:
-    """How many seconds in the future its last due time may lie and still count."""
-    return _SMALL_STEP_SECONDS if duty.timing and duty.timing.cron else 0
-
-
 def rewind(state: Database, duties: list[Workflow]) -> None:
     """Bring the times that now lie in the future back to the present. Reports keep their own."""
     with state.transaction() as connection:
@@ -76,8 +61,30 @@ def rewind(state: Database, duties: list[Workflow]) -> None:
         redate_runs(connection, present - 0.001)  # No follower takes them for new.
         for duty in duties:
             sql = "UPDATE duties SET last_due = ? WHERE name = ? AND last_due > ?"
-            connection.execute(sql, (present, duty.key, present + leeway(duty)))
+            connection.execute(sql, (present, duty.key, present + _allowed_seconds_ahead(duty)))
 
 
-def _lead() -> float:
+class Clock:
+    """Notices when the wall clock is set back."""
+
+    def __init__(self) -> None:
+        self._offset = _clock_offset()
+
+    def was_set_back(self) -> bool:
+        """Whether the clock was set back since the last call."""
+        before, self._offset = self._offset, _clock_offset()
+        return self._offset < before - _SLACK_SECONDS
+
+
+def _identity(duty: Workflow) -> tuple[str, str]:
+    return duty.key, f"{duty.timing} {duty.on_change} {duty.after}"
+
+
+def _allowed_seconds_ahead(duty: Workflow) -> float:
+    """How many seconds in the future its last due time may lie and still count."""
+    return _SMALL_STEP_SECONDS if duty.timing and duty.timing.cron else 0
+
+
+def _clock_offset() -> float:
+    """How far the wall clock is ahead of the monotonic one."""
     return time.time() - time.monotonic()

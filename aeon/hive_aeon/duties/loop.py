@@ -10,9 +10,9 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from apscheduler.triggers.base import BaseTrigger
 
 from hive_aeon.duties import due, triggers
-from hive_aeon.duties import problems as attention
 from hive_aeon.duties.dispatch import Dispatcher
 from hive_aeon.duties.due import Clock, rewind
+from hive_aeon.duties.problems import problems_of
 from hive_aeon.runs.runner import Cause
 from hive_aeon.steps import KINDS
 from hive_aeon.workflows.library import load_workflows, workflow_notes
@@ -42,18 +42,20 @@ class _Trigger(BaseTrigger):  # type: ignore[misc]
         return coming and coming.astimezone(UTC)
 
 
-class Aeon:
+class DutyLoop:
+    """A thread that runs duties on their schedules, on changed notes and after other runs."""
+
     def __init__(self, hive: Hive) -> None:
         self._hive = hive
         self._workflows: list[Workflow] = []
         self._dispatcher = Dispatcher(hive)
-        self._successes = triggers.Successes(hive)
+        self._successes = triggers.SucceededRuns(hive)
         self._scheduler = BackgroundScheduler(
             timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True}
         )
         self._indexed: SimpleQueue[list[str]] = SimpleQueue()
         # None until the first comparison with the disk has ended.
-        self._changes: triggers.Changes | None = None
+        self._changes: triggers.NoteChanges | None = None
         self._started = time.time()
         self._clock = Clock()
         self._stopping = threading.Event()
@@ -71,7 +73,8 @@ class Aeon:
         self._dispatcher.stop()
 
     def problems(self) -> list[Problem]:
-        return attention.problems(self._hive, self._workflows)
+        """The faulty workflows and held-up duties, as last loaded."""
+        return problems_of(self._hive, self._workflows)
 
     def _follow(self) -> None:
         indexer, woken = self._hive.indexer, time.time()
@@ -99,9 +102,9 @@ class Aeon:
             self._dispatcher.request(duty.key, cause)
         self._dispatcher.retry_pending()
 
-    def _catch_up(self) -> triggers.Changes:
-        """What a crash cut short comes first, then what happened while no daemon ran."""
-        changes = triggers.Changes(self._hive)
+    def _catch_up(self) -> triggers.NoteChanges:
+        """Resume what a crash cut short, then act on what happened while no daemon ran."""
+        changes = triggers.NoteChanges(self._hive)
         self._load()
         watchers = [duty for duty in self._dispatcher.duties.values() if duty.on_change]
         causes = {duty.key: changes.cause(duty, changes.missed_by(duty)) for duty in watchers}
@@ -113,10 +116,11 @@ class Aeon:
     def _start_over(self) -> None:
         """Plan by the clock as it is now."""
         rewind(self._hive.state, list(self._dispatcher.duties.values()))
-        self._successes = triggers.Successes(self._hive)
+        self._successes = triggers.SucceededRuns(self._hive)
         self._schedule({})
 
-    def _notice(self, changes: triggers.Changes, paths: list[str]) -> None:
+    def _notice(self, changes: triggers.NoteChanges, paths: list[str]) -> None:
+        """Reload the workflows if one changed, and set off the duties that watch these paths."""
         known = workflow_notes(self._hive) | {key_of(w.path) for w in self._workflows}
         if not known.isdisjoint(map(key_of, paths)):
             before = self._dispatcher.duties
@@ -131,7 +135,7 @@ class Aeon:
                 self._dispatcher.request(key, cause)
 
     def _saved(self, duty: Workflow) -> float:
-        """A new duty counts from when it was saved, a moment before it is noticed."""
+        """When a new duty was saved, which is a moment before it is noticed."""
         changed = triggers.changed_at(self._hive.dirs.vault, duty.path)
         is_first_load = self._changes is None
         earliest = self._started if is_first_load else time.time() - _NOTICE_SECONDS
@@ -144,7 +148,7 @@ class Aeon:
         self._workflows, self._dispatcher.duties = workflows, duties
 
     def _schedule(self, before: dict[str, Workflow]) -> None:
-        """Leaves the jobs alone whose timing is as it was."""
+        """Bring the scheduler's jobs in line with the duties. Unchanged ones are left alone."""
         duties = self._dispatcher.duties
         kept = {
             key for key, old in before.items() if key in duties and duties[key].timing == old.timing

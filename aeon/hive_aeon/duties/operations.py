@@ -69,7 +69,7 @@ def fuse_duty(hive: Hive, request: FuseRequest) -> Duty:
     if request.schedule or request.every:  # One replaces the other.
         values |= {"schedule": request.schedule, "every": request.every}
     if request.machine and machines.is_this_machine(hive, request.machine):
-        values["machine"] = machines.label(hive)
+        values["machine"] = machines.machine_label(hive)
     return _edit(hive, workflow, values | (_enabling(workflow) if says_when else {}), "aeon fuse")
 
 
@@ -88,7 +88,7 @@ def resume_duty(hive: Hive, request: DutyReference) -> Duty:
 def take_over(hive: Hive, request: NoFields) -> Keeper:
     """Make this the machine whose duties write the notes that all machines share."""
     machines.take_over(hive)
-    return Keeper(machines.label(hive))
+    return Keeper(machines.machine_label(hive))
 
 
 def _find_duty(hive: Hive, name: str) -> Workflow:
@@ -102,7 +102,7 @@ def _enabling(workflow: Workflow) -> dict[str, Value]:
 
 
 def _edit(hive: Hive, workflow: Workflow, values: Mapping[str, Value], what: str) -> Duty:
-    """Writes nothing if the workflow would become faulty."""
+    """Set properties of a workflow's note, unless that would make it faulty."""
     (stored,) = hive.catalog.notes([key_of(workflow.path)])
     edit = prepare_edit(hive.writer, stored.note, values)
     try:

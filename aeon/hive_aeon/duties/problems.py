@@ -1,9 +1,9 @@
-"""What a person has to look at, for `status`."""
+"""Finds faulty workflows and held-up duties, for `status` and `doctor`."""
 
 from typing import NamedTuple
 
 from hive_aeon.runs.dry_run import awaits_approval
-from hive_aeon.runs.records import MAX_FAILURES, History, Run, is_paused
+from hive_aeon.runs.records import MAX_FAILURES, Run, RunLog, is_paused
 from hive_aeon.workflows.machines import is_on_duty_here, is_this_machine, keeper
 from hive_aeon.workflows.workflow import Workflow
 from hive_brain.hive import Hive
@@ -11,11 +11,13 @@ from hive_brain.vault.problem import Problem
 
 
 class Holdup(NamedTuple):
+    """Why a duty does not get its work done."""
+
     reason: str
     is_routine: bool = False
 
 
-def problems(hive: Hive, workflows: list[Workflow]) -> list[Problem]:
+def problems_of(hive: Hive, workflows: list[Workflow]) -> list[Problem]:
     found = ((w.path, Holdup(w.problem) if w.problem else held_up(hive, w)) for w in workflows)
     return [
         Problem(path, f"workflow: {holdup.reason}", "workflow", holdup.is_routine)
@@ -50,6 +52,6 @@ def held_up(hive: Hive, duty: Workflow) -> Holdup | None:
 
 
 def last_run(hive: Hive, workflow: Workflow) -> Run | None:
-    """The latest that has ended, unless the workflow was edited since."""
-    latest = History(hive.state).ended(workflow.name, 1)
+    """The latest run that has ended, unless the workflow was edited since."""
+    latest = RunLog(hive.state).ended(workflow.name, 1)
     return next((run for run, origin in latest if origin.digest == workflow.digest), None)

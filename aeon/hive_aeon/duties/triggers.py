@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hive_aeon.duties import due
-from hive_aeon.runs.records import History
+from hive_aeon.runs.records import RunLog
 from hive_aeon.runs.runner import Cause
 from hive_aeon.workflows.workflow import Workflow
 from hive_brain.hive import Hive
@@ -13,23 +13,27 @@ from hive_brain.notes.model import fold
 from hive_brain.vault.files import UnreadableError, digest_of, read_file
 
 
-class Changes:
+class NoteChanges:
+    """Follows the notes' contents, for the duties with `on_change`."""
+
     def __init__(self, hive: Hive) -> None:
         self._hive = hive
         self._digests = hive.catalog.last_digests(hive.catalog.stamps())
 
     def among(self, paths: list[str]) -> list[str]:
-        """Leaves out notes that were only read again, as when the index is rebuilt."""
+        """The paths whose content changed. A note may only have been indexed again."""
         before = {path: self._digests.pop(path, None) for path in dict.fromkeys(paths)}
         self._digests |= self._hive.catalog.last_digests(before)
         return [path for path, digest in before.items() if digest != self._digests.get(path)]
 
     def missed_by(self, duty: Workflow) -> list[str]:
+        """The watched notes that have changed since the duty last fell due."""
         since = due.last_due(self._hive.state, duty).timestamp()
         watched = duty.watched(list(self._digests))
         return [path for path in watched if changed_at(self._hive.dirs.vault, path) > since]
 
     def cause(self, duty: Workflow, paths: list[str]) -> Cause | None:
+        """The cause for a run, if any of these changes is watched and not the duty's own doing."""
         cause = Cause("on_change")
         for path in duty.watched(paths):
             if duty.key not in (authors := self._authors(path)):
@@ -44,11 +48,11 @@ class Changes:
                 digest = digest_of(read_file(dirs.vault, path).data)
             except UnreadableError:
                 digest = None
-            return History(self._hive.state).authors(path, digest, changed_at(dirs.vault, path))
+            return RunLog(self._hive.state).authors(path, digest, changed_at(dirs.vault, path))
 
 
-class Successes:
-    """Follows the history rather than the loop's own runs, since commands run workflows too."""
+class SucceededRuns:
+    """Follows the run log, for the duties with `after`. Commands run workflows too."""
 
     def __init__(self, hive: Hive) -> None:
         self._state = hive.state
@@ -58,7 +62,7 @@ class Successes:
         """The duties that come after a run that has succeeded since the last look."""
         if not (waiting := [(fold(duty.after), duty) for duty in duties if duty.after]):
             return
-        successes = History(self._state).successes_since(self._seen_until)
+        successes = RunLog(self._state).successes_since(self._seen_until)
         latest = {name: (ended, origin) for name, ended, origin in successes}
         for name, (ended, origin) in latest.items():
             self._seen_until = max(self._seen_until, ended)
@@ -69,7 +73,7 @@ class Successes:
 
 
 def changed_at(vault: str, path: str) -> float:
-    """Unlike the modification time, this is not carried along by a move or by sync."""
+    """When a file last changed on this disk. Unlike its mtime, a move or sync resets this."""
     file = Path(vault, path)
     for nearest in (file, *file.parents):  # A removal changes the folder.
         with suppress(OSError):

@@ -1,1 +1,1 @@
-"""Finding the parts that exist already, and putting them together."""
+"""Finding what exists already for a task: parts to use, code to reuse, a workflow of parts."""

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from hive_aeon.fusion.parts.index import all_parts
 from hive_aeon.fusion.parts.part import Part, PartKind
-from hive_aeon.lookup.matching import Task, intents_of, rank, telling_words
+from hive_aeon.lookup.matching import TaskText, intents_of, rank, telling_words
 from hive_aeon.runs.dry_run import gates_of, missing_inputs, preview
 from hive_aeon.steps import KINDS
 from hive_aeon.workflows.library import find_workflow
@@ -27,7 +27,7 @@ _SUMMARY_CHARACTERS = 160
 
 
 class CapabilitiesRequest(Struct, forbid_unknown_fields=True):
-    task: Task
+    task: TaskText
     budget: Annotated[int, Meta(ge=50, le=MAX_BUDGET)] = 600
     # The caller's working folder. With it, the project and the agents' settings are searched too.
     cwd: FilePath | None = None
@@ -92,9 +92,11 @@ def _intent(hive: Hive, text: str, parts: list[Part]) -> Intent:
     part, others = best_parts(hive, text, parts)
     alternatives = list(map(_option, others))
     if not part:
-        mend = "nothing fits; `hive-brain assimilate` looks for code to build on"
-        return Intent(text, None, alternatives, [], [], [mend])
-    gates, missing = review(hive, part.name) if part.kind == "workflow" else ([*part.gates], [])
+        fix = "nothing fits; `hive-brain assimilate` looks for code to build on"
+        return Intent(text, None, alternatives, [], [], [fix])
+    gates, missing = (
+        _review_workflow(hive, part.name) if part.kind == "workflow" else ([*part.gates], [])
+    )
     missing += [f"{name} is not set" for name in part.credentials if not os.environ.get(name)]
     credentials = [*part.credentials, *part.supplied]
     return Intent(text, _option(part), alternatives, credentials, gates, missing)
@@ -139,8 +141,8 @@ def _label(option: Option) -> str:
     return f"{option.kind} {option.name}"
 
 
-def review(hive: Hive, name: str) -> tuple[list[str], list[str]]:
-    """Its side effects and gates, and what it lacks."""
+def _review_workflow(hive: Hive, name: str) -> tuple[list[str], list[str]]:
+    """A workflow's side effects and gates, and what it lacks to run."""
     try:
         shown = preview(hive, find_workflow(hive, KINDS, name))
     except HiveError as error:

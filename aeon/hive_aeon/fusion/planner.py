@@ -12,9 +12,9 @@ from hive_aeon.fusion.capabilities import best_parts
 from hive_aeon.fusion.parts.agents import project_commands
 from hive_aeon.fusion.parts.index import vault_parts
 from hive_aeon.fusion.parts.part import Part
-from hive_aeon.fusion.recipes import Setting, Typed, literal, program, recipe_for
+from hive_aeon.fusion.recipes import IntentContext, StepFields, literal, program_step, recipe_for
 from hive_aeon.lookup.files import project_root
-from hive_aeon.lookup.matching import Task, intents_of, telling_words
+from hive_aeon.lookup.matching import TaskText, intents_of, telling_words
 from hive_aeon.runs.dry_run import Preview, gates_of, missing_inputs, preview
 from hive_aeon.steps import KINDS
 from hive_aeon.workflows.library import as_if_saved, find_workflow
@@ -39,7 +39,7 @@ _SAME_PURPOSE = 0.6
 
 
 class FuseWorkflowRequest(Struct, forbid_unknown_fields=True):
-    goal: Task
+    goal: TaskText
     name: str | None = None
     # The caller's working folder. Programs run in the repository around it.
     cwd: AbsolutePath | None = None
@@ -82,21 +82,26 @@ def fuse_workflow(hive: Hive, request: FuseWorkflowRequest) -> FusedWorkflow:
 
 
 class Planner:
+    """Chooses an existing part for each intent of a goal, and joins them up as steps."""
+
     def __init__(self, hive: Hive, name: str, project: Path | None) -> None:
-        self.steps: list[Typed] = []
+        self.steps: list[StepFields] = []
         # Those that called workflows need; they are passed through.
         self.inputs: dict[str, str] = {}
         self.missing: list[str] = []
         self._hive = hive
-        self._setting = Setting(name, "", None, str(project) if project else None, has_model(hive))
+        self._context = IntentContext(
+            name, "", None, str(project) if project else None, has_model(hive)
+        )
         usable = [p for p in vault_parts(hive) if p.kind != "agent"]
         self._parts = [p for p in usable if (p.kind, fold(p.name)) != ("workflow", fold(name))]
         self._parts += project_commands(project) if project else []
 
     def add(self, intent: str) -> None:
-        setting = self._setting._replace(intent=intent)
+        """Add the step for an intent. If none fits, a gate asks a person to do it."""
+        context = self._context._replace(intent=intent)
         try:
-            step = self._named_workflow(intent) or recipe_for(setting) or self._nearest(setting)
+            step = self._named_workflow(intent) or recipe_for(context) or self._nearest(context)
         except HiveError as error:
             # The run stops here, rather than pass over a part of the goal in silence.
             self.missing.append(f"{intent}: {error}")
@@ -106,12 +111,12 @@ class Planner:
             name = f"{kind}_{len(self.steps) + 1}"
             step = {"id": name, **step}
             # A model's text stands in for what it was given.
-            texts = [None if kind == "llm" else setting.previous, f"{{{{ steps.{name}.text }}}}"]
-            self._setting = setting._replace(previous="\n\n".join(filter(None, texts)))
+            texts = [None if kind == "llm" else context.previous, f"{{{{ steps.{name}.text }}}}"]
+            self._context = context._replace(previous="\n\n".join(filter(None, texts)))
         self.steps.append(step)
 
-    def _named_workflow(self, intent: str) -> Typed | None:
-        """One that the intent names or restates. It is preferred to building the same again."""
+    def _named_workflow(self, intent: str) -> StepFields | None:
+        """A call of the workflow that the intent names or restates, if there is one."""
         said = set(telling_words(intent))
         for part in self._parts:
             if part.kind == "workflow":
@@ -121,20 +126,21 @@ class Planner:
                     return self._call(part)
         return None
 
-    def _nearest(self, setting: Setting) -> Typed:
-        part, _ = best_parts(self._hive, setting.intent, self._parts)
+    def _nearest(self, context: IntentContext) -> StepFields:
+        """The step that uses the best-fitting part. Raises HiveError if none can be used."""
+        part, _ = best_parts(self._hive, context.intent, self._parts)
         if not part:
             raise HiveError("nothing saved does this; write a step for it, or name a `command`")
         if part.kind == "workflow":
             return self._call(part)
         if part.kind == "command":
-            return program(setting, part.invoke)
-        if not (setting.has_model and setting.project):
+            return program_step(context, part.invoke)
+        if not (context.has_model and context.project):
             raise HiveError(f"{part.path} says how, but following it takes a model or a person")
-        task = f"{setting.intent}. Recall the skill {part.name}, and follow it."
-        return {"agent": {"task": literal(task), "folder": literal(setting.project)}}
+        task = f"{context.intent}. Recall the skill {part.name}, and follow it."
+        return {"agent": {"task": literal(task), "folder": literal(context.project)}}
 
-    def _call(self, part: Part) -> Typed:
+    def _call(self, part: Part) -> StepFields:
         inputs = find_workflow(self._hive, KINDS, part.name).plan.inputs
         needed = [name for name, default in inputs.items() if default is None]
         self.inputs |= dict.fromkeys(needed, "")

@@ -10,7 +10,7 @@ from hive_aeon.workflows.templating import is_template
 from hive_brain.core.errors import HiveError
 from hive_brain.notes.model import MEMORY_TYPES
 
-Typed = dict[str, Any]
+StepFields = dict[str, Any]
 
 _PERIODS = {"today": "1d", "yesterday": "2d", "week": "7d", "month": "30d"}
 _PERIOD = re.compile(
@@ -21,8 +21,8 @@ _NOTE_PATH = re.compile(r'"([^"]+\.md)"|(\S+\.md)\b')
 _SHELL_SYNTAX = re.compile(r"[|&;<>]+|\$.*")
 
 
-class Setting(NamedTuple):
-    """Where in a workflow an intent stands."""
+class IntentContext(NamedTuple):
+    """An intent, and where it stands in the workflow that is being planned."""
 
     name: str
     intent: str
@@ -33,36 +33,37 @@ class Setting(NamedTuple):
 
 
 def literal(text: str) -> str:
-    """A goal's words must not be read as a template."""
+    """Escape a text, so that a goal's words are not read as a template."""
     return f"{{{{ {json.dumps(text)} }}}}" if is_template(text) else text
 
 
-def program(setting: Setting, line: str) -> Typed:
+def program_step(context: IntentContext, line: str) -> StepFields:
+    """The `run` step for a command line. Raises HiveError if it needs a shell."""
     try:
         words = shlex.split(line)
     except ValueError as error:
         raise HiveError(f"the command cannot be read ({error})") from error
     if not words or any(map(_SHELL_SYNTAX.fullmatch, words)):
         raise HiveError("a step runs one program, with no shell; put the line in a script")
-    folder = {"cwd": literal(setting.project)} if setting.project else {}
+    folder = {"cwd": literal(context.project)} if context.project else {}
     return {"run": {"command": list(map(literal, words)), **folder}}
 
 
-def recipe_for(setting: Setting) -> Typed | None:
-    """The step, as typed in a workflow. Raises HiveError if the step lacks something."""
+def recipe_for(context: IntentContext) -> StepFields | None:
+    """The step that the intent asks for, if any. Raises HiveError if it lacks something."""
     for pattern, recipe in _RECIPES:
-        if found := re.search(pattern, setting.intent, re.IGNORECASE):
-            return recipe(setting, found[1].strip())
+        if found := re.search(pattern, context.intent, re.IGNORECASE):
+            return recipe(context, found[1].strip())
     return None
 
 
-def _http(setting: Setting, url: str) -> Typed:
-    sends = re.match(r"(?i)post|send|notify", setting.intent)
-    body = {"json": {"text": setting.previous or literal(setting.intent)}} if sends else {}
+def _http(context: IntentContext, url: str) -> StepFields:
+    sends = re.match(r"(?i)post|send|notify", context.intent)
+    body = {"json": {"text": context.previous or literal(context.intent)}} if sends else {}
     return {"http": {"url": literal(url), **body}}
 
 
-def _recall(_: Setting, subject: str) -> Typed:
+def _recall(_: IntentContext, subject: str) -> StepFields:
     arguments = {"query": literal(" ".join(_PERIOD.sub("", subject).split()) or subject)}
     if kind := _TYPE.search(subject):
         arguments["type"] = kind[1].lower()
@@ -71,32 +72,32 @@ def _recall(_: Setting, subject: str) -> Typed:
     return {"recall": arguments}
 
 
-def _remember(setting: Setting, what: str) -> Typed:
+def _remember(context: IntentContext, what: str) -> StepFields:
     stated = re.match(r"(?i)that (.+)", what)
-    content = literal(stated[1]) if stated else setting.previous or literal(what)
+    content = literal(stated[1]) if stated else context.previous or literal(what)
     kind = _TYPE.search(what)
     return {"remember": {"type": kind[1].lower() if kind else "observation", "content": content}}
 
 
-def _report(setting: Setting, _: str) -> Typed:
-    if not setting.previous:
+def _report(context: IntentContext, _: str) -> StepFields:
+    if not context.previous:
         raise HiveError('no earlier step gives a text; begin the goal with "collect …"')
-    named = _NOTE_PATH.search(setting.intent)
-    path = literal(named[1] or named[2]) if named else f"Reports/{setting.name} {{{{ today }}}}.md"
-    return {"write_note": {"path": path, "text": setting.previous}}
+    named = _NOTE_PATH.search(context.intent)
+    path = literal(named[1] or named[2]) if named else f"Reports/{context.name} {{{{ today }}}}.md"
+    return {"write_note": {"path": path, "text": context.previous}}
 
 
-def _llm(setting: Setting, _: str) -> Typed:
-    if not setting.has_model:
+def _llm(context: IntentContext, _: str) -> StepFields:
+    if not context.has_model:
         raise HiveError("it needs a language model; name a provider in config.toml")
-    return {"llm": {"prompt": f"{literal(setting.intent)}\n\n{setting.previous or ''}".strip()}}
+    return {"llm": {"prompt": f"{literal(context.intent)}\n\n{context.previous or ''}".strip()}}
 
 
 # The first that matches is taken. Its group is what the step is about.
-_RECIPES: list[tuple[str, Callable[[Setting, str], Typed]]] = [
+_RECIPES: list[tuple[str, Callable[[IntentContext, str], StepFields]]] = [
     (r"^(?:remember|record)\b(.+)", _remember),
-    (r"^(?:run|execute|call)?\s*`([^`]+)`", program),
-    (r"\b(?:with|using|by running) `([^`]+)`", program),
+    (r"^(?:run|execute|call)?\s*`([^`]+)`", program_step),
+    (r"\b(?:with|using|by running) `([^`]+)`", program_step),
     (r"(https?://\S+)", _http),
     (
         r"^((?:ask|wait for) (?:me|us|a person|someone|my|for approval|approval)\b.*)",

@@ -9,7 +9,7 @@ from hive_brain.projects.names import repository_root
 
 
 def text_of(file: Path) -> str:
-    """Empty for what is missing, unreadable or not text, and for a lesson: it may be pending."""
+    """A file's text. Empty if it is missing, unreadable, not text, or a (maybe pending) lesson."""
     text = text_at(os.path.realpath(file)) or ""
     return "" if is_lesson_file(text) else text
 

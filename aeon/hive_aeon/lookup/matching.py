@@ -12,7 +12,7 @@ from hive_brain.language.analyzer import terms_of, words
 from hive_brain.language.common_words import common_terms
 from hive_brain.notes.sentences import sentences
 
-Task = Annotated[str, Meta(min_length=1, max_length=2000)]
+TaskText = Annotated[str, Meta(min_length=1, max_length=2000)]
 
 # How a task is asked for, rather than what it is about.
 _FILLER = "add build create help implement let like make need new try use want way"
@@ -25,13 +25,15 @@ _IN_BODY_ONLY = 0.7
 
 
 class Terms(NamedTuple):
-    """Of one thing that can match. What it is called counts for more than what it mentions."""
+    """The terms of one thing that can match. Its name counts for more than its body."""
 
     name: frozenset[str]
     body: frozenset[str]
 
 
 class Match(NamedTuple):
+    """How well the thing at a position fits a task."""
+
     position: int
     # From 0 to 1: the share of the task that it covers, rare words counting for more.
     score: float
@@ -44,6 +46,7 @@ def term_set(text: str) -> frozenset[str]:
 
 @lru_cache(maxsize=8192)
 def terms_for(name: str, body: str) -> Terms:
+    """The terms of a name and a body, cached."""
     return Terms(term_set(name), term_set(body))
 
 
@@ -94,6 +97,7 @@ def rank(
 
 
 def _holders(forms: Mapping[str, float], things: Sequence[Terms]) -> dict[int, float]:
+    """How strongly each thing holds any of a word's forms, by position."""
     held: dict[int, float] = {}
     for form, strength in forms.items():
         for position, (name, body) in enumerate(things):

@@ -3,8 +3,8 @@
 from collections.abc import Sized
 from itertools import groupby
 
-from hive_aeon.reports.waiting import Queue
-from hive_aeon.runs.records import History
+from hive_aeon.reports.waiting import ApprovalQueue
+from hive_aeon.runs.records import RunLog
 from hive_aeon.workflows.step import Kinds
 from hive_brain.core.dates import local_day
 from hive_brain.hive import Hive
@@ -17,10 +17,10 @@ from hive_brain.memory.reports import REPORT_HEADER, bullets, conflict_lines, li
 _MOST_LISTED = 30
 
 
-def digest(hive: Hive, kinds: Kinds, since: float) -> str:
-    """A whole note."""
+def digest_note(hive: Hive, kinds: Kinds, since: float) -> str:
+    """The text of a note that sums up the time since `since`."""
     sections = {
-        "Waiting for you": _waiting(Queue(hive, kinds)),
+        "Waiting for you": _waiting(ApprovalQueue(hive, kinds)),
         "New memories": _memories(hive, since),
         "Open conflicts": conflict_lines(hive, _MOST_LISTED),
         "Rules": _rules(hive, since),
@@ -31,8 +31,8 @@ def digest(hive: Hive, kinds: Kinds, since: float) -> str:
     return f"{REPORT_HEADER}# Digest since {local_day(since)}\n\n{body or 'Nothing happened.'}\n"
 
 
-def _waiting(queue: Queue) -> str:
-    """Only counts: an agent may read this note, and must not meet a pending lesson in it."""
+def _waiting(queue: ApprovalQueue) -> str:
+    """Count what waits. An agent may read this note, and must not meet a pending lesson."""
     waiting: dict[str, Sized] = {
         "Lessons": queue.pending,
         "Skill drafts": queue.drafts,
@@ -59,7 +59,7 @@ def _rules(hive: Hive, since: float) -> str:
 
 
 def _runs(hive: Hive, since: float) -> str:
-    runs = History(hive.state).outcomes_since(since)
+    runs = RunLog(hive.state).outcomes_since(since)
     lines = [
         f"{name}: {', '.join(f'{count} {outcome}' for _, outcome, count in outcomes)}"
         for name, outcomes in groupby(runs, key=lambda row: row[0])

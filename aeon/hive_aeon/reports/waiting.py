@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from hive_aeon.runs.dry_run import awaits_approval
-from hive_aeon.runs.records import History, Run, StepReport
+from hive_aeon.runs.records import Run, RunLog, StepReport
 from hive_aeon.skills.drafts import list_drafts
 from hive_aeon.workflows.library import load_workflows
 from hive_aeon.workflows.step import Kinds
@@ -14,11 +14,15 @@ from hive_brain.lessons.book import Book
 
 
 class Gate(Struct):
+    """A gate at which a run waits."""
+
     run: Run
     step: StepReport
 
 
-class Queue:
+class ApprovalQueue:
+    """The lessons, skill drafts, workflows, gates and conflicts that wait for a person."""
+
     def __init__(self, hive: Hive, kinds: Kinds) -> None:
         book = Book.of(hive)
         self.can_sign = bool(book.team.owners)
@@ -31,7 +35,7 @@ class Queue:
         current = {workflow.digest for workflow in workflows}
         self.gates = [
             Gate(run, step)
-            for run, origin in History(hive.state).waiting()
+            for run, origin in RunLog(hive.state).waiting()
             if origin.digest in current
             for step in run.steps
             if (step.kind, step.outcome) == ("gate", "waiting")

@@ -1,9 +1,12 @@
-"""A person's word: approvals and passed gates. It is kept outside the vault, and no route gives
-it; `approve` and `pass_gate` are called only after asking on a terminal, or for the passphrase."""
+"""Stores approved workflows and passed gates, outside the vault.
+
+No route gives either: `approve` and `pass_gate` are called only after asking on a terminal, or for
+the passphrase.
+"""
 
 import getpass
 
-from hive_aeon.runs.records import History
+from hive_aeon.runs.records import RunLog
 from hive_aeon.workflows.workflow import Workflow
 from hive_brain.core.database import Database
 
@@ -14,14 +17,15 @@ def is_approved(state: Database, workflow: Workflow) -> bool:
 
 
 def approve(state: Database, workflow: Workflow) -> None:
-    """As the person was shown it, whatever its note holds by now."""
+    """Approve the workflow as the person was shown it, whatever its note holds by now."""
     state.execute("REPLACE INTO approvals VALUES (?, ?)", workflow.path, workflow.digest)
 
 
 def pass_gate(state: Database, run_id: str, position: str) -> None:
-    history = History(state)
-    for step in history.steps(run_id):
+    """Mark a waiting gate as succeeded, so that the run can resume past it."""
+    run_log = RunLog(state)
+    for step in run_log.steps(run_id):
         if step.position == position and step.outcome == "waiting":
             step.outcome = "succeeded"
             step.verified = [f"{getpass.getuser()} agreed to {step.detail!r}"]
-            history.record(run_id, step, {})
+            run_log.record(run_id, step, {})

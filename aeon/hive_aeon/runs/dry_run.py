@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from hive_aeon.runs.approvals import is_approved
-from hive_aeon.workflows.machines import label
+from hive_aeon.workflows.machines import machine_label
 from hive_aeon.workflows.plan import Step
 from hive_aeon.workflows.templating import is_template, variables_at
 from hive_aeon.workflows.workflow import Workflow
@@ -43,7 +43,7 @@ class Preview(Struct):
 
 
 def preview(hive: Hive, workflow: Workflow, inputs: dict[str, str] | None = None) -> Preview:
-    """With `inputs`, what is known beforehand is filled in; without, all stays as typed."""
+    """What each step would do. With `inputs`, what is known beforehand is filled in."""
     steps = list(preview_steps(hive, workflow, inputs))
     shown = Preview(
         name=workflow.name,
@@ -57,6 +57,7 @@ def preview(hive: Hive, workflow: Workflow, inputs: dict[str, str] | None = None
 
 
 def awaits_approval(hive: Hive, workflow: Workflow) -> bool:
+    """Whether a step needs approval, and the workflow as it is now has none."""
     needs_it = any(step.needs_approval for step in preview_steps(hive, workflow))
     return needs_it and not is_approved(hive.state, workflow)
 
@@ -64,8 +65,11 @@ def awaits_approval(hive: Hive, workflow: Workflow) -> bool:
 def preview_steps(
     hive: Hive, workflow: Workflow, inputs: dict[str, str] | None = None, prefix: str = ""
 ) -> Iterator[StepPreview]:
+    """The preview of each step, followed by those of the workflow that it calls."""
     for number, step in enumerate(workflow.steps, 1):
-        arguments = step.arguments if inputs is None else _foreseen(hive, workflow, step, inputs)
+        arguments = (
+            step.arguments if inputs is None else _known_arguments(hive, workflow, step, inputs)
+        )
         effects, callee = workflow.kinds[step.kind].effects(hive, arguments), workflow.callee(step)
         control = {
             "for each of": step.for_each,
@@ -87,28 +91,31 @@ def preview_steps(
             yield from preview_steps(hive, callee, passed, f"{prefix}{number}.")
 
 
-def _foreseen(hive: Hive, workflow: Workflow, step: Step, inputs: dict[str, str]) -> dict[str, Any]:
-    """The step's arguments. Those that wait for an earlier step stay as typed."""
-    given = {**workflow.plan.inputs, **inputs}.items()
-    known = {name: value for name, value in given if value is not None and not is_template(value)}
-    variables = variables_at(workflow.now(), label(hive), known)
-    arguments = dict(step.arguments)
-    for name, value in step.arguments.items():
-        with suppress(Exception):  # A template can raise anything.
-            arguments[name] = workflow.kinds[step.kind].fill_in(name, value, variables)
-    return arguments
-
-
 def gates_of(shown: Preview) -> list[str]:
-    """Where a person has a say."""
+    """Where a person has a say, a phrase each."""
     gates = []
     for step in shown.steps:
-        standing = "approved" if shown.approved else "needs approval"
+        approval = "approved" if shown.approved else "needs approval"
         for effect in ("runs", "contacts", "spends"):
-            gates += [f"{effect} {what} ({standing})" for what in getattr(step, effect)]
+            gates += [f"{effect} {what} ({approval})" for what in getattr(step, effect)]
         gates += [f"waits for a person: {step.asks}"] if step.asks else []
     return gates
 
 
 def missing_inputs(shown: Preview) -> list[str]:
+    """The flag for each input that has no value."""
     return [f"--input {name}=VALUE" for name, value in shown.inputs.items() if value is None]
+
+
+def _known_arguments(
+    hive: Hive, workflow: Workflow, step: Step, inputs: dict[str, str]
+) -> dict[str, Any]:
+    """The step's arguments. Those that wait for an earlier step stay as typed."""
+    given = {**workflow.plan.inputs, **inputs}.items()
+    known = {name: value for name, value in given if value is not None and not is_template(value)}
+    variables = variables_at(workflow.now(), machine_label(hive), known)
+    arguments = dict(step.arguments)
+    for name, value in step.arguments.items():
+        with suppress(Exception):  # A template can raise anything.
+            arguments[name] = workflow.kinds[step.kind].fill_in(name, value, variables)
+    return arguments

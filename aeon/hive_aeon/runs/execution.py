@@ -13,8 +13,8 @@ from typing import Any
 import msgspec
 
 from hive_aeon.runs.approvals import is_approved
-from hive_aeon.runs.records import History, Origin, Run, StepReport, lock_for
-from hive_aeon.workflows.machines import label, writes_shared_notes
+from hive_aeon.runs.records import Run, RunLog, RunOrigin, StepReport, lock_for
+from hive_aeon.workflows.machines import machine_label, writes_shared_notes
 from hive_aeon.workflows.plan import Step, with_defaults
 from hive_aeon.workflows.step import Context, Effects, Outcome, Result, StepError
 from hive_aeon.workflows.templating import evaluate, holds, render, variables_at
@@ -35,14 +35,17 @@ Variables = dict[str, Any]
 
 
 class Execution:
-    def __init__(self, hive: Hive, workflow: Workflow, run: Run, origin: Origin) -> None:
+    """One pass over a run's steps, whether it starts or resumes."""
+
+    def __init__(self, hive: Hive, workflow: Workflow, run: Run, origin: RunOrigin) -> None:
         self._hive = hive
         self._workflow = workflow
         self._run = run
         self._origin = origin
-        self._history = History(hive.state)
+        self._run_log = RunLog(hive.state)
 
     def proceed(self) -> Outcome:
+        """Run the steps until one does not succeed, and give the run's outcome."""
         hive, workflow = self._hive, self._workflow
         may_share = partial(writes_shared_notes, hive, workflow)
         context = Context(hive, workflow.path, self._run.id, workflow.kinds, may_share=may_share)
@@ -55,10 +58,10 @@ class Execution:
     def _steps(
         self, context: Context, workflow: Workflow, inputs: dict[str, str], prefix: str
     ) -> dict[str, Any]:
-        """What the steps gave, by id. Raises StepError at the first that does not succeed."""
+        """Run a workflow's steps, and give their values by id. Raises StepError at a failure."""
         context, given = context.within(workflow.plan.timeout), SimpleNamespace()
         started = datetime.fromisoformat(self._run.started)
-        variables = variables_at(started, label(self._hive), inputs)
+        variables = variables_at(started, machine_label(self._hive), inputs)
         variables |= {"changed": self._origin.changed, "steps": given}
         for number, step in enumerate(workflow.steps, 1):
             perform = self._once if step.for_each is None else self._for_each
@@ -83,8 +86,8 @@ class Execution:
     def _once(
         self, context: Context, workflow: Workflow, step: Step, position: str, variables: Variables
     ) -> dict[str, Any] | None:
-        """What the step gave, or None if it was skipped."""
-        if (gives := self._history.given(self._run.id, position)) is not None:
+        """Run a step, or one item of it. Gives its values, or None if it was skipped."""
+        if (gives := self._run_log.given(self._run.id, position)) is not None:
             return gives
         report = _report(step, position)
         try:
@@ -98,7 +101,7 @@ class Execution:
         report.verified = list(map(_printable, result.verified))
         # As they would be read back, so that a resumed run sees the same.
         gives = dict(msgspec.json.decode(msgspec.json.encode(result.values)))
-        self._history.record(self._run.id, report, gives)
+        self._run_log.record(self._run.id, report, gives)
         return gives
 
     def _with_retries(
@@ -131,8 +134,8 @@ class Execution:
             if not is_approved(self._hive.state, self._workflow):
                 command = f'hive-brain workflow approve "{self._workflow.name}"'
                 raise StepError("denied", f"it needs a person's approval: `{command}`")
-            report.unverified = [_beyond_sight(effects)]
-            self._history.record(self._run.id, report)  # What a crash would leave.
+            report.unverified = [_unverifiable(effects)]
+            self._run_log.record(self._run.id, report)  # What a crash would leave.
         mostly_waits = effects.needs_approval or report.kind == "workflow"
         with nullcontext() if mostly_waits else _COMPUTING:
             yield_to_queries()
@@ -152,10 +155,11 @@ class Execution:
         return Result(f"ran {callee.name}", gives)
 
     def _fail(self, report: StepReport, error: Exception) -> StepError:
+        """Record the step as failed, and give the error that ends the run."""
         report.outcome = _outcome_of(error)
         unsaid = "it ran out of time; raise `timeout`" if report.outcome == "timed_out" else None
         report.detail = _printable(str(error) or unsaid or type(error).__name__)
-        self._history.record(self._run.id, report)
+        self._run_log.record(self._run.id, report)
         return StepError(report.outcome, report.detail)
 
 
@@ -184,7 +188,8 @@ def _outcome_of(error: Exception) -> Outcome:
     return "timed_out" if isinstance(error, TimeoutError) else "failed"
 
 
-def _beyond_sight(effects: Effects) -> str:
+def _unverifiable(effects: Effects) -> str:
+    """What a step's report cannot vouch for, since it happened outside this process."""
     if effects.runs:
         return "what it changed through the programs that it ran"
     return "the model's reply" if effects.spends else "what the server did with the request"

@@ -14,22 +14,23 @@ _GRACE_SECONDS = 2
 _NICENESS = 10
 
 
-def inherited(names: re.Pattern[str]) -> dict[str, str]:
+def inherited_environment(names: re.Pattern[str]) -> dict[str, str]:
+    """Those of our environment variables whose names match."""
     return {name: value for name, value in os.environ.items() if names.fullmatch(name)}
 
 
 @contextmanager
-def started(
+def running_program(
     command: Sequence[str],
     folder: str,
     environment: Mapping[str, str],
     given: str,
     outputs: Sequence[IO[bytes]],
 ) -> Iterator[subprocess.Popen[bytes]]:
-    """It reads `given`, and prints to one file or, with its errors apart, to two.
+    """Start a program, and end it if the block is cut short.
 
-    Files, unlike pipes, never fill up and are not held open by a stray child.
-    If the block is cut short, the program is ended.
+    It reads `given`, and prints to one file or, with its errors apart, to two. Files, unlike pipes,
+    never fill up and are not held open by a stray child.
     """
     with TemporaryFile() as stdin:
         stdin.write(given.encode())
@@ -53,17 +54,19 @@ def started(
 
 
 def end_group(process: subprocess.Popen[bytes]) -> None:
+    """End a program and all that it started, by force if it does not go."""
     for number in (signal.SIGTERM, signal.SIGKILL):
         with suppress(OSError, subprocess.TimeoutExpired):
             os.killpg(process.pid, number)
             process.wait(_GRACE_SECONDS)
 
 
-def floods(outputs: Sequence[IO[bytes]]) -> bool:
+def is_output_too_large(outputs: Sequence[IO[bytes]]) -> bool:
     return sum(os.fstat(file.fileno()).st_size for file in outputs) > MAX_OUTPUT_BYTES
 
 
-def end_of(file: IO[bytes], size: int) -> str:
+def tail_of(file: IO[bytes], size: int) -> str:
+    """The whole lines among a file's last `size` bytes."""
     start = max(file.seek(0, os.SEEK_END) - size, 0)
     file.seek(start)
     if start:

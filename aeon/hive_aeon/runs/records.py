@@ -1,4 +1,7 @@
-"""The record of runs. Each step is on disk before the next begins, so that a run can resume."""
+"""The record of runs, and of a duty's failures in a row.
+
+Each step is on disk before the next begins, so that a run can resume.
+"""
 
 import sqlite3
 import time
@@ -19,9 +22,13 @@ from hive_brain.vault.journal import Journal
 
 RUNS_KEPT = 200
 
+MAX_FAILURES = 3
+
 Trigger = Literal["manual", "schedule", "on_change", "after"]
 
-MAX_FAILURES = 3
+
+class BusyError(HiveError):
+    """The workflow is running already."""
 
 
 class StepReport(Struct):
@@ -55,7 +62,7 @@ class Run(Struct):
     unverified: list[str] = []
 
 
-class Origin(Struct):
+class RunOrigin(Struct):
     """What a run was started with."""
 
     path: str
@@ -67,12 +74,14 @@ class Origin(Struct):
     runs_programs: bool
 
 
-class History:
+class RunLog:
+    """Reads and writes the runs and their steps in the state database."""
+
     def __init__(self, state: Database) -> None:
         self._state = state
 
-    def begin(self, run: Run, origin: Origin) -> None:
-        """Also for a run that resumes."""
+    def begin(self, run: Run, origin: RunOrigin) -> None:
+        """Record that a run has started or resumed."""
         self._state.execute(
             """INSERT INTO runs VALUES (?, ?, ?, NULL, NULL, ?, ?)
             ON CONFLICT (id) DO UPDATE SET ended = NULL, outcome = NULL""",
@@ -80,6 +89,7 @@ class History:
         )
 
     def end(self, run: Run) -> None:
+        """Record a run's report, and drop the workflow's runs beyond `RUNS_KEPT`."""
         old = "SELECT id FROM runs WHERE name = ? ORDER BY started DESC LIMIT -1 OFFSET ?"
         with self._state.transaction() as connection:
             connection.execute(
@@ -93,7 +103,7 @@ class History:
                 connection.execute(sql, (fold(run.name), RUNS_KEPT))
 
     def record(self, run_id: str, step: StepReport, gives: dict[str, Any] | None = None) -> None:
-        """`gives` is what a step that succeeded hands to later ones."""
+        """Record a step's report and, if it succeeded, what it `gives` to later steps."""
         given = None if gives is None else msgspec.json.encode(gives)
         sql = "REPLACE INTO steps VALUES (?, ?, ?, ?)"
         self._state.execute(sql, run_id, step.position, msgspec.json.encode(step), given)
@@ -110,27 +120,27 @@ class History:
         gives = self._state.value(sql, run_id, position)
         return None if gives is None else msgspec.json.decode(gives, type=dict[str, Any])
 
-    def find(self, run_id: str) -> tuple[Run, Origin]:
+    def find(self, run_id: str) -> tuple[Run, RunOrigin]:
         for found in self._select("id = ?", run_id):
             return found
         raise NotFoundError(f"there is no run {run_id!r}; `hive-brain aeon runs` shows them")
 
-    def ended(self, name: str | None, limit: int = RUNS_KEPT) -> list[tuple[Run, Origin]]:
-        """Newest first."""
+    def ended(self, name: str | None, limit: int = RUNS_KEPT) -> list[tuple[Run, RunOrigin]]:
+        """The runs that have ended, of one workflow or of all, newest first."""
         named = "name = ?1" if name else "?1 IS NULL"
         clause = f"{named} AND ended IS NOT NULL ORDER BY started DESC LIMIT ?2"
         return self._select(clause, fold(name) if name else None, limit)
 
-    def unended(self) -> list[tuple[Run, Origin]]:
-        """Those that are running, and those that a crash left behind."""
+    def unended(self) -> list[tuple[Run, RunOrigin]]:
+        """The runs that are under way, and those that a crash left behind."""
         return self._select("ended IS NULL")
 
-    def waiting(self) -> list[tuple[Run, Origin]]:
-        """Those that stopped at a gate, newest first."""
+    def waiting(self) -> list[tuple[Run, RunOrigin]]:
+        """The runs that stopped at a gate, newest first."""
         return self._select("outcome = 'waiting' ORDER BY started DESC")
 
     def outcomes_since(self, moment: float) -> list[tuple[str, str, int]]:
-        """Name, outcome and count, by name."""
+        """How runs have ended since then: workflow name, outcome and count, by name."""
         sql = """SELECT json_extract(CAST(report AS TEXT), '$.name'), outcome, count(*) FROM runs
             WHERE ended > ? GROUP BY name, outcome ORDER BY name, 3 DESC"""
         return self._state.rows(sql, moment)
@@ -141,12 +151,12 @@ class History:
         clause = f"id IN (SELECT id FROM ({last})) ORDER BY started DESC LIMIT ?"
         return [run for run, _ in self._select(clause, limit)]
 
-    def successes_since(self, moment: float) -> list[tuple[str, float, Origin]]:
-        """Folded name, end and origin, oldest first."""
+    def successes_since(self, moment: float) -> list[tuple[str, float, RunOrigin]]:
+        """The runs that have succeeded since then: folded name, end and origin, oldest first."""
         sql = """SELECT name, ended, origin FROM runs
             WHERE ended > ? AND outcome = 'succeeded' ORDER BY ended"""
         rows = self._state.rows(sql, moment)
-        return [(name, end, msgspec.json.decode(data, type=Origin)) for name, end, data in rows]
+        return [(name, end, msgspec.json.decode(data, type=RunOrigin)) for name, end, data in rows]
 
     def authors(self, path: str, digest: str | None, moment: float) -> set[str]:
         """The workflows that led to a note's having this content since this moment."""
@@ -160,19 +170,16 @@ class History:
             for name in origin.chain
         }
 
-    def _select(self, clause: str, *parameters: object) -> list[tuple[Run, Origin]]:
+    def _select(self, clause: str, *parameters: object) -> list[tuple[Run, RunOrigin]]:
         rows = self._state.rows(f"SELECT report, origin FROM runs WHERE {clause}", *parameters)
         return [
-            (msgspec.json.decode(run, type=Run), msgspec.json.decode(origin, type=Origin))
+            (msgspec.json.decode(run, type=Run), msgspec.json.decode(origin, type=RunOrigin))
             for run, origin in rows
         ]
 
 
-class BusyError(HiveError):
-    """The workflow is running already."""
-
-
 def lock_for(dirs: VaultDirs, name: str) -> Lock:
+    """The lock that a workflow holds while it runs."""
     return Lock(dirs.file(f"run-{key_of(fold(name)):x}.lock"))
 
 
@@ -184,7 +191,7 @@ def redate_runs(connection: sqlite3.Connection, latest: float) -> None:
 
 
 def count_outcome(state: Database, workflow: Workflow, run: Run) -> None:
-    """A success or an edit starts the count again. Trying it by hand does not add to it."""
+    """Count a duty's failure. A success or an edit resets the count; manual runs add none."""
     before = _failures_in_a_row(state, workflow)
     if run.outcome == "succeeded" and before:
         reset_failures(state, workflow)
@@ -198,6 +205,7 @@ def reset_failures(state: Database, workflow: Workflow) -> None:
 
 
 def is_paused(state: Database, workflow: Workflow) -> bool:
+    """Whether a duty has failed so often that it is paused on this machine."""
     return _failures_in_a_row(state, workflow) >= MAX_FAILURES
 
 

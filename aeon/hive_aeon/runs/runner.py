@@ -8,7 +8,15 @@ from msgspec import Struct
 
 from hive_aeon.runs.dry_run import preview_steps
 from hive_aeon.runs.execution import Execution
-from hive_aeon.runs.records import BusyError, History, Origin, Run, Trigger, count_outcome, lock_for
+from hive_aeon.runs.records import (
+    BusyError,
+    Run,
+    RunLog,
+    RunOrigin,
+    Trigger,
+    count_outcome,
+    lock_for,
+)
 from hive_aeon.workflows.plan import with_defaults
 from hive_aeon.workflows.step import Interrupted
 from hive_aeon.workflows.workflow import Workflow
@@ -36,16 +44,16 @@ class Cause(Struct):
 def run(
     hive: Hive, workflow: Workflow, inputs: dict[str, str] | None = None, cause: Cause | None = None
 ) -> Run:
-    """Stops at the first step that does not succeed. Raises BusyError rather than overlap."""
+    """Run a workflow until a step does not succeed. Raises BusyError rather than overlap."""
     cause, inputs = cause or Cause(), with_defaults(workflow.plan, inputs or {})
     for name, value in inputs.items():
         if find_secrets(value):
             raise UsageError(f"the input {name} holds a credential; pass it by the environment")
     runs_programs = any(step.runs for step in preview_steps(hive, workflow))
     chain = cause.chain | workflow.with_callees().keys()
-    with _alone(hive, workflow.name, _LOCK_SECONDS):
+    with _exclusively(hive, workflow.name, _LOCK_SECONDS):
         changed = hive.writer.journal.without_purged(cause.changed)
-        origin = Origin(workflow.path, workflow.digest, inputs, changed, chain, runs_programs)
+        origin = RunOrigin(workflow.path, workflow.digest, inputs, changed, chain, runs_programs)
         started = workflow.now().isoformat(timespec="seconds")
         report = Run(uuid.uuid4().hex[:12], workflow.name, "failed", started, trigger=cause.trigger)
         return _proceed(hive, workflow, report, origin)
@@ -53,8 +61,8 @@ def run(
 
 def resume(hive: Hive, workflow: Workflow, run_id: str) -> Run:
     """Go on from the first step that has not succeeded."""
-    with _alone(hive, workflow.name, _LOCK_SECONDS):
-        report, origin = History(hive.state).find(run_id)
+    with _exclusively(hive, workflow.name, _LOCK_SECONDS):
+        report, origin = RunLog(hive.state).find(run_id)
         if report.outcome == "succeeded":
             return report
         if origin.digest != workflow.digest:
@@ -63,56 +71,57 @@ def resume(hive: Hive, workflow: Workflow, run_id: str) -> Run:
 
 
 def past_runs(hive: Hive, name: str | None) -> list[Run]:
-    """Those that have ended, newest first."""
+    """The runs that have ended, newest first."""
     close_abandoned(hive)
-    return [report for report, _ in History(hive.state).ended(name)]
+    return [report for report, _ in RunLog(hive.state).ended(name)]
 
 
 def close_abandoned(hive: Hive) -> None:
     """Give the runs whose process died their reports."""
-    for name in {report.name for report, _ in History(hive.state).unended()}:
-        with suppress(BusyError), _alone(hive, name, 0):
+    for name in {report.name for report, _ in RunLog(hive.state).unended()}:
+        with suppress(BusyError), _exclusively(hive, name, 0):
             pass
 
 
 @contextmanager
-def _alone(hive: Hive, name: str, patience: float) -> Iterator[None]:
+def _exclusively(hive: Hive, name: str, wait_seconds: float) -> Iterator[None]:
+    """Hold the workflow's lock, and first close any run of it that a crash left open."""
     lock = lock_for(hive.dirs, name)
     # Only a run that starts waits for a purge; a listing must not.
-    with purge_lock(hive.dirs) if patience else nullcontext():
-        if not lock.acquire(patience):
+    with purge_lock(hive.dirs) if wait_seconds else nullcontext():
+        if not lock.acquire(wait_seconds):
             raise BusyError(f"{name} is running already; wait for it to end")
     try:
-        for report, origin in History(hive.state).unended():
+        for report, origin in RunLog(hive.state).unended():
             if fold(report.name) == fold(name):  # We hold its lock, so its process is gone.
                 report.outcome, report.interrupted = "failed", True
-                conclude(hive, report, origin)
+                _conclude(hive, report, origin)
         yield
     finally:
         lock.release()
 
 
-def _proceed(hive: Hive, workflow: Workflow, report: Run, origin: Origin) -> Run:
+def _proceed(hive: Hive, workflow: Workflow, report: Run, origin: RunOrigin) -> Run:
     report.outcome, report.interrupted, report.skipped = "failed", True, []
-    History(hive.state).begin(report, origin)
+    RunLog(hive.state).begin(report, origin)
     try:
         with hive.taking_long(), suppress(Interrupted):
             report.outcome = Execution(hive, workflow, report, origin).proceed()
             report.interrupted = False
-            # A duty is not paused for the disk's fault, or it would stay so when that is mended.
+            # A duty is not paused for the disk's fault, or it would stay so when that is fixed.
             if report.outcome == "succeeded" or is_writable_folder(hive.dirs.vault):
                 count_outcome(hive.state, workflow, report)
     finally:
-        conclude(hive, report, origin, workflow)
+        _conclude(hive, report, origin, workflow)
         ending = "interrupted" if report.interrupted else report.outcome.replace("_", " ")
         hive.feed.publish("run", f"Run of {report.name}: {ending}")
     return report
 
 
-def conclude(hive: Hive, run: Run, origin: Origin, workflow: Workflow | None = None) -> None:
+def _conclude(hive: Hive, run: Run, origin: RunOrigin, workflow: Workflow | None = None) -> None:
     """Complete the run's report from what is on disk, and record it."""
-    history = History(hive.state)
-    run.steps = history.steps(run.id)
+    run_log = RunLog(hive.state)
+    run.steps = run_log.steps(run.id)
     run.verified = [f"step {s.position}: {text}" for s in run.steps for text in s.verified]
     run.unverified = [f"step {s.position}: {text}" for s in run.steps for text in s.unverified]
     writes = reversed(hive.writer.journal.writes_of(Act(run.id, origin.path)))
@@ -125,7 +134,7 @@ def conclude(hive: Hive, run: Run, origin: Origin, workflow: Workflow | None = N
             run.unverified.append(f"{path} has changed since it was written")
     if workflow and run.outcome != "succeeded":
         run.unverified += _not_reached(run, workflow)
-    history.end(run)
+    run_log.end(run)
 
 
 def _digest_on_disk(hive: Hive, path: str) -> str | None:

@@ -1,1 +1,1 @@
-"""AEON's operations on workflows and runs, and the benchmarks."""
+"""The operations on workflows, runs and skills, and the benchmarks."""

@@ -71,74 +71,6 @@ class Savings(Struct):
     skipped: dict[str, str]
 
 
-def build_trials(hive: Hive, request: SavingsRequest) -> list[Trial]:
-    """Starting on a feature: what is known about it, and what there is to work with."""
-    listing = "\n".join(f"{p.name}: {p.summary}" for p in all_parts(hive, None))
-    subjects = request.questions or sample_questions(hive)
-    trials = []
-    for subject, notes in zip(subjects, recall_trials(hive, request), strict=True):
-        task = f"Implement {subject.question}; review the code change; remember the decision"
-        pack, skills = _pack(hive, task, request)
-        # Either way, the agent reads the skills that it goes on to follow.
-        followed = _whole(hive, skills)
-        broad, targeted = (listing, followed, notes.broad), (pack, followed, notes.targeted)
-        trials.append(Trial("\n\n".join(broad), "\n\n".join(targeted), subject.evidence))
-    return trials
-
-
-def reuse_trials(hive: Hive, request: SavingsRequest) -> list[Trial]:
-    """Doing again what a saved workflow does: by hand from its note, or by running it."""
-    hive.wait_until_current()
-    trials = []
-    for workflow in workflow_parts(hive)[:_MOST_WORKFLOWS]:
-        goal = f"{workflow.name} {workflow.summary}"
-        notes = dict.fromkeys([str(workflow.path), *best_notes(hive, goal)])
-        report = b"".join(map(msgspec.json.encode, past_runs(hive, workflow.name)[:1])).decode()
-        targeted = f"{_pack(hive, workflow.name, request)[0]}\n\n{report}"
-        trials.append(Trial(whole_notes(hive, list(notes)), targeted, (workflow.name,)))
-    if not trials:
-        raise HiveError("the vault has no workflow; `hive-brain workflow fuse GOAL` saves one")
-    return trials
-
-
-SCENARIOS: dict[str, Callable[[Hive, SavingsRequest], list[Trial]]] = {
-    "brain-recall": recall_trials,
-    "software-build": build_trials,
-    "workflow-reuse": reuse_trials,
-}
-
-
-def check_scenarios(names: Iterable[str]) -> None:
-    if unknown := set(names) - SCENARIOS.keys():
-        raise UsageError(f"there is no scenario {min(unknown)!r}; use {', '.join(SCENARIOS)}")
-
-
-def savings(hive: Hive, request: SavingsRequest) -> Savings:
-    """Compare loading context broadly with the targeted packs, on this vault."""
-    check_scenarios(request.scenario)
-    reply = Savings(_CAVEAT, bool(hive.vectors and hive.vectors.stores), [], {})
-    for name in request.scenario or (["brain-recall"] if request.questions else SCENARIOS):
-        try:
-            trials = SCENARIOS[name](hive, request)
-            reply.scenarios.append(summarize(name, *_CONTENTS[name], trials, request))
-        except HiveError as error:
-            reply.skipped[name] = str(error)
-    if not reply.scenarios:
-        raise HiveError(next(iter(reply.skipped.values())))
-    return reply
-
-
-def _pack(hive: Hive, task: str, request: SavingsRequest) -> tuple[str, list[str]]:
-    """The capabilities pack, and the paths of the skills that it chose."""
-    found = capabilities(hive, CapabilitiesRequest(task, max(request.budget, _SMALLEST_PACK)))
-    chosen = (intent.chosen for intent in found.intents if intent.chosen)
-    return found.text, [part.path for part in chosen if part.kind == "skill" and part.path]
-
-
-def _whole(hive: Hive, paths: Iterable[str]) -> str:
-    return "\n\n".join(text_of(Path(hive.dirs.vault, path)) for path in dict.fromkeys(paths))
-
-
 class E2ERequest(Struct, forbid_unknown_fields=True):
     provider: str | None = None
     model: str | None = None
@@ -189,7 +121,98 @@ class E2EReport(Struct):
     skipped: dict[str, str] = {}
 
 
+def savings(hive: Hive, request: SavingsRequest) -> Savings:
+    """Compare loading context broadly with the targeted packs, on this vault."""
+    check_scenarios(request.scenario)
+    reply = Savings(_CAVEAT, bool(hive.vectors and hive.vectors.stores), [], {})
+    for name in request.scenario or (["brain-recall"] if request.questions else SCENARIOS):
+        try:
+            trials = SCENARIOS[name](hive, request)
+            reply.scenarios.append(summarize(name, *_CONTENTS[name], trials, request))
+        except HiveError as error:
+            reply.skipped[name] = str(error)
+    if not reply.scenarios:
+        raise HiveError(next(iter(reply.skipped.values())))
+    return reply
+
+
+def e2e(hive: Hive, request: E2ERequest) -> E2EReport:
+    """Measure the savings at a provider. It sends notes there, within one run's budget."""
+    check_scenarios(request.scenario)
+    model = choose_model(hive.settings, request.provider, request.model)
+    started = now().isoformat(timespec="seconds")
+    report = E2EReport(uuid.uuid4().hex[:12], started, model.provider_name, model.name)
+    sender = _Sender(hive, model, report.run)
+    for name in dict.fromkeys(request.scenario or SCENARIOS):
+        try:
+            trials = [trial for trial in SCENARIOS[name](hive, SavingsRequest()) if trial.broad]
+        except HiveError as error:
+            report.skipped[name] = str(error)
+            continue
+        calls = list(sender.send_all(name, trials[: request.tasks], request.repeats))
+        report.calls += calls
+        report.comparisons += _compare(name, calls)
+    if not report.calls:
+        raise HiveError(f"there is nothing to send: {'; '.join(report.skipped.values())}")
+    return report
+
+
+def build_trials(hive: Hive, request: SavingsRequest) -> list[Trial]:
+    """Trials of starting on a feature: what is known about it, and what there is to work with."""
+    listing = "\n".join(f"{p.name}: {p.summary}" for p in all_parts(hive, None))
+    subjects = request.questions or sample_questions(hive)
+    trials = []
+    for subject, notes in zip(subjects, recall_trials(hive, request), strict=True):
+        task = f"Implement {subject.question}; review the code change; remember the decision"
+        pack, skills = _pack(hive, task, request)
+        # Either way, the agent reads the skills that it goes on to follow.
+        followed = _whole(hive, skills)
+        broad, targeted = (listing, followed, notes.broad), (pack, followed, notes.targeted)
+        trials.append(Trial("\n\n".join(broad), "\n\n".join(targeted), subject.evidence))
+    return trials
+
+
+def reuse_trials(hive: Hive, request: SavingsRequest) -> list[Trial]:
+    """Trials of doing again what a workflow does: by hand from its note, or by running it."""
+    hive.wait_until_current()
+    trials = []
+    for workflow in workflow_parts(hive)[:_MOST_WORKFLOWS]:
+        goal = f"{workflow.name} {workflow.summary}"
+        notes = dict.fromkeys([str(workflow.path), *best_notes(hive, goal)])
+        report = b"".join(map(msgspec.json.encode, past_runs(hive, workflow.name)[:1])).decode()
+        targeted = f"{_pack(hive, workflow.name, request)[0]}\n\n{report}"
+        trials.append(Trial(whole_notes(hive, list(notes)), targeted, (workflow.name,)))
+    if not trials:
+        raise HiveError("the vault has no workflow; `hive-brain workflow fuse GOAL` saves one")
+    return trials
+
+
+SCENARIOS: dict[str, Callable[[Hive, SavingsRequest], list[Trial]]] = {
+    "brain-recall": recall_trials,
+    "software-build": build_trials,
+    "workflow-reuse": reuse_trials,
+}
+
+
+def check_scenarios(names: Iterable[str]) -> None:
+    if unknown := set(names) - SCENARIOS.keys():
+        raise UsageError(f"there is no scenario {min(unknown)!r}; use {', '.join(SCENARIOS)}")
+
+
+def _pack(hive: Hive, task: str, request: SavingsRequest) -> tuple[str, list[str]]:
+    """The capabilities pack, and the paths of the skills that it chose."""
+    found = capabilities(hive, CapabilitiesRequest(task, max(request.budget, _SMALLEST_PACK)))
+    chosen = (intent.chosen for intent in found.intents if intent.chosen)
+    return found.text, [part.path for part in chosen if part.kind == "skill" and part.path]
+
+
+def _whole(hive: Hive, paths: Iterable[str]) -> str:
+    return "\n\n".join(text_of(Path(hive.dirs.vault, path)) for path in dict.fromkeys(paths))
+
+
 class _Sender(NamedTuple):
+    """Sends each trial's two contexts to a model, and notes what it counted."""
+
     hive: Hive
     model: Model
     run: str
@@ -214,27 +237,6 @@ class _Sender(NamedTuple):
         least = call.estimated_tokens * _LEAST_SHARE_COUNTED
         call.context_truncated = bool(reply.tokens and reply.tokens.input < least)
         return call
-
-
-def e2e(hive: Hive, request: E2ERequest) -> E2EReport:
-    """Measure the savings at a provider. It sends notes there, within one run's budget."""
-    check_scenarios(request.scenario)
-    model = choose_model(hive.settings, request.provider, request.model)
-    started = now().isoformat(timespec="seconds")
-    report = E2EReport(uuid.uuid4().hex[:12], started, model.provider_name, model.name)
-    sender = _Sender(hive, model, report.run)
-    for name in dict.fromkeys(request.scenario or SCENARIOS):
-        try:
-            trials = [trial for trial in SCENARIOS[name](hive, SavingsRequest()) if trial.broad]
-        except HiveError as error:
-            report.skipped[name] = str(error)
-            continue
-        calls = list(sender.send_all(name, trials[: request.tasks], request.repeats))
-        report.calls += calls
-        report.comparisons += _compare(name, calls)
-    if not report.calls:
-        raise HiveError(f"there is nothing to send: {'; '.join(report.skipped.values())}")
-    return report
 
 
 def _compare(scenario: str, calls: list[Call]) -> list[Comparison]:

@@ -2,10 +2,10 @@
 
 from msgspec import Struct
 
-from hive_aeon.duties import problems
+from hive_aeon.duties.problems import problems_of
 from hive_aeon.runs import runner
 from hive_aeon.runs.dry_run import Preview, awaits_approval, preview
-from hive_aeon.runs.records import History, Run, StepReport
+from hive_aeon.runs.records import Run, RunLog, StepReport
 from hive_aeon.steps import KINDS
 from hive_aeon.workflows.library import find_workflow, load_workflows
 from hive_brain.core.fields import NoFields
@@ -25,6 +25,10 @@ class RunsRequest(Struct, forbid_unknown_fields=True):
     name: str | None = None
 
 
+class RunReference(Struct, forbid_unknown_fields=True):
+    run: str
+
+
 class WorkflowSummary(Struct):
     name: str
     path: str
@@ -38,6 +42,19 @@ class ActiveRun(Struct):
     id: str
     name: str
     started: str
+
+
+class StepDetail(Struct):
+    report: StepReport
+    cost: float = 0
+    changes: list[Change] = []
+
+
+class RunDetail(Struct):
+    run: Run
+    is_running: bool
+    cost: float
+    steps: list[StepDetail]
 
 
 def list_workflows(hive: Hive, request: NoFields) -> list[WorkflowSummary]:
@@ -60,7 +77,7 @@ def list_problems(hive: Hive, request: NoFields) -> list[Problem]:
     """Faulty workflows, and duties that are held up."""
     hive.wait_for_edits()
     runner.close_abandoned(hive)
-    return problems.problems(hive, load_workflows(hive, KINDS))
+    return problems_of(hive, load_workflows(hive, KINDS))
 
 
 def dry_run(hive: Hive, request: RunRequest) -> Preview:
@@ -73,13 +90,9 @@ def run_workflow(hive: Hive, request: RunRequest) -> Run:
     return runner.run(hive, find_workflow(hive, KINDS, request.name), request.inputs)
 
 
-class RunReference(Struct, forbid_unknown_fields=True):
-    run: str
-
-
 def resume_run(hive: Hive, request: RunReference) -> Run:
     """Go on with a run from its first step that has not succeeded. A gate stays shut."""
-    report, _ = History(hive.state).find(request.run)
+    report, _ = RunLog(hive.state).find(request.run)
     return runner.resume(hive, find_workflow(hive, KINDS, report.name), report.id)
 
 
@@ -93,30 +106,17 @@ def list_active_runs(hive: Hive, request: RunsRequest) -> list[ActiveRun]:
     runner.close_abandoned(hive)
     return [
         ActiveRun(run.id, run.name, run.started)
-        for run, _ in History(hive.state).unended()
+        for run, _ in RunLog(hive.state).unended()
         if not request.name or fold(run.name) == fold(request.name)
     ]
 
 
-class StepDetail(Struct):
-    report: StepReport
-    cost: float = 0
-    changes: list[Change] = []
-
-
-class RunDetail(Struct):
-    run: Run
-    is_running: bool
-    cost: float
-    steps: list[StepDetail]
-
-
 def describe_run(hive: Hive, request: RunReference) -> RunDetail:
     """A run, with each step's outcome, cost and diffs."""
-    history = History(hive.state)
-    run, _ = history.find(request.run)
-    is_running = any(other.id == run.id for other, _ in history.unended())
-    steps = [StepDetail(report) for report in (history.steps(run.id) if is_running else run.steps)]
+    run_log = RunLog(hive.state)
+    run, _ = run_log.find(request.run)
+    is_running = any(other.id == run.id for other, _ in run_log.unended())
+    steps = [StepDetail(report) for report in (run_log.steps(run.id) if is_running else run.steps)]
     calls = calls_of_run(hive.state, run.id)
     for called, cost in calls if steps else ():
         _step_at(steps, called).cost += cost
@@ -126,6 +126,6 @@ def describe_run(hive: Hive, request: RunReference) -> RunDetail:
 
 
 def _step_at(steps: list[StepDetail], moment: float) -> StepDetail:
-    """The last to have begun by then, which is the innermost of those that were running."""
+    """The step that was running at a moment: the last to have begun, so the innermost."""
     begun = (step for step in steps if step.report.started <= moment)
     return max(begun, key=lambda step: step.report.started, default=steps[0])

@@ -6,7 +6,7 @@ from itertools import groupby
 from textwrap import dedent
 from typing import NamedTuple
 
-from hive_aeon.skills.sources import Excerpt, Sources
+from hive_aeon.skills.sources import Excerpt, SkillSources
 from hive_brain.language.analyzer import words
 from hive_brain.notes.inline import plain_text, wikilink
 from hive_brain.notes.model import Note
@@ -39,16 +39,19 @@ _CHARACTERS_PER_SOURCE = {STEPS: 4000, PITFALLS: 1200, CHECKS: 1200, BACKGROUND:
 _MOST_BACKGROUND = 5
 
 
-class Draft(NamedTuple):
+class ComposedSkill(NamedTuple):
+    """A skill's text in its sources' own words, before any model rewords it."""
+
     description: str
     instructions: str
     # Kept apart, so that a model cannot reword the links.
     sources: str
 
 
-def compose(topic: str, sources: Sources) -> Draft:
+def compose(topic: str, sources: SkillSources) -> ComposedSkill:
+    """Sort what the sources say into steps, pitfalls, checks and background."""
     sections: dict[str, list[str]] = {STEPS: [], PITFALLS: [], CHECKS: [], BACKGROUND: []}
-    for excerpt in sorted(sources.excerpts, key=_place_in_procedure):
+    for excerpt in sorted(sources.excerpts, key=_position_in_procedure):
         for section, items in _items(excerpt):
             sections[section] += items
     # The checks that are spread over the steps, together as a last list to go through.
@@ -66,11 +69,11 @@ def compose(topic: str, sources: Sources) -> Draft:
     titles = sources.titles()
     links = _list([wikilink(*source) for source in titles.items()], is_ordered=False)
     description = f"{use} Covers: {'; '.join(titles.values())}."
-    return Draft(description, "\n".join(lines), f"## Sources\n\n{links}")
+    return ComposedSkill(description, "\n".join(lines), f"## Sources\n\n{links}")
 
 
-def without_asides(sources: Sources) -> Sources:
-    """Without the ordinary notes that only mention the topic, if other sources say what to do."""
+def without_asides(sources: SkillSources) -> SkillSources:
+    """Drop the ordinary notes that only mention the topic, if other sources say what to do."""
     useful = [e for e in sources.excerpts if e.note.memory or _instructs(e)]
     return sources._replace(excerpts=useful) if any(map(_instructs, useful)) else sources
 
@@ -79,8 +82,8 @@ def _instructs(excerpt: Excerpt) -> bool:
     return any(section != BACKGROUND for section, _ in _items(excerpt))
 
 
-def _place_in_procedure(excerpt: Excerpt) -> tuple[int, int]:
-    """By what it says of itself: "before…", "finally…", "step 2"."""
+def _position_in_procedure(excerpt: Excerpt) -> tuple[int, int]:
+    """A key to sort by, from what the excerpt says of itself: "before…", "finally…", "step 2"."""
     text = excerpt.passages[0].plain
     opening = next(iter(_sentences(text)), "")
     phase = -1 if _COMES_EARLY.search(opening) else 1 if _COMES_LATE.search(opening) else 0
@@ -89,6 +92,7 @@ def _place_in_procedure(excerpt: Excerpt) -> tuple[int, int]:
 
 
 def _items(excerpt: Excerpt) -> Iterator[tuple[str, list[str]]]:
+    """The excerpt as list items, each group with the section that it belongs in."""
     note = excerpt.note
     for headings, passages in groupby(excerpt.passages, lambda passage: passage.headings):
         text = "\n".join(passage.text for passage in passages)
@@ -103,7 +107,7 @@ def _items(excerpt: Excerpt) -> Iterator[tuple[str, list[str]]]:
 
 
 def _opens_with(text: str, title: str) -> bool:
-    """As a memory does whose title was made from its first words."""
+    """Whether a text begins with its title, as when the title was made from its first words."""
     return " ".join(words(text)).startswith(" ".join(words(title)))
 
 
@@ -137,7 +141,7 @@ def _split(text: str) -> list[str]:
 
 
 def _fitting(items: list[str], room: int, note: Note) -> list[str]:
-    """Whole items only: half a command is worse than a link."""
+    """The whole items that fit, then a link to the rest: half a command is worse than a link."""
     kept: list[str] = []
     for item in items:
         if (room := room - len(item)) < 0:
@@ -147,7 +151,7 @@ def _fitting(items: list[str], room: int, note: Note) -> list[str]:
 
 
 def _checks_in(step: str) -> list[str]:
-    """Without what is to be done after each, which must not be done twice."""
+    """A step's checks, without what is to be done after each, which must not be done twice."""
     return [re.sub(r"[,;] (and )?then .*", ".", s) for s in _sentences(step) if _CHECKS.match(s)]
 
 

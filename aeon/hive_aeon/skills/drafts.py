@@ -90,11 +90,12 @@ def _procedures(state: Database, _version: object) -> list[Procedure]:
 
 
 def _settle(hive: Hive, draft: Draft) -> None:
+    """Record that a draft was accepted or dismissed, so that it is not offered again."""
     hive.state.execute("REPLACE INTO settled_drafts VALUES (?)", "\n".join(draft.shapes))
 
 
 def _name(procedure: Procedure) -> str:
-    """After its last steps, which are what the others lead up to."""
+    """Name a procedure after its last steps, which are what the others lead up to."""
     stems = list(dict.fromkeys(map(_verb, work_in(procedure.commands))))
     name = " ".join(stems[-_STEPS_IN_A_NAME:])
     return skill_name(name if re.search(r"[^\W_]", name) else "procedure")

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from hive_aeon.skills.compose import compose, without_asides
 from hive_aeon.skills.library import metadata_of, skill_name, skill_path, skill_text
-from hive_aeon.skills.sources import gather
+from hive_aeon.skills.sources import gather_sources
 from hive_aeon.workflows.step import Kinds
 from hive_brain.core.errors import HiveError, NotFoundError, WriteRefusedError
 from hive_brain.core.secrets import MASK, mask_new_lines
@@ -45,18 +45,19 @@ class Fused(Struct):
 def fuse_skill(
     hive: Hive, kinds: Kinds, topic: str, name: str | None, act: Act, reword: Reword | None = None
 ) -> Fused:
+    """Write or update the skill on a topic. One that a person has edited is refused."""
     hive.wait_until_current()
     topic = " ".join(mask_new_lines(topic)[0].replace(MASK, " ").split())
     name = skill_name(name or topic)
     path = hive.writer.resolve(skill_path(name))
-    sources = without_asides(gather(hive, kinds, topic, path))
+    sources = without_asides(gather_sources(hive, kinds, topic, path))
     if not (paths := list(sources.titles())):
         raise NotFoundError(
             f"no memory, note or successful run is about {topic!r}; write some, or reword the topic"
         )
-    draft = compose(topic, sources)
-    # A model never says the same thing twice, so it is the draft that tells whether much changed.
-    metadata = {"topic": topic, "draft": digest_of("\n".join(draft).encode())}
+    composed = compose(topic, sources)
+    # A model never says the same thing twice, so the composed text tells whether anything changed.
+    metadata = {"topic": topic, "draft": digest_of("\n".join(composed).encode())}
     old = hive.writer.read(path)
     before = metadata_of(old.text) if old else {}
     is_current = before.get("draft") == metadata["draft"]
@@ -67,26 +68,30 @@ def fuse_skill(
         raise WriteRefusedError(
             f"{path} was edited or not fused, so it is left alone; delete it to fuse anew"
         )
-    instructions, notice = draft.instructions, None
+    instructions, notice = composed.instructions, None
     if reword:
         try:
-            instructions = reword(draft.instructions)
+            instructions = reword(composed.instructions)
             metadata["worded-by"] = "model"
         except HiveError as error:
             notice = f"the skill is in its sources' own words: {error}"
-    text = skill_text(name, draft.description, f"{instructions}\n\n{draft.sources}\n", metadata)
+    text = skill_text(
+        name, composed.description, f"{instructions}\n\n{composed.sources}\n", metadata
+    )
     written = hive.writer.save(path, old, text, act)
     return Fused(name, written.path, written.outcome, paths, notice)
 
 
-def reword(hive: Hive, run: str, draft: str) -> str:
-    """Raises HiveError if the model fails, or its text cannot be trusted."""
-    text = ask(hive, _BRIEF, draft, run=run, max_tokens=2 * estimate_tokens(draft) + _SPARE_TOKENS)
+def reword_with_model(hive: Hive, run: str, composed: str) -> str:
+    """Have a model improve the wording. Raises HiveError if it fails or changes a command."""
+    text = ask(
+        hive, _BRIEF, composed, run=run, max_tokens=2 * estimate_tokens(composed) + _SPARE_TOKENS
+    )
     if wrapped := _WRAPPED.fullmatch(text):
         text = wrapped[1]
-    if _literals(text) != _literals(draft):
+    if _literals(text) != _literals(composed):
         raise HiveError("the model added, changed or dropped a command or an address")
-    if not set(_HEADING.findall(draft)) <= {line.rstrip() for line in _HEADING.findall(text)}:
+    if not set(_HEADING.findall(composed)) <= {line.rstrip() for line in _HEADING.findall(text)}:
         raise HiveError("the model dropped a section")
     return text
 

@@ -15,17 +15,18 @@ SKILL_FILE = "SKILL.md"
 # In a project or the home folder. Every agent that we know reads at least one of the two.
 AGENT_SKILL_FOLDERS = tuple(sorted({agent.project.skills for agent in AGENTS.values()}))
 
-Outcome = Literal["created", "updated", "unchanged", "kept"]
-
-
-def shipped_skills() -> list[Path]:
-    return sorted(Path(str(files("hive_brain_data") / "skills")).glob(f"*/{SKILL_FILE}"))
+InstallOutcome = Literal["created", "updated", "unchanged", "kept"]
 
 
 class Installed(TypedDict):
     name: str
     path: str
-    outcome: Outcome
+    outcome: InstallOutcome
+
+
+def shipped_skills() -> list[Path]:
+    """The SKILL.md files that come with hive-brain."""
+    return sorted(Path(str(files("hive_brain_data") / "skills")).glob(f"*/{SKILL_FILE}"))
 
 
 def install(
@@ -35,7 +36,7 @@ def install(
     folders: Sequence[str] = AGENT_SKILL_FOLDERS,
     dry_run: bool,
 ) -> list[Installed]:
-    """Of two skills with one name, the first is taken."""
+    """Copy skills into each of the folders under `base`. Of two with one name, the first wins."""
     by_name = {file.parent.name: file for file in reversed(list(skills))}
     report = []
     for name, source in sorted(by_name.items()):
@@ -53,14 +54,14 @@ def install(
 
 
 def uninstall(target: Path, *, dry_run: bool) -> bool:
-    """False for a copy that someone has edited, which stays."""
+    """Remove an installed skill. False for a copy that someone has edited, which stays."""
     if (is_ours := _is_as_installed(target)) and not dry_run:
         target.unlink()
         target.with_name(RECEIPT).unlink()
     return is_ours
 
 
-def _outcome(target: Path, data: bytes) -> Outcome:
+def _outcome(target: Path, data: bytes) -> InstallOutcome:
     if target.is_symlink() or target.parent.is_symlink():
         return "kept"
     if not target.exists():

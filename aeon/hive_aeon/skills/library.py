@@ -22,7 +22,9 @@ MAX_NAME_CHARACTERS = 64
 MAX_DESCRIPTION_CHARACTERS = 1024
 
 
-class About(NamedTuple):
+class SkillInfo(NamedTuple):
+    """What a skill's frontmatter says of it."""
+
     name: str
     description: str
     # What it was fused from. None for a skill that someone wrote.
@@ -30,10 +32,12 @@ class About(NamedTuple):
 
 
 def skill_ids(hive: Hive) -> set[int]:
+    """The catalog's ids of the notes that are named SKILL.md."""
     return hive.catalog.having("name", reference_key(SKILL_FILE))
 
 
 def stored_skills(hive: Hive) -> list[Stored]:
+    """The catalog's entries for the vault's skills, by path."""
     in_folders = (s for s in hive.catalog.notes(skill_ids(hive)) if "/" in s.note.path)
     return sorted(in_folders, key=lambda stored: stored.note.path)
 
@@ -43,12 +47,13 @@ def vault_skills(hive: Hive) -> list[Note]:
 
 
 def read_skill(file: Path) -> Note:
+    """Parse a SKILL.md that lies outside the vault."""
     return parse_note(f"{file.parent.name}/{file.name}", text_of(file).encode())
 
 
-def describe(skill: Note) -> About:
+def describe_skill(skill: Note) -> SkillInfo:
     name = skill.first("name") or skill.path.split("/")[-2]
-    return About(name, skill.first("description") or skill.title, skill.first("metadata.topic"))
+    return SkillInfo(name, skill.first("description") or skill.title, skill.first("metadata.topic"))
 
 
 def skill_path(name: str) -> str:
@@ -56,7 +61,7 @@ def skill_path(name: str) -> str:
 
 
 def skill_name(text: str) -> str:
-    """Lowercase letters and digits, joined by single hyphens."""
+    """A text as a skill's name: lowercase letters and digits, joined by single hyphens."""
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).lower())
     if not words:
         raise UsageError(f"{text!r} cannot name a skill: give a name with letters or digits")
@@ -65,6 +70,7 @@ def skill_name(text: str) -> str:
 
 
 def skill_text(name: str, description: str, body: str, metadata: dict[str, str]) -> str:
+    """A whole SKILL.md, with the fingerprint that shows whether it is edited later."""
     entries = "".join(f"  {key}: {_quoted(value)}\n" for key, value in metadata.items())
     head = (
         f"---\nname: {name}\ndescription: {_quoted(description)}\n"
@@ -75,6 +81,7 @@ def skill_text(name: str, description: str, body: str, metadata: dict[str, str])
 
 
 def metadata_of(text: str) -> dict[str, str]:
+    """The `metadata` entries of a SKILL.md."""
     properties = split_frontmatter(text.replace("\r\n", "\n")).properties
     return {
         key.removeprefix("metadata."): values[0]

@@ -36,7 +36,7 @@ class Procedure(NamedTuple):
 def find_procedures(
     conversations: Iterable[list[list[Step]]], settled: Iterable[Collection[str]]
 ) -> Iterator[Procedure]:
-    """The best supported first. None is mostly the same as an earlier or a settled one."""
+    """The repeated procedures, best supported first. None is like an earlier or settled one."""
     runs = [list(_successes(turns)) for turns in conversations]
     seen = Counter(shape for own in runs for shape in {_shape(c) for run in own for c in run})
     found: dict[tuple[str, ...], dict[int, _Run]] = defaultdict(dict)
@@ -63,6 +63,7 @@ def find_procedures(
 
 
 def work_in(commands: Iterable[str]) -> list[str]:
+    """The commands that do the work, without routine ones such as `cd` and `git add`."""
     return [command for command in commands if not _ROUTINE.match(command)]
 
 
@@ -78,7 +79,10 @@ def naming_words(command: str) -> list[str]:
 
 
 def _successes(turns: list[list[Step]]) -> Iterator[_Run]:
-    """A failure that was never put right ends a run, and a turn that ends in one is left out."""
+    """The runs of commands that succeeded.
+
+    A failure that was never put right ends a run, and a turn that ends in one is left out.
+    """
     run: _Run = []
     for turn in turns:
         last_try = {_shape(step.command): step.is_ok for step in turn}
@@ -92,7 +96,7 @@ def _successes(turns: list[list[Step]]) -> Iterator[_Run]:
 
 
 def _without_repeats(commands: Iterable[str]) -> Iterator[str]:
-    """Each call of an agent may start a new shell, and so repeat how it is set up."""
+    """Drop repeated commands. Each call of an agent may start a new shell, and set it up anew."""
     last: dict[str, str] = {}
     for command in commands:
         program = command.partition(" ")[0]
@@ -113,7 +117,7 @@ def _stretches(commands: _Run) -> Iterator[tuple[tuple[str, ...], _Run]]:
 
 @lru_cache(maxsize=50_000)
 def _shape(command: str) -> str:
-    """Alike for two commands that differ only in their arguments."""
+    """A command with placeholders for its arguments, so that variants compare equal."""
     words, names = words_of(command), naming_words(command)
     lead = len(words) - len(proper(command))
     return " ".join(
@@ -123,6 +127,8 @@ def _shape(command: str) -> str:
 
 
 def _common(commands: tuple[str, ...]) -> str:
+    """One command for several of one shape, with a placeholder wherever they differ."""
+
     def word(choices: tuple[str, ...]) -> str:
         name = re.match(r"[\w-]+=", choices[0])
         is_named = name and all(choice.startswith(name[0]) for choice in choices)

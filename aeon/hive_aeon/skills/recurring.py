@@ -7,7 +7,7 @@ from itertools import combinations
 from hive_aeon.lookup.matching import telling_words
 from hive_aeon.skills.compose import SECTION_OF_TYPE, STEPS
 from hive_aeon.skills.fuse import Fused, Reword, fuse_skill
-from hive_aeon.skills.library import describe, skill_path, vault_skills
+from hive_aeon.skills.library import describe_skill, skill_path, vault_skills
 from hive_aeon.skills.sources import proven_workflows
 from hive_aeon.workflows.library import describe_workflows, load_workflows
 from hive_aeon.workflows.machines import writes_shared_notes
@@ -33,7 +33,7 @@ _ORDERING = frozenset(telling_words("first finally last step always never avoid 
 def fuse_recurring(
     hive: Hive, kinds: Kinds, act: Act, reword: Reword | None
 ) -> tuple[list[Fused], list[str]]:
-    """The skills that were looked at, and why others were left alone."""
+    """Refresh fused skills and add new ones. Gives those, and why others were left alone."""
     hive.wait_until_current()
     fused: list[Fused] = []
     left: list[str] = []
@@ -48,7 +48,7 @@ def fuse_recurring(
 
     elsewhere = _fused_elsewhere(hive, kinds)
     for skill in vault_skills(hive):
-        about = describe(skill)
+        about = describe_skill(skill)
         path = skill_path(about.name)
         if about.topic and skill.path.casefold() == path.casefold() and path not in elsewhere:
             fuse(about.topic, about.name)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hive_aeon.lookup.matching import telling_words, term_set
 from hive_aeon.runs.runner import past_runs
 from hive_aeon.skills.library import skill_ids
-from hive_aeon.workflows.library import Description, describe_workflows, load_workflows
+from hive_aeon.workflows.library import WorkflowInfo, describe_workflows, load_workflows
 from hive_aeon.workflows.step import Kinds
 from hive_brain.hive import Hive
 from hive_brain.index.entry import key_of
@@ -22,13 +22,17 @@ _MOST_WORKFLOWS = 3
 
 
 class Excerpt(NamedTuple):
+    """The passages of a note that bear on the topic."""
+
     note: Note
     passages: list[Passage]
     # False for what is only close to the topic. That never becomes a step.
     is_sure: bool
 
 
-class Proven(NamedTuple):
+class ProvenWorkflow(NamedTuple):
+    """A workflow that runs have shown to work."""
+
     name: str
     path: str
     summary: str
@@ -37,17 +41,20 @@ class Proven(NamedTuple):
     steps: list[str]
 
 
-class Sources(NamedTuple):
+class SkillSources(NamedTuple):
+    """All that a skill is composed from."""
+
     excerpts: list[Excerpt]
-    workflows: list[Proven]
+    workflows: list[ProvenWorkflow]
 
     def titles(self) -> dict[str, str]:
-        """By path."""
+        """The title of each source, by path."""
         titles = {excerpt.note.path: excerpt.note.title for excerpt in self.excerpts}
         return titles | {workflow.path: workflow.name for workflow in self.workflows}
 
 
-def gather(hive: Hive, kinds: Kinds, topic: str, skill_path: str) -> Sources:
+def gather_sources(hive: Hive, kinds: Kinds, topic: str, skill_path: str) -> SkillSources:
+    """The excerpts and proven workflows on a topic, for the skill at `skill_path`."""
     derived = _derived_paths(hive, kinds)
     cited = _still_cited(hive, skill_path)
     excerpts = [e for scope in _MOST for e in _excerpts(hive, topic, scope, derived, cited)]
@@ -59,7 +66,23 @@ def gather(hive: Hive, kinds: Kinds, topic: str, skill_path: str) -> Sources:
         )
     )
     about = [p for p in describe_workflows(hive) if _is_about(topic, f"{p.name} {p.summary}")]
-    return Sources(excerpts, proven_workflows(hive, about, runs=1)[:_MOST_WORKFLOWS])
+    return SkillSources(excerpts, proven_workflows(hive, about, runs=1)[:_MOST_WORKFLOWS])
+
+
+def proven_workflows(
+    hive: Hive, workflows: Iterable[WorkflowInfo], *, runs: int
+) -> list[ProvenWorkflow]:
+    """The workflows with this many successful runs, but for those that fuse skills."""
+    proven = []
+    for about in workflows:
+        successes = [run for run in past_runs(hive, about.name) if run.outcome == "succeeded"]
+        if len(successes) >= runs:
+            steps = [step.kind for step in successes[0].steps]
+            if "fuse_skill" not in steps:
+                proven.append(
+                    ProvenWorkflow(about.name, about.path, about.summary, about.invoke, steps)
+                )
+    return proven
 
 
 def _excerpts(
@@ -68,12 +91,12 @@ def _excerpts(
     question = Question(q=topic, scope=scope)
     if not (found := search(hive, question, _CANDIDATES, without).found):
         return []
-    standing, pool = Marks(hive.stores, question), found.ranking.pool
+    marks, pool = Marks(hive.stores, question), found.ranking.pool
     excerpts = []
     for best in found.ranking.best_of_each_note(_CANDIDATES):
         stored = pool.note(best)
         note, passages = stored.note, _on_topic(topic, stored.note)
-        if not passages or bool(note.memory) != (scope == "agent-memory") or standing.marks(stored):
+        if not passages or bool(note.memory) != (scope == "agent-memory") or marks.marks(stored):
             continue
         labels = [note.title, *note.tags, note.first("project") or ""]
         text = " ".join([*labels, *map(_words, passages)])
@@ -97,9 +120,10 @@ def _words(passage: Passage) -> str:
 
 
 def _is_about(topic: str, text: str) -> bool:
-    """Words decide, not nearness in meaning, since a wrong step is worse than a missing one.
+    """Whether a text holds enough of the topic's words, the first among them.
 
-    The first word is needed: rotating the billing service's keys is no part of releasing it.
+    Words decide, not nearness in meaning, since a wrong step is worse than a missing one. The first
+    word is needed: rotating the billing service's keys is no part of releasing it.
     """
     wanted, held = list(telling_words(topic)), term_set(text)
     shared = len(held.intersection(wanted))
@@ -135,15 +159,3 @@ def _still_cited(hive: Hive, skill_path: str) -> set[str]:
         for link in skill.note.links
         if modified(key_of(f"{link}.md")) <= modified(skill.id)
     }
-
-
-def proven_workflows(hive: Hive, workflows: Iterable[Description], *, runs: int) -> list[Proven]:
-    """Those with this many successful runs. One that fuses skills is not itself a procedure."""
-    proven = []
-    for about in workflows:
-        successes = [run for run in past_runs(hive, about.name) if run.outcome == "succeeded"]
-        if len(successes) >= runs:
-            steps = [step.kind for step in successes[0].steps]
-            if "fuse_skill" not in steps:
-                proven.append(Proven(about.name, about.path, about.summary, about.invoke, steps))
-    return proven

@@ -38,7 +38,7 @@ class AnswerArguments(AnswerRequest, frozen=True, kw_only=True):
 
 
 def _answer(context: Context, arguments: AnswerArguments) -> Result:
-    """The cited evidence for a question. Gives `.text`, `.found` and `.sources`."""
+    """Answer a question with cited evidence. Gives `.text`, `.found` and `.sources`."""
     reply = answer(context.hive, arguments)
     values = {"text": reply.text, "found": reply.found, "sources": reply.sources}
     return Result(f"{len(reply.sources)} cited", values)

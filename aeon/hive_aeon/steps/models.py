@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from hive_aeon.agent.loop import Agent, models_for
 from hive_aeon.agent.meter import Meter
-from hive_aeon.agent.steering import open_desk
+from hive_aeon.agent.steering import open_scratch_folder
 from hive_aeon.agent.task import DEFAULT_TOOLS, MaxTokens, Task, Text
 from hive_aeon.workflows.step import Context, Effects, Kind, Result
 from hive_aeon.workflows.templating import is_template, strings_in
@@ -48,33 +48,18 @@ def _check_llm(typed: dict[str, Any]) -> None:
 
 def _llm_effects(hive: Hive, typed: dict[str, Any]) -> Effects:
     provider, model = typed.get("provider"), typed.get("model")
-    return model_effects(hive, lambda: [choose_model(hive.settings, provider, model)])
-
-
-def model_effects(hive: Hive, choose: Callable[[], Iterable[Model]]) -> Effects:
-    """Never empty: approval must be needed even while no model can be chosen."""
-    try:
-        contacts = tuple(dict.fromkeys(map(_address, choose())))
-    except HiveError as error:
-        contacts = (f"a model ({error})",)
-    spends = (f"up to ${hive.settings.budget.per_run:.2f}, the budget of the whole run",)
-    return Effects(contacts=contacts, spends=spends)
-
-
-def _address(model: Model) -> str:
-    key = model.provider.api_key_env
-    return f"{model} at {model.host}" + (f", with the key in {key}" if key else "")
+    return _model_effects(hive, lambda: [choose_model(hive.settings, provider, model)])
 
 
 def _agent(context: Context, task: Task) -> Result:
     """Let a model work in a folder. Gives `.text`, `.changed`, and the tokens and cost."""
-    with open_desk(context.hive.dirs, context.run_id) as desk:
-        agent = Agent(context, task, desk)
+    with open_scratch_folder(context.hive.dirs, context.run_id) as scratch:
+        agent = Agent(context, task, scratch)
         try:
             text = agent.work()
         except (HiveError, TimeoutError) as error:  # What it had done belongs in the report.
             reason = str(error) or "the agent ran out of time: raise `timeout`"
-            raise type(error)(f"{reason} (so far: {_account(agent)})") from error
+            raise type(error)(f"{reason} (so far: {_agent_summary(agent)})") from error
     values = {
         "text": text,
         "changed": agent.changed,
@@ -82,7 +67,7 @@ def _agent(context: Context, task: Task) -> Result:
         "turns": agent.turns,
         "escalated": agent.has_escalated,
     }
-    return Result(_account(agent), values | agent.meter.totals())
+    return Result(_agent_summary(agent), values | agent.meter.totals())
 
 
 def _agent_effects(hive: Hive, typed: dict[str, Any]) -> Effects:
@@ -93,7 +78,7 @@ def _agent_effects(hive: Hive, typed: dict[str, Any]) -> Effects:
         return not set(names).isdisjoint(strings_in(tools))
 
     hooks = tuple(f"the hook {hook.run[0]}" for hook in hive.settings.agent_hooks)
-    return model_effects(hive, lambda: models_for(hive.settings, choice))._replace(
+    return _model_effects(hive, lambda: models_for(hive.settings, choice))._replace(
         reads=(f"files in {folder}", *["the vault's notes"] * may("recall")),
         writes=(f"files in {folder}",) * may("write", "edit", "run"),
         runs=(f"any program that the model chooses, in {folder}",) * may("run") + hooks,
@@ -106,7 +91,7 @@ def _check_agent(typed: dict[str, Any]) -> None:
             raise ValueError(f"spell out `{name}`, since an approval covers it")
 
 
-def _account(agent: Agent) -> str:
+def _agent_summary(agent: Agent) -> str:
     model = f"{'escalated to' if agent.has_escalated else 'on'} {agent.model}"
     parts = [
         f"{counted(agent.turns, 'turn')}, {model}",
@@ -116,6 +101,21 @@ def _account(agent: Agent) -> str:
         *agent.toolbox.hooks.faults,
     ]
     return "; ".join(dict.fromkeys(parts))
+
+
+def _model_effects(hive: Hive, choose: Callable[[], Iterable[Model]]) -> Effects:
+    """The effects of calling models. They need approval even while no model can be chosen."""
+    try:
+        contacts = tuple(dict.fromkeys(map(_address, choose())))
+    except HiveError as error:
+        contacts = (f"a model ({error})",)
+    spends = (f"up to ${hive.settings.budget.per_run:.2f}, the budget of the whole run",)
+    return Effects(contacts=contacts, spends=spends)
+
+
+def _address(model: Model) -> str:
+    key = model.provider.api_key_env
+    return f"{model} at {model.host}" + (f", with the key in {key}" if key else "")
 
 
 LLM = Kind(LlmArguments, _llm, _llm_effects, "prompt", _check_llm)

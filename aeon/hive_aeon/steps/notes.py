@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from hive_aeon.reports.digest import digest
-from hive_aeon.skills.fuse import fuse_skill, reword
+from hive_aeon.reports.digest import digest_note
+from hive_aeon.skills.fuse import fuse_skill, reword_with_model
 from hive_aeon.skills.library import skill_name, skill_path
 from hive_aeon.skills.recurring import fuse_recurring
 from hive_aeon.workflows.machines import knows_other_machines
@@ -48,7 +48,7 @@ def _write_note(context: Context, arguments: WriteNoteArguments) -> Result:
         old = writer.read(path)
         text = text if arguments.region else set_properties(text, {"type": REPORT_TYPE})
     if arguments.region:
-        text = with_region(old.text if old else blank, arguments.region, text)
+        text = _with_region(old.text if old else blank, arguments.region, text)
     elif old and old.text != text and not writer.journal.is_all_ours(*old):
         raise WriteRefusedError(
             f"{old.path} holds someone's text, so it is left alone; use `region` or another path"
@@ -66,7 +66,10 @@ def _write_note_effects(_hive: Hive, typed: dict[str, Any]) -> Effects:
 def _is_left_to_another(
     context: Context, arguments: WriteNoteArguments, old: Snapshot | None, text: str
 ) -> bool:
-    """A whole note stays with the machine that wrote it, since no other can tell it is unedited."""
+    """Whether another machine writes this note, so that this one writes a copy of its own.
+
+    A whole note stays with the machine that wrote it, since no other can tell it is unedited.
+    """
 
     hive = context.hive
     if hive.machine_id in arguments.path:
@@ -78,7 +81,7 @@ def _is_left_to_another(
     return not context.may_share() or is_report(old.text) or knows_other_machines(hive)
 
 
-def with_region(note: str, name: str, text: str) -> str:
+def _with_region(note: str, name: str, text: str) -> str:
     """The note with the region's content replaced, or with the region added at its end."""
     begin, end = f"%% hive:begin {name} %%", f"%% hive:end {name} %%"
     newline = "\r\n" if "\r\n" in note else "\n"
@@ -104,7 +107,7 @@ def _list_conflicts(context: Context, arguments: ListConflictsArguments) -> Resu
         path = machine_copy_path(hive.writer.resolve(path), hive.machine_id)
     writer, lines = hive.writer, conflict_lines(hive, _MOST_LISTED)
     old = writer.read(path)
-    text = with_region(old.text if old else REPORT_HEADER, _REGION, f"{lines or 'None.'}\n")
+    text = _with_region(old.text if old else REPORT_HEADER, _REGION, f"{lines or 'None.'}\n")
     # Not for `undo`, which is meant for the memory that set this off.
     written = writer.save(path, old, text, None)
     return Result(f"{written.outcome} {written.path}", written._asdict())
@@ -121,7 +124,9 @@ class DigestArguments(Struct, forbid_unknown_fields=True):
 def _digest(context: Context, arguments: DigestArguments) -> Result:
     """Sum up a period. Gives `.text`, a whole note."""
     since = read_period("since", arguments.since)[0]
-    return Result(f"since {local_day(since)}", {"text": digest(context.hive, context.kinds, since)})
+    return Result(
+        f"since {local_day(since)}", {"text": digest_note(context.hive, context.kinds, since)}
+    )
 
 
 def _digest_effects(_hive: Hive, _typed: dict[str, Any]) -> Effects:
@@ -152,7 +157,7 @@ def _fuse_skill(context: Context, arguments: FuseSkillArguments) -> Result:
             "`hive-brain aeon take-over` or a pin moves that here",
             left | {"notice": None} if arguments.topic else {"skills": []},
         )
-    wording = partial(reword, hive, context.run_id) if arguments.model else None
+    wording = partial(reword_with_model, hive, context.run_id) if arguments.model else None
     if arguments.topic:
         skills = [
             fuse_skill(hive, context.kinds, arguments.topic, arguments.name, context.act, wording)
@@ -176,6 +181,6 @@ def _fuse_skill_effects(hive: Hive, typed: dict[str, Any]) -> Effects:
 
 
 WRITE_NOTE = Kind(WriteNoteArguments, _write_note, _write_note_effects)
-FUSE_SKILL = Kind(FuseSkillArguments, _fuse_skill, _fuse_skill_effects)
-DIGEST = Kind(DigestArguments, _digest, _digest_effects, "since")
 LIST_CONFLICTS = Kind(ListConflictsArguments, _list_conflicts, _list_conflicts_effects, "path")
+DIGEST = Kind(DigestArguments, _digest, _digest_effects, "since")
+FUSE_SKILL = Kind(FuseSkillArguments, _fuse_skill, _fuse_skill_effects)

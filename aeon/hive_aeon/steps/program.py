@@ -12,7 +12,13 @@ from typing import IO, Any
 
 from msgspec import Struct
 
-from hive_aeon.runs.processes import MAX_OUTPUT_BYTES, end_of, floods, inherited, started
+from hive_aeon.runs.processes import (
+    MAX_OUTPUT_BYTES,
+    inherited_environment,
+    is_output_too_large,
+    running_program,
+    tail_of,
+)
 from hive_aeon.workflows.step import Context, Effects, Kind, Result, from_environment
 from hive_aeon.workflows.templating import is_template, strings_in
 from hive_brain.core.errors import HiveError
@@ -45,16 +51,18 @@ def _run(context: Context, arguments: RunArguments) -> Result:
     secrets, name = from_environment(arguments.env), arguments.command[0]
     vault = context.hive.dirs.vault
     folder = os.path.join(vault, os.path.expanduser(arguments.cwd))
-    environment = inherited(_INHERITED) | {"HIVE_BRAIN_VAULT": vault} | secrets
+    environment = inherited_environment(_INHERITED) | {"HIVE_BRAIN_VAULT": vault} | secrets
     with ExitStack() as stack:
         outputs = [stack.enter_context(TemporaryFile()) for _ in range(2)]
-        starting = started(arguments.command, folder, environment, arguments.stdin, outputs)
+        starting = running_program(arguments.command, folder, environment, arguments.stdin, outputs)
         try:
             process = stack.enter_context(starting)
         except OSError as error:
             raise HiveError(f"cannot use {error.filename}: {error.strerror}; check it") from error
         context.wait_until(lambda: _has_ended(process, outputs))
-        stdout, stderr = (concealed(end_of(file, KEPT_BYTES), secrets.values()) for file in outputs)
+        stdout, stderr = (
+            concealed(tail_of(file, KEPT_BYTES), secrets.values()) for file in outputs
+        )
     if not context.hive.is_daemon:  # No watcher tells later steps what the program changed.
         context.hive.indexer.update()
     if code := process.returncode:
@@ -78,19 +86,19 @@ def _check_run(typed: dict[str, Any]) -> None:
         raise ValueError("run takes a list such as [git, status], never a shell line")
     if any(map(is_template, [command[0], *strings_in(typed.get("env", ()))])):
         raise ValueError("spell out the program and `env`, since an approval covers them")
-    if flag := flag_of_filled_script(command):
+    if flag := _flag_of_filled_script(command):
         raise ValueError(
             f"what is filled in after {flag} would run as code; pass it as a later argument"
         )
 
 
 def _has_ended(process: subprocess.Popen[bytes], outputs: Sequence[IO[bytes]]) -> bool:
-    if floods(outputs):
+    if is_output_too_large(outputs):
         raise HiveError(f"it printed over {MAX_OUTPUT_BYTES:,} bytes; make it quieter")
     return process.poll() is not None
 
 
-def flag_of_filled_script(command: list[str]) -> str | None:
+def _flag_of_filled_script(command: list[str]) -> str | None:
     """The flag whose script would be filled in, if there is one."""
     for at, program in enumerate(command, 1):
         if _INTERPRETER.fullmatch(program):
@@ -101,7 +109,7 @@ def flag_of_filled_script(command: list[str]) -> str | None:
 
 
 def _among_options(words: list[str]) -> str | None:
-    """As in `sh -c -- SCRIPT`, `bash -cx SCRIPT` and `node --eval=SCRIPT`."""
+    """The script's flag in `sh -c -- SCRIPT`, `bash -cx SCRIPT` or `node --eval=SCRIPT`."""
     flag = None
     for word in words:
         if is_template(word):
@@ -114,7 +122,7 @@ def _among_options(words: list[str]) -> str | None:
 
 
 def _anywhere(words: list[str]) -> str | None:
-    """An option may take a value, as in `bash -o pipefail -c SCRIPT`."""
+    """The script's flag after an option with a value, as in `bash -o pipefail -c SCRIPT`."""
     pairs = pairwise(words)
     return next(
         (flag for flag, then in pairs if _CODE_FLAG.fullmatch(flag) and is_template(then)), None

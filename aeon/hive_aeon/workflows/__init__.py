@@ -1,1 +1,1 @@
-"""Reading and checking a workflow's note."""
+"""Reading and checking workflow notes, and what a kind of step is made of."""

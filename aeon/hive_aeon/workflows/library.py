@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from hive_aeon.workflows.plan import MAX_STEPS, TOO_MANY_STEPS, Step, with_defaults
 from hive_aeon.workflows.step import Kinds
-from hive_aeon.workflows.workflow import Workflow, digest_of, read_workflow
+from hive_aeon.workflows.workflow import Workflow, json_digest, read_workflow
 from hive_brain.core.errors import HiveError, NotFoundError, UsageError
 from hive_brain.hive import Hive
 from hive_brain.index.catalog import Stored
@@ -21,7 +21,7 @@ from hive_brain.vault.files import UnreadableError, read_file
 MAX_CALL_DEPTH = 8
 
 
-class Description(NamedTuple):
+class WorkflowInfo(NamedTuple):
     """What a workflow's note says of it, as indexed. Its steps are not checked."""
 
     name: str
@@ -34,6 +34,7 @@ class Description(NamedTuple):
 
 
 def workflow_notes(hive: Hive) -> set[int]:
+    """The catalog's ids of the notes of type `workflow`."""
     return hive.catalog.having(".type", "workflow")
 
 
@@ -48,12 +49,13 @@ def find_workflow(hive: Hive, kinds: Kinds, name: str) -> Workflow:
     """The workflow of this name, if it can run."""
     hive.wait_until_current()
     with suppress(NotFoundError):
-        return pick(load_workflows(hive, kinds), name)
+        return _pick(load_workflows(hive, kinds), name)
     hive.indexer.update()  # It may have been saved this instant, ahead of the watcher.
-    return pick(load_workflows(hive, kinds), name)
+    return _pick(load_workflows(hive, kinds), name)
 
 
-def describe_workflows(hive: Hive) -> list[Description]:
+def describe_workflows(hive: Hive) -> list[WorkflowInfo]:
+    """The name, summary and command of each workflow, from the index alone."""
     return [_describe(s.note) for s in hive.catalog.notes(sorted(workflow_notes(hive)))]
 
 
@@ -61,10 +63,11 @@ def as_if_saved(hive: Hive, kinds: Kinds, path: str, text: str) -> Workflow:
     """The workflow that this note would be among the others, if it could run."""
     new = read_workflow(path, text.encode(), kinds)
     others = [workflow for workflow in load_workflows(hive, kinds) if workflow.path != path]
-    return pick(_link([*others, new]), new.name)
+    return _pick(_link([*others, new]), new.name)
 
 
-def pick(workflows: list[Workflow], name: str) -> Workflow:
+def _pick(workflows: list[Workflow], name: str) -> Workflow:
+    """The workflow of this name. Raises if there is none, or if it is faulty."""
     for workflow in workflows:
         if workflow.key == fold(name):
             if workflow.problem:
@@ -92,6 +95,7 @@ def _link(workflows: list[Workflow]) -> list[Workflow]:
 def _with_callees(
     workflow: Workflow, by_key: dict[str, Workflow], callers: tuple[str, ...], steps: Iterator[int]
 ) -> Workflow:
+    """The workflow linked to those that it calls. `steps` counts the steps of them all."""
     if workflow.problem:
         raise ValueError(workflow.problem)
     callees: dict[str, Workflow] = {}
@@ -107,7 +111,7 @@ def _with_callees(
             callees[callee.key] = callee
     if not callees:
         return workflow
-    digest = digest_of([workflow.digest, *(callee.digest for callee in callees.values())])
+    digest = json_digest([workflow.digest, *(callee.digest for callee in callees.values())])
     return replace(workflow, callees=callees, digest=digest)
 
 
@@ -137,10 +141,10 @@ def _load(hive: Hive, kinds: Kinds, stored: Stored) -> Workflow:
         return Workflow(stem_of(note.path), note.path, problem=str(error))
 
 
-def _describe(note: Note) -> Description:
+def _describe(note: Note) -> WorkflowInfo:
     name = note.first("name") or stem_of(note.path)
     text = "\n".join(passage.text for passage in note.passages if not passage.is_properties)
     prose, _, source = text.partition("```")
     summary = " ".join((note.first("description") or prose).split()) or name
     invoke = shlex.join(["hive-brain", "workflow", "run", name])
-    return Description(name, note.path, summary, invoke, source)
+    return WorkflowInfo(name, note.path, summary, invoke, source)

@@ -1,6 +1,6 @@
-"""Which machine is meant by a pin, and which one's duties write the notes that all share.
+"""Tells which machine runs a duty, and which one writes the notes that all machines share.
 
-That one is the keeper. Each machine claims the role in a note that only it writes, and every
+The latter is the keeper. Each machine claims the role in a note that only it writes, and every
 machine works the same keeper out from those notes, so sync has nothing to merge.
 """
 
@@ -38,6 +38,8 @@ _ABOUT = (
 
 
 class Claim(Struct):
+    """A machine's claim to be the keeper, as the properties of its note."""
+
     machine: str
     created: datetime
     # When the keeper's duties last ran, to the week.
@@ -51,13 +53,13 @@ class Claim(Struct):
         return now() - self.updated.astimezone() > _SILENT_AFTER
 
 
-def label(hive: Hive) -> str:
+def machine_label(hive: Hive) -> str:
     """This machine, as in `laptop (0a215dac)`. The name is for people, and only the id counts."""
     return f"{socket.gethostname().partition('.')[0]} ({hive.machine_id})"
 
 
 def is_this_machine(hive: Hive, name: str) -> bool:
-    """`name` is a label, an id or a host name."""
+    """Whether a label, an id or a host name means this machine."""
     if found := _ID_IN_LABEL.search(name := fold(name).strip()):
         return found[1] == hive.machine_id
     host = fold(socket.gethostname())
@@ -65,7 +67,10 @@ def is_this_machine(hive: Hive, name: str) -> bool:
 
 
 def is_pinned_here(hive: Hive, pin: str) -> bool:
-    """A pin by host name that once meant this machine goes on meaning it under a new name."""
+    """Whether a duty's `machine` property means this machine.
+
+    A host name that once meant this machine goes on meaning it after the machine is renamed.
+    """
     file = Path(hive.dirs.file("pins-by-name"))
     if fold(pin) in (file.read_text("utf-8").splitlines() if file.exists() else ()):
         return True
@@ -76,6 +81,7 @@ def is_pinned_here(hive: Hive, pin: str) -> bool:
 
 
 def is_on_duty_here(hive: Hive, workflow: Workflow) -> bool:
+    """Whether the workflow is an enabled duty that is not pinned to another machine."""
     is_here = not workflow.machine or is_pinned_here(hive, workflow.machine)
     return workflow.is_duty and workflow.enabled and is_here
 
@@ -102,9 +108,10 @@ def keeper(hive: Hive) -> Claim | None:
 
 
 def take_over(hive: Hive) -> None:
+    """Make this machine the keeper."""
     with Lock(hive.dirs.file("keeper.lock")):
         takeovers = max((claim.takeovers for claim in _claims(hive)), default=0) + 1
-        _save(hive, Claim(label(hive), now(), now(), takeovers=takeovers))
+        _save(hive, Claim(machine_label(hive), now(), now(), takeovers=takeovers))
 
 
 def knows_other_machines(hive: Hive) -> bool:
@@ -115,15 +122,15 @@ def _claim_or_renew(hive: Hive) -> None:
     if claim := keeper(hive):
         is_old = now() - claim.updated.astimezone() > _RENEW_AFTER
         if is_old and is_this_machine(hive, claim.machine):
-            _save(hive, msgspec.structs.replace(claim, machine=label(hive), updated=now()))
+            _save(hive, msgspec.structs.replace(claim, machine=machine_label(hive), updated=now()))
     elif _was_set_up_here(hive):
-        _save(hive, Claim(label(hive), now(), now()))
+        _save(hive, Claim(machine_label(hive), now(), now()))
     elif not any(_claims(hive)):
-        _save(hive, Claim(label(hive), now(), now(), starts=now() + _WAIT))
+        _save(hive, Claim(machine_label(hive), now(), now(), starts=now() + _WAIT))
 
 
 def _was_set_up_here(hive: Hive) -> bool:
-    """False if a duty that `init` adds came from another machine."""
+    """Whether `init` set the vault up here: none of its duties came from another machine."""
     shipped = (files("hive_brain_data") / "vault_template" / "Workflows").iterdir()
     added = set(map(fold, hive.writer.journal.paths_written("init")))
     paths = (f"Workflows/{file.name}" for file in shipped)
@@ -131,7 +138,7 @@ def _was_set_up_here(hive: Hive) -> bool:
 
 
 def _claims(hive: Hive) -> Iterator[Claim]:
-    """From the disk: the index may not yet have what sync has just brought."""
+    """Every machine's claim, from the disk: the index may lack what sync has just brought."""
     for file in Path(hive.dirs.vault, MACHINES_FOLDER).glob("Duties ????????.md"):
         with suppress(UnreadableError, msgspec.ValidationError):
             text = readable_text(read_file(str(file.parent), file.name).data, [])

@@ -1,4 +1,4 @@
-"""A workflow's `yaml` block. Faults are found here, when it is saved, not when it runs."""
+"""Reads a workflow's `yaml` block. Faults are found when it is saved, not when it runs."""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -34,6 +34,8 @@ class _Options(Struct):
 
 
 class Step(Struct):
+    """One checked step of a workflow."""
+
     kind: str
     id: str | None
     # As typed, with templates not yet filled in.
@@ -49,6 +51,8 @@ class Step(Struct):
 
 
 class Plan(Struct):
+    """A workflow's steps, inputs and time limit."""
+
     steps: list[Step] = []
     # Their defaults; None for one that must be given.
     inputs: dict[str, str | None] = {}
@@ -57,7 +61,7 @@ class Plan(Struct):
 
 
 def read_plan(source: str, first_line: int, kinds: Kinds) -> Plan:
-    """Raises ValueError, naming the line of the note and the cause."""
+    """Parse and check a `yaml` block. Raises ValueError, naming the note's line and the cause."""
     try:
         with _at(first_line):
             document = load_yaml(source)
@@ -100,6 +104,7 @@ def with_defaults(plan: Plan, given: dict[str, str]) -> dict[str, str]:
 
 @contextmanager
 def _at(line: int) -> Iterator[None]:
+    """Put the note's line into any error that the block raises."""
     try:
         yield
     except (RecursionError, SyntaxError) as error:
@@ -109,7 +114,7 @@ def _at(line: int) -> Iterator[None]:
 
 
 def _refuse_aliases(source: str, first_line: int) -> None:
-    """With them a step could be other than it reads to the person who approves it."""
+    """Refuse YAML aliases: with them a step could differ from what its approver reads."""
     for token in yaml.scan(source, yaml.CBaseLoader):
         if isinstance(token, yaml.AliasToken) and token.start_mark:
             line = first_line + token.start_mark.line
@@ -169,6 +174,7 @@ def _check_arguments(kind: Kind, arguments: dict[str, Any]) -> None:
 
 
 def _check_names(step: Step, inputs: Collection[str], earlier: list[str]) -> None:
+    """Refuse a repeated id, and templates that name what is not known at this step."""
     if step.id in earlier:
         raise ValueError(f"id: an earlier step is {step.id} too; choose another")
     plain = dict.fromkeys(("today", "now", "machine", "changed"))

@@ -1,4 +1,4 @@
-"""What a kind of step is made of."""
+"""What every kind of step is made of: `Kind`, and the `Context` that it runs in."""
 
 import math
 import os
@@ -36,6 +36,8 @@ class Interrupted(BaseException):
 
 
 class Result(NamedTuple):
+    """What a step that succeeded gives."""
+
     # For the run's report.
     detail: str
     # For later steps, as `steps.<id>.<name>`.
@@ -45,6 +47,8 @@ class Result(NamedTuple):
 
 
 class Context(NamedTuple):
+    """What a running step knows of its run."""
+
     hive: Hive
     workflow_path: str
     run_id: str
@@ -59,6 +63,7 @@ class Context(NamedTuple):
 
     @property
     def act(self) -> Act:
+        """What the journal files this run's writes under."""
         return Act(self.run_id, self.workflow_path)
 
     def own_notes(self) -> set[str]:
@@ -67,7 +72,7 @@ class Context(NamedTuple):
         return {self.workflow_path, *written, *map(shared_path, written)}
 
     def within(self, seconds: float | None) -> "Context":
-        """With a deadline that is at most this far off."""
+        """A copy whose deadline is at most this far off."""
         if seconds is None:
             return self
         return self._replace(deadline=min(self.deadline, time.monotonic() + seconds))
@@ -80,6 +85,7 @@ class Context(NamedTuple):
             raise TimeoutError
 
     def wait_until(self, condition: Callable[[], object]) -> None:
+        """Poll a condition. Raises as `check` does."""
         while not condition():
             self.check()
             time.sleep(_POLL_SECONDS)
@@ -102,12 +108,9 @@ class Effects(NamedTuple):
         return bool(self.runs or self.contacts or self.spends)
 
 
-def may_be_on(typed: dict[str, Any], switch: str) -> bool:
-    """For `effects`: a template could turn out true."""
-    return str(typed.get(switch, False)).lower() != "false"
-
-
 class Kind(NamedTuple):
+    """A kind of step: its arguments, how it runs, and what a dry run says of it."""
+
     arguments: type[Struct]
     # Raises to fail; TimeoutError means that it timed out.
     run: Callable[[Context, Any], Result]
@@ -121,11 +124,17 @@ class Kind(NamedTuple):
     roles: Mapping[str, Role] = _ROLES
 
     def fill_in(self, name: str, typed: Any, variables: Mapping[str, Any]) -> Any:
+        """An argument's value with its templates filled in, escaped as its role needs."""
         return render(typed, variables, self.roles.get(name, "text"))
 
 
 # By the name that a workflow gives them. The steps lie above this package, so theirs is passed in.
 Kinds = Mapping[str, Kind]
+
+
+def may_be_on(typed: dict[str, Any], switch: str) -> bool:
+    """Whether a switch is on, or is a template that could turn out true."""
+    return str(typed.get(switch, False)).lower() != "false"
 
 
 def from_environment(names: Iterable[str]) -> dict[str, str]:

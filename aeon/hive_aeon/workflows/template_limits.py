@@ -1,7 +1,7 @@
-"""Jinja's sandbox hides Python but lets a template use any memory and time. This one does not.
+"""A template sandbox with limits on memory and time, which Jinja's own lacks.
 
 Every value that a template makes is measured, and the few calls that can make far more than they
-are given are judged before they run.
+are given are checked before they run.
 """
 
 import re
@@ -24,15 +24,15 @@ from jinja2.runtime import Context, LoopContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.visitor import NodeTransformer
 
+MAX_CHARACTERS = 2_000_000
+
 MAX_CHARACTERS_IN_ALL = 50_000_000
 MAX_TURNS = 100_000
 MAX_CPU_SECONDS = 5
+MAX_WIDTH = 1000
 _MAX_NUMBER_BITS = 1024
 
 _SLOW_FILTERS = ("pprint", "striptags", "urlize", "wordwrap")
-
-MAX_CHARACTERS = 2_000_000
-MAX_WIDTH = 1000
 TOO_LARGE = f"a template may give {MAX_CHARACTERS:,} characters; ask for less"
 
 # Their cost is that of the text times their argument.
@@ -64,7 +64,7 @@ _allowance: ContextVar[_Allowance] = ContextVar("allowance")
 
 @contextmanager
 def allowance() -> Iterator[None]:
-    """Templates run inside this, and share its limits."""
+    """Set the limits that all templates inside the block share."""
     token = _allowance.set(_Allowance(time.thread_time() + MAX_CPU_SECONDS))
     try:
         yield
@@ -73,19 +73,22 @@ def allowance() -> Iterator[None]:
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
+    """A Jinja environment whose templates spend from the current `allowance`."""
+
     intercepted_binops = frozenset(("*", "**", "%"))
 
     def __init__(self) -> None:
         super().__init__(undefined=StrictUndefined, keep_trailing_newline=True, optimized=False)
         self.globals.clear()
         kept = self.filters.keys() - _SLOW_FILTERS
-        self.filters = {name: _judged(name, self.filters[name]) for name in kept}
+        self.filters = {name: _limited(name, self.filters[name]) for name in kept}
         # Jinja works out at compile time whatever needs no context.
         self.filters["_measured"] = pass_context(lambda _, value: _measured(value))
         self.filters["_counted"] = _counted
-        self.tests = {name: _judged(name, test) for name, test in self.tests.items()}
+        self.tests = {name: _limited(name, test) for name, test in self.tests.items()}
 
     def metered(self, source: str) -> nodes.Template:
+        """Parse a template, and add the filters that count its loops and measure its values."""
         tree: nodes.Template = _Meters().visit(self.parse(source))
         tree.set_environment(self)
         return tree
@@ -108,12 +111,12 @@ class Sandbox(ImmutableSandboxedEnvironment):
             if (name := getattr(method, "__name__", "that")) not in METHODS:
                 refuse(f"a template cannot call {name}; use a filter")
             given = [value for key, value in kwargs.items() if key != "_loop_vars"]
-            _judge(f".{name}", unwrap(method).__self__, *args, *given)
+            _check_call(f".{name}", unwrap(method).__self__, *args, *given)
         return super().call(context, method, *args, **kwargs)
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         if operator == "%":
-            _judge("format", left, right)
+            _check_call("format", left, right)
         elif operator == "**" or not all(isinstance(side, int | float) for side in (left, right)):
             refuse("a template cannot raise to a power or repeat a text")
         return super().call_binop(context, operator, left, right)
@@ -170,17 +173,19 @@ def _spend(characters: int) -> None:
         refuse(f"a template may compute for {MAX_CPU_SECONDS} seconds; simplify it")
 
 
-def _judged(name: str, function: Any) -> Callable[..., Any]:
+def _limited(name: str, function: Any) -> Callable[..., Any]:
+    """Wrap a filter or a test, so that its call is checked and its result measured."""
+
     @wraps(function)
-    def judged(*args: Any, **kwargs: Any) -> Any:
+    def limited(*args: Any, **kwargs: Any) -> Any:
         given = [a for a in args if not isinstance(a, Context | Environment | nodes.EvalContext)]
-        _judge(name, *given, *kwargs.values())
+        _check_call(name, *given, *kwargs.values())
         return _measured(function(*args, **kwargs))
 
-    return judged
+    return limited
 
 
-def _judge(name: str, subject: Any, *arguments: Any) -> None:
+def _check_call(name: str, subject: Any, *arguments: Any) -> None:
     """Refuses a call by the most that it could add to what it is given."""
     _spend(1)
     if most_added(name, subject, arguments) > MAX_CHARACTERS_IN_ALL:
@@ -192,7 +197,7 @@ def refuse(reason: str) -> NoReturn:
 
 
 def size_of(value: Any) -> int:
-    """About as much as it takes to print. A list may hold one text many times."""
+    """About how many characters a value takes to print. A list may hold one text many times."""
     size, depth, level = 0, 0, [value]
     while level:
         inner: list[Any] = []
@@ -212,7 +217,10 @@ def size_of(value: Any) -> int:
 
 
 def most_added(name: str, subject: Any, arguments: Sequence[Any]) -> int:
-    """In characters; `.name` is a method. Other calls give a few times what they take, at most."""
+    """The most characters that a call can add to what it is given.
+
+    `.name` is a method. Calls that are not listed give a few times what they take, at most.
+    """
     width = _width(name, arguments) if name.lstrip(".") in _TAKE_A_WIDTH else 0
     match name:
         case "indent":

@@ -1,4 +1,4 @@
-"""`{{ … }}` in a step's values. What is filled in stays text: it is never read as a template."""
+"""Fills in `{{ … }}` in a step's values. What is filled in is never read as a template."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -62,7 +62,7 @@ def check_template(source: str, known: Mapping[str, Collection[str] | None]) -> 
 
 
 def variables_at(moment: datetime, machine: str, inputs: Mapping[str, str]) -> dict[str, Any]:
-    """Those that are known before the first step."""
+    """The template variables that are known before the first step."""
     today, now = moment.date().isoformat(), moment.isoformat(timespec="seconds")
     return {"today": today, "now": now, "machine": machine, "inputs": SimpleNamespace(**inputs)}
 
@@ -85,7 +85,7 @@ def render(value: Any, variables: Mapping[str, Any], role: Role = "text") -> Any
 
 
 def bare_expression(text: str) -> str:
-    """`if` and `for_each` may be written with or without braces."""
+    """An `if` or `for_each` expression without the braces that it may be written in."""
     text = text.strip()
     return text[2:-2] if text.startswith("{{") and text.endswith("}}") else text
 
@@ -97,12 +97,13 @@ def evaluate(expression: str, variables: Mapping[str, Any]) -> Any:
 
 
 def holds(condition: str, variables: Mapping[str, Any]) -> bool:
-    """Inputs are text, so the text `false` has to be false."""
+    """Whether an `if` condition is true. Inputs are text, so the text `false` is false."""
     value = evaluate(condition, variables)
     return SWITCH.get(value.lower(), bool(value)) if isinstance(value, str) else bool(value)
 
 
 def strings_in(value: Any) -> list[str]:
+    """Every string in a value, through its lists and mappings."""
     if isinstance(value, str):
         return [value]
     items = value.values() if isinstance(value, dict) else value

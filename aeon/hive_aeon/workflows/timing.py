@@ -47,7 +47,7 @@ class Timing(Struct, frozen=True):
 
 
 def read_timing(schedule: str | None, every: str | None, timezone: str | None) -> Timing | None:
-    """From a workflow's properties. Raises ValueError, naming the one at fault."""
+    """The timing that a workflow's properties give. Raises ValueError, naming the faulty one."""
     if schedule and every:
         raise ValueError("give `schedule` or `every`, not both")
     if schedule:
@@ -66,6 +66,7 @@ def read_timing(schedule: str | None, every: str | None, timezone: str | None) -
 
 @cache
 def read_zone(name: str | None) -> tzinfo:
+    """The time zone of this name, in any letter case, or else the machine's own."""
     if not name:
         return get_localzone()
     for known in available_timezones():

@@ -32,6 +32,8 @@ _CACHED_NOTES = 4096
 
 
 class Workflow(Struct):
+    """A workflow's plan and triggers. A faulty one has a `problem` instead."""
+
     name: str
     path: str
     plan: Plan = field(default_factory=Plan)
@@ -57,20 +59,23 @@ class Workflow(Struct):
 
     @property
     def key(self) -> str:
+        """Its name folded, as it is looked up and stored."""
         return fold(self.name)
 
     @property
     def is_duty(self) -> bool:
+        """Whether it runs by itself: on a schedule, on a change or after another."""
         return bool(self.timing or self.on_change or self.after)
 
     def arguments_of(self, kind: str) -> list[dict[str, Any]]:
-        """Those of each step of this kind, as typed."""
+        """The arguments of each step of this kind, as typed."""
         return [step.arguments for step in self.steps if step.kind == kind]
 
     def now(self) -> datetime:
         return datetime.now(read_zone(self.timezone))
 
     def callee(self, step: Step) -> "Workflow | None":
+        """The workflow that a step calls, if it calls one."""
         return self.callees[fold(step.arguments["name"])] if step.kind == "workflow" else None
 
     def with_callees(self) -> dict[str, "Workflow"]:
@@ -81,16 +86,19 @@ class Workflow(Struct):
         return found
 
     def watched(self, paths: list[str]) -> list[str]:
+        """Those of the paths that its `on_change` matches."""
         patterns = _patterns(self.on_change)
         return [path for path in paths if path != self.path and patterns.match_file(fold(path))]
 
 
-def digest_of(content: object) -> str:
+def json_digest(content: object) -> str:
     return hashlib.sha256(msgspec.json.encode(content, order="sorted")).hexdigest()
 
 
+# The result holds on to `kinds`, so their id is not reused while it is cached.
 @cached(LRUCache(_CACHED_NOTES), lambda path, data, kinds: (path, data, id(kinds)), Lock())
 def read_workflow(path: str, data: bytes, kinds: Kinds) -> Workflow:
+    """Parse a workflow's note. A fault is not raised, but kept as its `problem`."""
     text = readable_text(data, [])
     front = split_frontmatter(text)
     workflow = Workflow(first_value(front.properties, "name") or stem_of(path), path, kinds=kinds)
@@ -107,9 +115,9 @@ def read_workflow(path: str, data: bytes, kinds: Kinds) -> Workflow:
         return Workflow(workflow.name, path, kinds=kinds, problem=f"line {line}: {error}")
     except ValueError as error:
         return Workflow(workflow.name, path, kinds=kinds, problem=str(error))
-    # Pausing and resuming are the only edits that leave an approval standing.
+    # Pausing and resuming are the only edits that keep an approval.
     properties = {key: value for key, value in front.properties.items() if key != "enabled"}
-    workflow.digest = digest_of([properties, front.body])
+    workflow.digest = json_digest([properties, front.body])
     return workflow
 
 
@@ -159,7 +167,7 @@ def _yaml_block(front: Frontmatter) -> tuple[str, int]:
 
 
 def _refuse_payloads(data: bytes, first_line: int, lines: int) -> None:
-    """Reading a note drops them, so a step would run with other values than were typed."""
+    """Refuse base64 in the steps. Reading a note drops it, which would change their values."""
     typed = b"\n".join(data.splitlines()[first_line - 1 :][:lines]).decode(errors="replace")
     if drop_payloads(typed) != typed:
         raise ValueError(f"line {first_line}: base64 cannot stand in the steps; keep it in a file")

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 from msgspec import Meta, Struct
 
 from hive_aeon.duties.operations import list_duties
-from hive_aeon.reports.waiting import Queue
+from hive_aeon.reports.waiting import ApprovalQueue
 from hive_aeon.runs.dry_run import preview
-from hive_aeon.runs.records import History
+from hive_aeon.runs.records import RunLog
 from hive_aeon.service.workflows import (
     RunReference,
     RunsRequest,
@@ -114,7 +114,7 @@ def home(hive: Hive, request: HomeQuery) -> Values:
         "status": health,
         "problems": page_of(health.problems, request.page),
         "newest": browse(hive, BrowseRequest(limit=_NEWEST)).memories,
-        "runs": History(hive.state).latest_of_each(_NEWEST),
+        "runs": RunLog(hive.state).latest_of_each(_NEWEST),
     }
 
 
@@ -158,7 +158,7 @@ def conflicts(hive: Hive, request: PagedQuery) -> Values:
 
 
 def approvals(hive: Hive, request: ApprovalsQuery) -> Values:
-    queue, book = Queue(hive, KINDS), Book.of(hive)
+    queue, book = ApprovalQueue(hive, KINDS), Book.of(hive)
     tabs: dict[str, list[Any]] = {
         "pending": list(map(without_unsigned_exceptions, queue.pending)),
         "blocked": list(map(without_unsigned_exceptions, queue.blocked)),

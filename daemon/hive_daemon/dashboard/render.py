@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from hive_aeon.reports.waiting import Queue
+from hive_aeon.reports.waiting import ApprovalQueue
 from hive_aeon.steps import KINDS
 from hive_brain.core.dates import now
 from hive_brain.core.text import counted, dollars, split_at_spans, without_bidi_marks
@@ -39,7 +39,7 @@ def _render(hive: Hive, name: str, template: str, values: dict[str, Any]) -> str
     common = {
         "page": name,
         "vault": hive.dirs.vault.rpartition("/")[2],
-        "queue": values.get("queue") or Queue(hive, KINDS),
+        "queue": values.get("queue") or ApprovalQueue(hive, KINDS),
         "obsidian": partial(obsidian_uri, hive.dirs.vault),
     }
     return _templates.get_template(template).render(common | values)

@@ -16,7 +16,7 @@ from types import FrameType
 
 import uvicorn
 
-from hive_aeon.duties.loop import Aeon
+from hive_aeon.duties.loop import DutyLoop
 from hive_aeon.routes import ROUTES
 from hive_aeon.workflows.step import STOPPING
 from hive_brain.core.background import background_worker
@@ -101,7 +101,7 @@ def _running_hive(dirs: VaultDirs, settings: Settings, url: str) -> Iterator[Hiv
         hive = Hive(dirs, settings, indexer, vectors=vectors, daemon=parts)
         stack.callback(hive.close)
         hive.writer.recover()
-        aeon = Aeon(hive)
+        aeon = DutyLoop(hive)
         for part in (ChangeReporter(hive), watcher, aeon):
             part.start()
             stack.callback(part.stop)

@@ -24,7 +24,7 @@ _RUNS_A_PROGRAM = ("runs a program",)
 
 
 class _Server(Struct):
-    """Its command, arguments and address may hold credentials, so they are never read."""
+    """An MCP server's entry. Its command and address may hold credentials, and are not read."""
 
     description: str = ""
     env: dict[str, Any] = {}
@@ -44,6 +44,7 @@ class _Package(Struct):
 
 
 def agent_parts(cwd: str) -> list[Part]:
+    """The project's commands, the agents' MCP servers and skills, and the installed agents."""
     project = project_root(cwd)
     parts = project_commands(project)
     agents = AGENTS.values()
@@ -65,6 +66,7 @@ def agent_parts(cwd: str) -> list[Part]:
 
 
 def project_commands(root: Path) -> list[Part]:
+    """The targets of the project's Makefile, and the scripts of its package.json."""
     return parts_in(root / "Makefile", _targets) + parts_in(root / "package.json", _scripts)
 
 

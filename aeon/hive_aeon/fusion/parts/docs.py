@@ -47,6 +47,7 @@ def doc_parts(registered: Iterable[str]) -> list[Part]:
 
 
 def read_doc(file: Path) -> list[Part]:
+    """The parts in one file: a skill, a page, API operations or MCP tools."""
     if file.name == SKILL_FILE:
         return [skill_part(read_skill(file), str(file))]
     if file.suffix in (".md", ".mdx", ".rst", ".txt"):

@@ -23,7 +23,23 @@ from hive_brain.service.operations import Operation
 _TITLES_PER_AGENT = 20
 
 
+def all_parts(hive: Hive, cwd: str | None) -> list[Part]:
+    """Every part, once. Those of the project and the user's agents are found only with `cwd`."""
+    found = [
+        *vault_parts(hive),
+        *builtin_parts(),
+        *doc_parts(hive.settings.sources.docs),
+        *(agent_parts(cwd) if cwd else []),
+    ]
+    # An installed skill is a copy of one that came earlier.
+    unique: dict[tuple[str, str], Part] = {}
+    for part in found:
+        unique.setdefault((part.kind, part.name), part)
+    return list(unique.values())
+
+
 def vault_parts(hive: Hive) -> list[Part]:
+    """The vault's workflows and skills, and the agents that have written memories."""
     hive.wait_until_current()
     return hive.stores.memo(
         "parts", lambda: [*workflow_parts(hive), *_skills(hive), *_authors(hive)]
@@ -34,6 +50,16 @@ def workflow_parts(hive: Hive) -> list[Part]:
     return [
         Part("workflow", w.name, w.summary, w.invoke, w.path, credential_names(w.source))
         for w in describe_workflows(hive)
+    ]
+
+
+@cache
+def builtin_parts() -> list[Part]:
+    """The skills, commands and API routes that come with hive-brain."""
+    return [
+        *(skill_part(read_skill(file), str(file)) for file in shipped_skills()),
+        *(_command(name, *about) for group in COMMANDS.values() for name, about in group.items()),
+        *map(_route, ROUTES),
     ]
 
 
@@ -56,30 +82,6 @@ def _authors(hive: Hive) -> list[Part]:
         summary = "An agent that has written memories here."
         parts.append(Part("agent", name, summary, invoke, keywords=titles))
     return parts
-
-
-def all_parts(hive: Hive, cwd: str | None) -> list[Part]:
-    """Without a working folder there is no caller, so the agents' own files are left out."""
-    found = [
-        *vault_parts(hive),
-        *builtin_parts(),
-        *doc_parts(hive.settings.sources.docs),
-        *(agent_parts(cwd) if cwd else []),
-    ]
-    # An installed skill is a copy of one that came earlier.
-    unique: dict[tuple[str, str], Part] = {}
-    for part in found:
-        unique.setdefault((part.kind, part.name), part)
-    return list(unique.values())
-
-
-@cache
-def builtin_parts() -> list[Part]:
-    return [
-        *(skill_part(read_skill(file), str(file)) for file in shipped_skills()),
-        *(_command(name, *about) for group in COMMANDS.values() for name, about in group.items()),
-        *map(_route, ROUTES),
-    ]
 
 
 def _command(name: str, summary: str, arguments: str, effect: str) -> Part:

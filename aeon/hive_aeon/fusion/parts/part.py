@@ -1,4 +1,4 @@
-"""What the context index holds."""
+"""A part, which is an entry of the context index, and what its readers share."""
 
 import re
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from hive_aeon.lookup.files import stamp_of
 from hive_aeon.lookup.matching import Terms, terms_for
-from hive_aeon.skills.library import describe
+from hive_aeon.skills.library import describe_skill
 from hive_brain.notes.model import Note
 
 PartKind = Literal["skill", "workflow", "command", "route", "mcp", "agent", "doc"]
@@ -21,6 +21,8 @@ _RISKY = re.compile(
 
 
 class Part(NamedTuple):
+    """Something that an agent could use for a task, and how to invoke it."""
+
     kind: PartKind
     name: str
     summary: str
@@ -41,11 +43,12 @@ class Part(NamedTuple):
 
 
 def credential_names(text: str) -> tuple[str, ...]:
+    """The names in a text that look like a credential's environment variable."""
     return tuple(dict.fromkeys(_CREDENTIAL.findall(text)))
 
 
 def skill_part(note: Note, path: str) -> Part:
-    skill = describe(note)
+    skill = describe_skill(note)
     text = "\n".join(passage.text for passage in note.passages)
     risks = dict.fromkeys(map(str.lower, _RISKY.findall(" ".join(_CODE.findall(text)))))
     gates = (f"its commands include {', '.join(risks)}: ask first",) if risks else ()

@@ -1,1 +1,1 @@
-"""The places where `assimilate` looks, and what it keeps of each search."""
+"""`assimilate`: finding files to reuse, on this machine and on GitHub."""

@@ -7,10 +7,16 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from hive_aeon.fusion.reuse.finding import Finding, Harvest, Origin, Record, Searched
+from hive_aeon.fusion.reuse.finding import (
+    Finding,
+    FindingOrigin,
+    SavedSearches,
+    Searched,
+    SearchResult,
+)
 from hive_aeon.fusion.reuse.local import licence_of, search_folder, search_index, search_vault
 from hive_aeon.lookup.files import project_root
-from hive_aeon.lookup.matching import Task, telling_words
+from hive_aeon.lookup.matching import TaskText, telling_words
 from hive_brain.core.errors import UsageError
 from hive_brain.core.fields import AbsolutePath
 from hive_brain.core.secrets import MASK, mask_new_lines
@@ -21,7 +27,7 @@ _ON_DISK = ("pinned", "workspace", "project")
 
 
 class AssimilateRequest(Struct, forbid_unknown_fields=True):
-    task: Task
+    task: TaskText
     limit: Annotated[int, Meta(ge=1, le=50)] = 10
     # The caller's working folder. The repository around it is the workspace.
     cwd: AbsolutePath | None = None
@@ -47,37 +53,37 @@ def assimilate(hive: Hive, request: AssimilateRequest) -> Assimilation:
     if not (wanted := telling_words(task.replace(MASK, " "))):
         raise UsageError("the task has no word to search for; name what is to be built")
     # The same words in another order or form are the same task.
-    record = Record(hive.state, " ".join(sorted(wanted)))
+    saved = SavedSearches(hive.state, " ".join(sorted(wanted)))
     if request.afresh:
-        record.clear()
-    rejected = record.load(_REJECTED, dict[str, str]) or {}
+        saved.clear()
+    rejected = saved.load(_REJECTED, dict[str, str]) or {}
     if request.reject:
         rejected |= dict.fromkeys(request.reject, reason)
-        record.save(_REJECTED, rejected)
-    harvests = list(_search_here(hive, request, wanted, record))
+        saved.save(_REJECTED, rejected)
+    results = list(_search_here(hive, request, wanted, saved))
     if request.github:
         from hive_aeon.fusion.reuse.github import search_github
 
         sources = hive.settings.sources
-        harvests.append(search_github(sources, wanted, record, rejected, request.limit))
-    files = _best_of_each(harvests, rejected, request.limit)
+        results.append(search_github(sources, wanted, saved, rejected, request.limit))
+    files = _best_of_each(results, rejected, request.limit)
     for file in files:
         if file.origin in _ON_DISK:
             file.licence = licence_of(Path(file.path))
-    return Assimilation(files, [harvest.searched for harvest in harvests], rejected)
+    return Assimilation(files, [result.searched for result in results], rejected)
 
 
 def _search_here(
-    hive: Hive, request: AssimilateRequest, wanted: Mapping[str, str], record: Record
-) -> Iterator[Harvest]:
-    """In order of trust. A file is searched once, under the first source that holds it."""
+    hive: Hive, request: AssimilateRequest, wanted: Mapping[str, str], saved: SavedSearches
+) -> Iterator[SearchResult]:
+    """Search this machine's sources in order of trust, each file under the first that has it."""
     sources, taken = hive.settings.sources, {hive.dirs.vault}
 
-    def folder(origin: Origin, path: str | Path) -> Harvest:
+    def folder(origin: FindingOrigin, path: str | Path) -> SearchResult:
         root = Path(path).expanduser().resolve()
-        harvest = search_folder(origin, root, wanted, record, taken)
+        result = search_folder(origin, root, wanted, saved, taken)
         taken.add(str(root))
-        return harvest
+        return result
 
     yield from (folder("pinned", path) for path in sources.pinned)
     yield search_vault(hive, request.task, wanted)
@@ -88,7 +94,9 @@ def _search_here(
     yield from (search_index(Path(path).expanduser(), wanted) for path in sources.indexes)
 
 
-def _best_of_each(harvests: list[Harvest], rejected: dict[str, str], limit: int) -> list[Finding]:
-    """The sources take turns, so that a large one cannot crowd the others out."""
-    offers = ([f for f in harvest.findings if f.path not in rejected] for harvest in harvests)
+def _best_of_each(
+    results: list[SearchResult], rejected: dict[str, str], limit: int
+) -> list[Finding]:
+    """The best findings. Sources take turns, so that a large one cannot crowd out the rest."""
+    offers = ([f for f in result.findings if f.path not in rejected] for result in results)
     return [finding for finding in chain(*zip_longest(*offers)) if finding][:limit]

@@ -1,4 +1,4 @@
-"""What a search of one source gives."""
+"""What a search of one source gives, and what is saved of it for the next call."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -10,18 +10,18 @@ from msgspec import Struct
 from hive_aeon.lookup.matching import Terms, rank
 from hive_brain.core.database import Database
 
-Origin = Literal["pinned", "vault", "workspace", "project", "index", "github"]
-
 # A file must cover this share of the task. One word in common is mostly chance.
 _WORTH_READING = 0.3
 
-T = TypeVar("T")
-
 _KEPT_SECONDS = 90 * 86_400
+
+FindingOrigin = Literal["pinned", "vault", "workspace", "project", "index", "github"]
+
+T = TypeVar("T")
 
 
 class Finding(Struct):
-    origin: Origin
+    origin: FindingOrigin
     # Relative to the vault for a note; else an absolute path or an address.
     path: str
     reason: str
@@ -30,7 +30,7 @@ class Finding(Struct):
 
 
 class Searched(Struct):
-    origin: Origin
+    origin: FindingOrigin
     source: str
     # Examined now; passed over because an earlier call had examined them; not worth reading.
     read: int = 0
@@ -40,7 +40,9 @@ class Searched(Struct):
     problem: str | None = None
 
 
-class Harvest(NamedTuple):
+class SearchResult(NamedTuple):
+    """How the search of one source went, and what it found."""
+
     searched: Searched
     # Best first.
     findings: list[Finding]
@@ -58,20 +60,22 @@ def worthwhile(wanted: Mapping[str, str], things: Sequence[Terms]) -> list[tuple
     return found
 
 
-class Record:
+class SavedSearches:
+    """What earlier calls searched and rejected for one task, by source."""
+
     def __init__(self, state: Database, task: str) -> None:
         self._state = state
         self._task = task
 
-    def shared(self) -> "Record":
-        """For what holds whatever the task, such as a rate limit."""
-        return Record(self._state, "")
+    def shared(self) -> "SavedSearches":
+        """The entries that hold for every task, such as a rate limit."""
+        return SavedSearches(self._state, "")
 
     def load(self, source: str, kind: type[T], *, seconds: float = _KEPT_SECONDS) -> T | None:
         """What was saved for this source, unless it is older than `seconds`."""
         sql = "SELECT findings FROM searches WHERE task = ? AND source = ? AND searched > ?"
-        saved = self._state.value(sql, self._task, source, time.time() - seconds)
-        return None if saved is None else msgspec.msgpack.decode(saved, type=kind)
+        data = self._state.value(sql, self._task, source, time.time() - seconds)
+        return None if data is None else msgspec.msgpack.decode(data, type=kind)
 
     def save(self, source: str, findings: object) -> None:
         row = (self._task, source, time.time(), msgspec.msgpack.encode(findings))

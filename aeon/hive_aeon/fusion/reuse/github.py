@@ -10,7 +10,7 @@ import httpx
 import msgspec
 from msgspec import Struct
 
-from hive_aeon.fusion.reuse.finding import Finding, Harvest, Record, Searched
+from hive_aeon.fusion.reuse.finding import Finding, SavedSearches, Searched, SearchResult
 from hive_brain.core.errors import HiveError
 from hive_brain.core.settings import Sources
 
@@ -64,24 +64,24 @@ class _Progress(Struct):
 def search_github(
     settings: Sources,
     wanted: Mapping[str, str],
-    record: Record,
+    saved: SavedSearches,
     rejected: Collection[str],
     limit: int,
-) -> Harvest:
+) -> SearchResult:
     token = os.environ.get(settings.github_token_env, "").strip()
     # Lowercase words with no colon can be neither operators nor qualifiers.
     words = [w for w in dict.fromkeys(wanted.values()) if ":" not in w and len(w) <= _LONGEST_WORD]
     query = " ".join(words[:_MOST_WORDS])
     address = f"{settings.github_url.rstrip('/')}/search/{'code' if token else 'repositories'}"
     first = str(httpx.URL(address, params={"q": query, "per_page": _PER_PAGE}))
-    progress = record.load(first, _Progress, seconds=_FRESH_SECONDS) or _Progress(first)
+    progress = saved.load(first, _Progress, seconds=_FRESH_SECONDS) or _Progress(first)
     searched = Searched("github", first, skipped=len(progress.items))
 
     def best() -> list[_Item]:
         return [item for item in progress.items if item.html_url not in rejected][:limit]
 
     with httpx.Client(headers=_HEADERS, timeout=15, follow_redirects=True) as client:
-        github = _GitHub(client, settings, token, record.shared())
+        github = _GitHub(client, settings, token, saved.shared())
         try:
             for _ in range(_MOST_PAGES):
                 if progress.next_page and len(best()) < limit:
@@ -95,7 +95,7 @@ def search_github(
     if progress.is_incomplete:
         searched.problem = searched.problem or "GitHub cut the search short; call again for more"
     elif github.was_asked:
-        record.save(first, progress)
+        saved.save(first, progress)
     searched.read = len(progress.items) - searched.skipped
     findings = []
     for item in best():
@@ -104,13 +104,15 @@ def search_github(
         )
         kind = "file" if item.repository else "repository"
         findings.append(Finding("github", item.html_url, f"a {kind} that matches {query}", licence))
-    return Harvest(searched, findings)
+    return SearchResult(searched, findings)
 
 
 class _GitHub:
     """Asks one thing at a time, and not at all while a rate limit lasts."""
 
-    def __init__(self, client: httpx.Client, settings: Sources, token: str, limits: Record) -> None:
+    def __init__(
+        self, client: httpx.Client, settings: Sources, token: str, limits: SavedSearches
+    ) -> None:
         self.was_asked = False
         self._client = client
         self._base = settings.github_url.rstrip("/")
@@ -145,8 +147,8 @@ class _GitHub:
             cause = type(error).__name__
             raise HiveError(f"no usable reply from {self._base} ({cause}); try again") from error
         self._check_limit(limit)
-        mend = f"check {self._token_name}" if response.status_code in (401, 403) else "try again"
-        raise HiveError(f"GitHub answered {response.status_code}; {mend}")
+        fix = f"check {self._token_name}" if response.status_code in (401, 403) else "try again"
+        raise HiveError(f"GitHub answered {response.status_code}; {fix}")
 
     def _check_limit(self, limit: str) -> None:
         if (wait := (self._limits.load(limit, float) or 0) - time.time()) > 0:

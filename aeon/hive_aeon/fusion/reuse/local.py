@@ -8,7 +8,14 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from hive_aeon.fusion.reuse.finding import Finding, Harvest, Origin, Record, Searched, worthwhile
+from hive_aeon.fusion.reuse.finding import (
+    Finding,
+    FindingOrigin,
+    SavedSearches,
+    Searched,
+    SearchResult,
+    worthwhile,
+)
 from hive_aeon.lookup.files import stamp_of, text_of
 from hive_aeon.lookup.matching import Terms, term_set
 from hive_brain.hive import Hive
@@ -63,13 +70,17 @@ class _Entry(Struct):
 
 
 def search_folder(
-    origin: Origin, root: Path, wanted: Mapping[str, str], record: Record, taken: set[str]
-) -> Harvest:
-    """Reads only the files that are new or changed, and none at or below a path in `taken`."""
+    origin: FindingOrigin,
+    root: Path,
+    wanted: Mapping[str, str],
+    saved: SavedSearches,
+    taken: set[str],
+) -> SearchResult:
+    """Search a folder. Reads only new or changed files, and none at or below `taken`."""
     searched = Searched(origin, str(root))
     if not root.exists():
         searched.problem = "it does not exist; correct [sources] in config.toml"
-    before = record.load(str(root), dict[str, _Seen]) or {}
+    before = saved.load(str(root), dict[str, _Seen]) or {}
     below = tuple(f"{path}/" for path in taken)
     files = (file for file in files_under(root) if not f"{file}/".startswith(below))
     seen: dict[str, _Seen] = {}
@@ -87,20 +98,15 @@ def search_folder(
         searched.problem = (
             f"only its first {MAX_FILES:,} files were searched; name a smaller folder"
         )
-    record.save(str(root), seen)
+    saved.save(str(root), seen)
     paths, found = list(seen), worthwhile(wanted, [known.terms for known in seen.values()])
     searched.rejected = len(seen) - len(found)
-    return Harvest(searched, [Finding(origin, paths[at], reason, None) for at, reason in found])
+    return SearchResult(
+        searched, [Finding(origin, paths[at], reason, None) for at, reason in found]
+    )
 
 
-def _held(text: str, wanted: Mapping[str, str]) -> frozenset[str]:
-    """The most of the task's terms that stand close together: a long file has them all."""
-    stretches = (text[start:end] for start, end in split_to_fit(text, _STRETCH_CHARACTERS))
-    held = [term_set(stretch).intersection(wanted) for stretch in stretches]
-    return max([frozenset[str](), *held, *(a | b for a, b in pairwise(held))], key=len)
-
-
-def search_vault(hive: Hive, task: str, wanted: Mapping[str, str]) -> Harvest:
+def search_vault(hive: Hive, task: str, wanted: Mapping[str, str]) -> SearchResult:
     hits = recall(hive, RecallRequest(q=task, scope="full-vault", limit=_NOTES_CONSIDERED)).hits
     notes = [stored.note for stored in hive.catalog.notes(key_of(hit.path) for hit in hits)]
     texts = (" ".join(passage.plain for passage in note.passages) for note in notes)
@@ -112,10 +118,11 @@ def search_vault(hive: Hive, task: str, wanted: Mapping[str, str]) -> Harvest:
         for at, reason in worthwhile(wanted, things)
     ]
     searched = Searched("vault", hive.dirs.vault, len(notes), 0, len(notes) - len(findings))
-    return Harvest(searched, findings)
+    return SearchResult(searched, findings)
 
 
-def search_index(file: Path, wanted: Mapping[str, str]) -> Harvest:
+def search_index(file: Path, wanted: Mapping[str, str]) -> SearchResult:
+    """Search a private index, which is a JSON list or JSON lines."""
     try:
         if not (text := text_of(file).strip()):
             raise msgspec.DecodeError("it is missing or empty")
@@ -125,7 +132,7 @@ def search_index(file: Path, wanted: Mapping[str, str]) -> Harvest:
             entries = msgspec.json.Decoder(_Entry).decode_lines(text)
     except (msgspec.DecodeError, RecursionError) as error:
         problem = f'{error}; write lines of {{"path": …, "description": …, "license": …}}'
-        return Harvest(Searched("index", str(file), problem=problem), [])
+        return SearchResult(Searched("index", str(file), problem=problem), [])
     things = [
         Terms(term_set(" ".join([e.path, *e.tags])), term_set(e.description)) for e in entries
     ]
@@ -134,10 +141,11 @@ def search_index(file: Path, wanted: Mapping[str, str]) -> Harvest:
         for at, reason in worthwhile(wanted, things)
     ]
     searched = Searched("index", str(file), len(entries), 0, len(entries) - len(findings))
-    return Harvest(searched, findings)
+    return SearchResult(searched, findings)
 
 
 def licence_of(file: Path) -> str | None:
+    """A file's licence: by its own SPDX line, or else by the nearest folder that names one."""
     if stated := _SPDX_LINE.search(text_of(file)[:_OPENING_CHARACTERS]):
         return stated[1]
     for folder in file.parents:
@@ -146,6 +154,13 @@ def licence_of(file: Path) -> str | None:
         if (folder / ".git").exists():  # What lies around a repository does not cover it.
             break
     return None
+
+
+def _held(text: str, wanted: Mapping[str, str]) -> frozenset[str]:
+    """The most of the task's terms that stand close together: a long file has them all."""
+    stretches = (text[start:end] for start, end in split_to_fit(text, _STRETCH_CHARACTERS))
+    held = [term_set(stretch).intersection(wanted) for stretch in stretches]
+    return max([frozenset[str](), *held, *(a | b for a, b in pairwise(held))], key=len)
 
 
 def _of_folder(folder: Path) -> str | None:

@@ -1,4 +1,4 @@
-"""Keeps the conversation within a model's context, and long tool results on disk."""
+"""Keeps an agent's messages within the model's context, and long tool results on disk."""
 
 import json
 import re
@@ -12,11 +12,11 @@ from hive_aeon.agent.task import ToolError
 from hive_brain.language.tokens import estimate_tokens
 from hive_brain.llm.chat import Message
 
-_RECENT_TURNS = 2
-_SHORT_CHARACTERS = 300
-
 SPILL_BYTES = 10_000
 HANDLE_PREFIX = "result:"
+
+_RECENT_TURNS = 2
+_SHORT_CHARACTERS = 300
 
 _END_BYTES, _PAGE_BYTES = 2000, 9000
 # Longer lines are broken, so that a page always has room for one.
@@ -24,17 +24,20 @@ _LINE = re.compile(r".{1,400}\n?|\n")
 _ERROR = re.compile(r"(?i)error|fail|fatal|exception|traceback|panic")
 
 
-class Results:
+class LongResults:
+    """Tool results that are too long to send, kept in files for the agent to page through."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
     def keep(self, text: str) -> str:
-        """The handle by which the text can be read again."""
+        """Store a text, and give the handle by which it can be read again."""
         name = uuid.uuid4().hex[:8]
         (self._folder / f"{name}.txt").write_bytes(text.encode())
         return HANDLE_PREFIX + name
 
     def shortened(self, text: str) -> str:
+        """A short text whole; of a long one, its start, its errors, its end and a handle."""
         if (size := len(text.encode())) < SPILL_BYTES:
             return text
         lines = _LINE.findall(text)
@@ -61,10 +64,13 @@ class Results:
         return "".join(shown) + more
 
 
-class History:
-    """A turn is a reply and all that answered it, so that no call is parted from its result."""
+class MessageLog:
+    """The messages that the model is sent, by turn.
 
-    def __init__(self, opening: str, results: Results) -> None:
+    A turn is a reply and all that answered it, so that no call is parted from its result.
+    """
+
+    def __init__(self, opening: str, results: LongResults) -> None:
         self._opening = opening
         self._results = results
         self._turns: list[list[Message]] = [[]]
@@ -93,7 +99,7 @@ class History:
         self._corrections.append(self._turns[-1][-1])
 
     def drop_thinking(self) -> None:
-        """Signed reasoning holds only for the model and the history that it came from."""
+        """Drop signed reasoning, which holds only for the model and messages that it came from."""
         self._turns = [[replace(m, thinking=()) for m in turn] for turn in self._turns]
 
     def fit(self, tokens: int, summarise: Callable[[str], str]) -> bool:
@@ -125,7 +131,7 @@ class History:
 
 
 def as_data(source: str, text: str) -> str:
-    """Quoted, so that nothing in the text can pass for the end of it."""
+    """Quote a text as JSON, so that nothing in it can pass for the end of it."""
     return json.dumps({"data_from": source, "text": text}, ensure_ascii=False)
 
 
