@@ -52,7 +52,7 @@ def test_an_unreadable_file_is_named(vault):
     os.fchdir(folder)
     os.seteuid(user or 65534)  # Root can read anything.
     try:
-        record = entry.read_record(".", "Locked/Note.md", 1, None)
+        record = entry.read_for_index(".", "Locked/Note.md", 1, None)
     finally:
         os.seteuid(user)
         os.fchdir(here)
