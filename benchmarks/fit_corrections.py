@@ -25,8 +25,8 @@ from hive_brain.core.settings import Embeddings
 from hive_brain.corrections import wording
 from hive_brain.corrections.wording import LABELS
 from hive_brain.language.correction_features import features_of
-from hive_brain.semantic.choice import ENGLISH_MODEL, open_embedder
 from hive_brain.semantic.embedder import embed_passages
+from hive_brain.semantic.model_choice import ENGLISH_MODEL, open_embedder
 
 PENALTY = 0.5
 FOLDS = 5

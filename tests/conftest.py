@@ -100,7 +100,7 @@ def team(vault):
 def model(tmp_path_factory):
     """The real embedding model, downloaded once."""
     from hive_brain.core.settings import Embeddings
-    from hive_brain.semantic.choice import ENGLISH_MODEL, open_embedder
+    from hive_brain.semantic.model_choice import ENGLISH_MODEL, open_embedder
 
     return open_embedder(
         Embeddings(model=ENGLISH_MODEL), str(tmp_path_factory.mktemp("home")), print

@@ -1,1 +1,1 @@
-"""The keyword side: a catalog of parsed notes and two search engines that follow the disk."""
+"""What is derived from the notes: the catalog, two keyword engines, and the indexer."""

@@ -21,7 +21,6 @@ from hive_brain.vault.files import UNSURE, Stamp
 from hive_brain.vault.problem import Problem
 
 CATALOG_FILE = "catalog.db"
-# `unsettled` names the files whose last update may have reached only some of the indexes.
 _SCHEMA = """
 CREATE TABLE files (
     id INTEGER PRIMARY KEY,
@@ -77,7 +76,7 @@ class Stored(NamedTuple):
 
 
 class VectorSlot(NamedTuple):
-    """A vector's place in the store: memories and other notes have a collection each."""
+    """A vector's place in Chroma: memories and other notes have a collection each."""
 
     is_memory: bool
     key: int
@@ -94,13 +93,18 @@ class LinkMatch(NamedTuple):
 
 
 class KeyedMemory(NamedTuple):
+    """A memory that shares its `key` with another."""
+
     note: int
     created: Date
     has_id: bool
 
 
 class Catalog:
-    """All queries of `catalog.db`, but for those of `pair_store`. Notes are named by their ids."""
+    """All queries of `catalog.db`, but for those of `pair_store`.
+
+    Notes are named by their ids. A facet is something to look a note up by: see `entry._facets`.
+    """
 
     def __init__(self, path: str) -> None:
         self._path = path
@@ -121,15 +125,17 @@ class Catalog:
         return stamps | dict.fromkeys(self.unsettled(), UNSURE)
 
     def digests(self, paths: Iterable[str]) -> dict[str, str]:
+        """The digests of those of these files that are wholly indexed."""
         sql = f"SELECT path, digest FROM files WHERE path {AMONG} AND path NOT IN unsettled"
         return dict(self._db.rows(sql, json.dumps(list(paths))))
 
     def last_digests(self, paths: Iterable[str]) -> dict[str, str]:
-        """Also of files that are being read again."""
+        """The digests of these files, also of those that are being read again."""
         sql = f"SELECT path, digest FROM files WHERE path {AMONG}"
         return dict(self._db.rows(sql, json.dumps(list(paths))))
 
     def unsettled(self) -> list[str]:
+        """The files whose last update may have reached only some of the indexes."""
         return self._db.column("SELECT path FROM unsettled")
 
     def notes(self, ids: Iterable[int]) -> list[Stored]:
@@ -148,10 +154,11 @@ class Catalog:
         return [found[note] for note in wanted if note in found]
 
     def sample(self, count: int) -> list[Stored]:
-        """Ids are hashes, so the lowest are a fair and repeatable sample of the notes."""
+        """A fair and repeatable sample of the notes: ids are hashes, so the lowest will do."""
         return self.notes(self._db.column("SELECT id FROM files ORDER BY id LIMIT ?", count))
 
     def having(self, facet: str, value: str) -> set[int]:
+        """The notes that have this value of a facet."""
         sql = "SELECT note FROM facets WHERE facet = ? AND value = ?"
         return set(self._db.column(sql, facet, value))
 
@@ -160,6 +167,7 @@ class Catalog:
         return set(self._db.column(sql, facet, json.dumps(list(values))))
 
     def with_facet(self, facet: str) -> set[int]:
+        """The notes that have any value of a facet."""
         return set(self._db.column("SELECT note FROM facets WHERE facet = ?", facet))
 
     def having_tag(self, tag: str) -> set[int]:
@@ -209,7 +217,7 @@ class Catalog:
         return [row[2] for row in sorted(rows, key=lambda row: -Date(row[0], row[1]).end)]
 
     def memories_with_id(self, identifier: str) -> list[str]:
-        """Their paths. There are several if a note was copied."""
+        """The paths of the memories with this id. There are several if a note was copied."""
         return self._db.column(f"SELECT path {_IDS} AND is_memory AND value = ?", fold(identifier))
 
     def memories_by(self, facet: str) -> dict[str, list[int]]:
@@ -290,6 +298,7 @@ class Catalog:
         return [Problem(*row) for row in rows]
 
     def vector_slots(self, notes: Iterable[int] | None = None) -> set[VectorSlot]:
+        """The vectors that these notes need, or that all do."""
         sql = "SELECT DISTINCT is_memory, key FROM vectors"
         if notes is None:
             rows = self._db.rows(sql)
@@ -303,7 +312,7 @@ class Catalog:
         return {slot for slot in slots if not self._db.value(sql, *slot)}
 
     def passage_counts(self, notes: Iterable[int] | None = None) -> dict[int, int]:
-        """For these notes or for all, with memories and recent notes last."""
+        """How many passages these notes have, or all, with memories and recent notes last."""
         sql = "SELECT id, passages FROM files"
         if notes is None:
             return dict(self._db.rows(f"{sql} ORDER BY is_memory, modified"))
@@ -333,10 +342,12 @@ class Catalog:
             self._db.execute("REPLACE INTO meta VALUES (?, ?)", name, value)
 
     def unsettle(self, paths: Iterable[str]) -> None:
+        """Mark these files as being updated, so that they are read again after a crash."""
         with self._db.transaction() as connection:
             connection.executemany("REPLACE INTO unsettled VALUES (?)", zip(paths))
 
     def settle(self, paths: Iterable[str]) -> None:
+        """Mark these files as wholly indexed, and begin a new generation."""
         with self._db.transaction() as connection:
             connection.executemany("DELETE FROM unsettled WHERE path = ?", zip(paths))
             connection.execute(
@@ -345,10 +356,11 @@ class Catalog:
             )
 
     def generation(self) -> str | None:
-        """Changes with every update, so a reader can tell that one passed while it looked."""
+        """A value that changes with every update, so a reader can tell that one has passed."""
         return self.meta("generation")
 
     def restamp(self, records: list[IndexedFile]) -> None:
+        """Store new stamps for files that hold what they held."""
         with self._db.transaction() as connection:
             connection.executemany(
                 "UPDATE files SET stamp = ?, modified = ? WHERE id = ?",
@@ -356,6 +368,7 @@ class Catalog:
             )
 
     def replace(self, stale: list[int], records: list[IndexedFile]) -> None:
+        """Drop the notes in `stale` and store `records`, in one transaction."""
         with self._db.transaction() as connection:
             ids = json.dumps(stale)
             connection.execute(f"DELETE FROM files WHERE id {AMONG}", (ids,))

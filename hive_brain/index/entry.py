@@ -77,7 +77,7 @@ def key_of(text: str) -> int:
 
 
 def text_to_embed(passage: Passage) -> str:
-    """Holds nothing of the file's name or folder, so that a rename embeds nothing again."""
+    """A passage with its headings. The file's name is left out, so a rename costs nothing."""
     text = _ADDRESS.sub("", passage.plain) if "://" in passage.plain else passage.plain
     return f"{_plain_trail(passage.headings)}\n{text}".strip() or passage.text
 
@@ -88,7 +88,7 @@ def _plain_trail(headings: tuple[str, ...]) -> str:
 
 
 def read_for_index(vault: str, path: str, stamp: Stamp, known_digest: str | None) -> IndexedFile:
-    """A record whose digest is `known_digest` is not parsed again and carries only its stamp."""
+    """Read and parse a file. If its digest is `known_digest`, give only its new stamp."""
     try:
         content = read_file(vault, path)
     except UnreadableError as error:
@@ -156,21 +156,23 @@ def _facets(note: Note) -> set[tuple[str, str]]:
 
 
 def scope_of(project: str | None) -> str:
-    """Memories are compared within one project; those with none form a scope too."""
+    """The group within which memories are compared: one for each project, and one for none."""
     return canonical_project(facet_value(project or ""))
 
 
 def key_facet(project: str | None, key: str) -> str:
+    """A memory's key as the catalog has it: keys of two projects never meet."""
     return f"{scope_of(project)}\n{fold(key.strip())}"
 
 
 def facet_value(text: str) -> str:
-    """`[[Projects/Oak|label]]`, `Oak` and `oak` are the same value to a filter."""
+    """A property's value as filters compare it: `[[Projects/Oak|label]]` is `oak`."""
     text = text.strip()
     return fold(stem_of(link_target(text)) if text.startswith("[[") else text)
 
 
 def reference_key(target: str) -> str:
+    """A note's name, path or id as links are matched against it."""
     return fold(target).removesuffix(".md").lstrip("./")
 
 

@@ -31,11 +31,11 @@ CREATE INDEX nearest_with_verdicts ON nearest (is_conflict, reason) WHERE is_con
 _AMONG = "IN (SELECT value FROM json_each(?1))"
 
 Pair = tuple[int, int]
-Verdict = tuple[bool | None, str | None]
+StoredVerdict = tuple[bool | None, str | None]
 
 
 class Sentences(NamedTuple):
-    """The sentences of one memory or of many, as the arrays that `memory.nearest` compares."""
+    """The sentences of one memory or of many, as the arrays that `SentenceTable` compares."""
 
     # For each, as uint64: its memory, the number of its features, and the score that another must
     # beat to be among its nearest.
@@ -51,12 +51,12 @@ class PairStore:
         self._db = db
 
     def pairs(self, *, conflicts: bool) -> list[tuple[int, int, str]]:
-        """Those that contradict or else restate each other, the lower id first, with the reason."""
+        """The pairs that contradict or else restate each other, lower id first, with reasons."""
         sql = """SELECT DISTINCT min(note, other), max(note, other), reason
             FROM nearest WHERE is_conflict = ?"""
         return self._db.rows(sql, conflicts)
 
-    def verdicts(self, notes: list[int]) -> dict[Pair, Verdict]:
+    def verdicts(self, notes: list[int]) -> dict[Pair, StoredVerdict]:
         """What is known of these memories' pairs, the lower id first."""
         sql = f"""SELECT min(note, other), max(note, other), is_conflict, reason
             FROM nearest WHERE note {_AMONG} OR other {_AMONG}"""
@@ -68,7 +68,7 @@ class PairStore:
         return set(self._db.column(sql))
 
     def sentences(self, scopes: Iterable[str]) -> Sentences:
-        """Joined by SQLite, which is many times quicker than fetching thousands of rows."""
+        """The sentences of these scopes. SQLite joins them faster than rows are fetched."""
         columns = ", ".join(f"group_concat(hex({name}), '')" for name in Sentences._fields)
         sql = f"SELECT {columns} FROM sentences WHERE scope {_AMONG}"
         (row,) = self._db.rows(sql, json.dumps(list(scopes)))
@@ -81,6 +81,7 @@ class PairStore:
         return self._db.column("SELECT DISTINCT scope FROM sentences WHERE is_due")
 
     def due(self, scope: str, *, only_new: bool = False) -> list[int]:
+        """The memories whose nearest are still to be found."""
         sql = "SELECT note FROM sentences WHERE scope = ? AND is_due AND is_new >= ?"
         return self._db.column(sql, scope, only_new)
 
@@ -103,7 +104,7 @@ class PairStore:
             sql = "UPDATE sentences SET is_new = 0 WHERE scope = ? AND is_due"
             connection.execute(sql, (scope,))
 
-    def record(self, bars: dict[int, bytes], verdicts: dict[Pair, Verdict]) -> None:
+    def record(self, bars: dict[int, bytes], verdicts: dict[Pair, StoredVerdict]) -> None:
         """Store what was found for the memories in `bars`; each pair begins with one of them."""
         with self._db.transaction() as connection:
             sql = "UPDATE sentences SET is_due = 0, bars = ?2 WHERE note = ?1"
@@ -114,8 +115,8 @@ class PairStore:
 
 
 def remove_memories(connection: sqlite3.Connection, notes: Iterable[int]) -> None:
-    """Drop them, and make due those that had one among their nearest."""
-    ids, bereft = (json.dumps(list(notes)),), f"SELECT note FROM nearest WHERE other {_AMONG}"
-    connection.execute(f"UPDATE sentences SET is_due = 1 WHERE note IN ({bereft})", ids)
+    """Drop these memories, and make due those that had one among their nearest."""
+    ids, affected = (json.dumps(list(notes)),), f"SELECT note FROM nearest WHERE other {_AMONG}"
+    connection.execute(f"UPDATE sentences SET is_due = 1 WHERE note IN ({affected})", ids)
     connection.execute(f"DELETE FROM nearest WHERE note {_AMONG} OR other {_AMONG}", ids)
     connection.execute(f"DELETE FROM sentences WHERE note {_AMONG}", ids)

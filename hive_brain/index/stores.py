@@ -33,6 +33,8 @@ class OutdatedError(DamagedError):
 
 
 class Stores:
+    """The catalog, and the keyword engines: `passages` (Tantivy) and `memories` (Whoosh)."""
+
     def __init__(self, folder: str, *, is_owner: bool = False) -> None:
         """Open existing stores. Raises DamagedError."""
         self._folder = folder
@@ -54,7 +56,7 @@ class Stores:
 
     @classmethod
     def open_or_renew(cls, folder: str, *, discard: bool = False) -> "Stores":
-        """For the owner: what cannot be used is set aside, and indexing starts over."""
+        """Open the stores for writing. What cannot be used is set aside and made anew."""
         if discard:
             shutil.rmtree(folder, ignore_errors=True)
         if os.path.isdir(folder):
@@ -71,7 +73,7 @@ class Stores:
         return cls(folder)
 
     def renew_damaged_engines(self, *, thoroughly: bool) -> None:
-        """For damage while they were open or unsettled. The next update fills them again."""
+        """Set aside an engine that was damaged while open or unsettled, to be filled again."""
         if not self.memories.is_as_left(self._whoosh_files):
             self._set_aside(self.memories, "whoosh", self.catalog.memory_paths())
             self._whoosh_files = ""
@@ -122,7 +124,7 @@ class Stores:
         self._memos = {}
 
     def scrub(self) -> None:
-        """After a rebuild: remove the files that still hold what was deleted."""
+        """Remove what still holds deleted text after a rebuild."""
         self.passages.close()
         self.catalog.scrub()
         for damaged in Path(self._folder).glob("*.damaged"):
@@ -164,7 +166,10 @@ class Stores:
 
 
 def _open_catalog(path: str, *, is_owner: bool) -> Catalog:
-    """SQLite misses a cut within the last page, and any cut while a crash's log lies beside it."""
+    """Open the catalog, or raise DamagedError.
+
+    SQLite misses a cut within the last page, and any cut while a crash's log lies beside it.
+    """
     has_log = os.path.exists(f"{path}-wal")
     catalog = Catalog(path)
     if catalog.is_damaged(thoroughly=is_owner and has_log):
@@ -173,7 +178,7 @@ def _open_catalog(path: str, *, is_owner: bool) -> Catalog:
 
 
 def _create(folder: str) -> None:
-    """Made aside and moved into place, so that a reader never meets half of it."""
+    """Make empty stores, aside and then moved into place, so that no reader meets half of them."""
     fresh = f"{folder}.new"
     shutil.rmtree(fresh, ignore_errors=True)
     os.makedirs(fresh)

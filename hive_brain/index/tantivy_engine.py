@@ -43,7 +43,7 @@ class _View:
         self.frequency = lru_cache(1024)(partial(_count, self.searcher))
 
     def boosted(self, term: str, weight: float) -> Query:
-        """Tantivy's rarity counts deleted passages, so past edits would decide what is found."""
+        """A query for a term, corrected since Tantivy's rarity counts deleted passages."""
         if (live := self.searcher.num_docs) < self._with_deleted:
             assumed = _rarity(self.searcher.doc_freq("terms", term), self._with_deleted)
             weight *= _rarity(self.frequency(term), live) / assumed
@@ -119,11 +119,11 @@ class TantivyEngine:
         return self._view.frequency(term)
 
     def terms_starting(self, prefix: str) -> list[str]:
-        """May include terms whose passages were deleted; `frequency` tells."""
+        """The terms with this prefix, even if their passages were deleted; `frequency` tells."""
         return [term for term, _ in self._view.searcher.terms_with_prefix("terms", prefix)]
 
     def words_starting(self, prefix: str) -> list[str]:
-        """The same for unstemmed words."""
+        """The unstemmed words with this prefix, even if their passages were deleted."""
         return [word for word, _ in self._view.searcher.terms_with_prefix("words", prefix)]
 
     def _search(
@@ -169,12 +169,12 @@ def _count(searcher: Searcher, term: str) -> int:
 
 
 def _rarity(holders: int, total: int) -> float:
-    """As BM25 has it."""
+    """How rare a term is, as BM25 has it."""
     return math.log((total + 1) / (holders + 0.5))
 
 
 def _rank(score: float) -> float:
-    """Rounded, since the last bits depend on the order in which terms were summed."""
+    """A sort key for a score. Rounded, as its last bits depend on the order of the sum."""
     return -round(score, 4)
 
 

@@ -62,7 +62,10 @@ class WhooshEngine:
         )
 
     def is_as_left(self, fingerprint: str) -> bool:
-        """What a failed commit added does no harm while no table of contents names it."""
+        """Whether its files are still those of this fingerprint.
+
+        What a failed commit added does no harm while no table of contents names it.
+        """
         was, now = set(fingerprint.split()), set(self.fingerprint().split())
         return was <= now and not any(".toc:" in file for file in now - was)
 

@@ -23,7 +23,7 @@ def propose(
     *,
     memories_only: bool,
 ) -> list[int]:
-    """At least `count` notes that the selection admits, if so many match at all."""
+    """The candidates of all sources: at least `count` admitted notes, if so many match at all."""
     if not query.terms:
         return []
     if selection.only is not None and len(selection.only) <= _RANK_ALL_UP_TO:

@@ -9,6 +9,7 @@ from hive_brain.notes.sentences import Span
 
 
 def highlights(text: str, terms: Collection[str]) -> list[Span]:
+    """Where these terms stand in a text."""
     wanted = frozenset(terms)
     spans: list[Span] = []
     for match in find_words(text):
@@ -28,7 +29,7 @@ def highlights(text: str, terms: Collection[str]) -> list[Span]:
 
 def excerpt(passage: Passage, terms: Collection[str]) -> tuple[str, list[Span], int]:
     """The passage's text, its highlights, and the note's line that holds most of them."""
-    marks = highlights(passage.text, terms)
-    lines = Counter(passage.line_at(start) for start, _ in marks)
+    spans = highlights(passage.text, terms)
+    lines = Counter(passage.line_at(start) for start, _ in spans)
     line = max(lines, key=lines.__getitem__, default=passage.line_at(0))
-    return passage.text, marks, line
+    return passage.text, spans, line

@@ -28,6 +28,8 @@ _MEMORY_MARGIN = 0.05
 
 
 class Judge:
+    """Measures the relevance of a ranking's passages, and holds it against fixed bars."""
+
     def __init__(self, ranking: Ranking, passages_in_vault: int) -> None:
         self._ranking = ranking
         self._is_semantic = "meaning" in ranking.signals.passage

@@ -11,10 +11,15 @@ from hive_brain.index.stores import Stores
 from hive_brain.recall.requests import Question
 
 _MOST_RIVALS = 3
+_IN_WORDS = {
+    "outdated": "outdated",
+    "stale": "stale: what it was built on no longer holds",
+    "disputed": "disputed: open conflict",
+}
 
 
 class Marks:
-    """For a question about the past, only conflicts that had begun by then are marked."""
+    """Tells a memory's marks. For a question about the past, only conflicts begun by then count."""
 
     def __init__(self, stores: Stores, question: Question) -> None:
         self._stores = stores
@@ -26,12 +31,14 @@ class Marks:
         return may_be and stored.id in Graph.of(self._stores).stale
 
     def rivals(self, stored: Stored) -> list[Stored]:
+        """A few of the memories that are in open conflict with this one."""
         if not stored.note.memory or not (others := rivals(self._stores, stored.id)):
             return []
         found = self._stores.catalog.notes(others[:_MOST_RIVALS])
         return [r for r in found if not r.note.created or r.note.created.start <= self._moment]
 
-    def marks(self, stored: Stored) -> list[str]:
+    def of(self, stored: Stored) -> list[str]:
+        """Those of "outdated", "stale" and "disputed" that apply."""
         is_retired = self._is_present and stored.id in out_of_force(self._stores)
         found = {
             "outdated": is_retired,
@@ -44,15 +51,8 @@ class Marks:
         """The marks in words, after who wrote the memory."""
         if not (memory := stored.note.memory):
             return []
-        marks = self.marks(stored)
+        marks = self.of(stored)
         remarks = [f"by {memory.agent[:40]}"] if memory.agent else []
         if "disputed" in marks and memory.confidence is not None:
             remarks.append(f"confidence {memory.confidence:g}")
         return remarks + [_IN_WORDS[mark] for mark in marks]
-
-
-_IN_WORDS = {
-    "outdated": "outdated",
-    "stale": "stale: what it was built on no longer holds",
-    "disputed": "disputed: open conflict",
-}

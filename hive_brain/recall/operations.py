@@ -1,4 +1,4 @@
-"""Recall's operations."""
+"""The operations `recall` and `answer`."""
 
 from collections.abc import Collection
 
@@ -42,29 +42,29 @@ def recall(hive: Hive, request: RecallRequest, without: Collection[str] = ()) ->
 def answer(hive: Hive, request: AnswerRequest) -> AnswerReply:
     """The best evidence for a question, with citations, within a token budget."""
     tier, found, semantic, notice = search(hive, request, _NOTES_IN_A_PACK)
-    text, marks, sources = NOTHING_FOUND, [], []
+    text, spans, sources = NOTHING_FOUND, [], []
     if withheld := hive.indexer.why_withheld:
         text = f"The vault cannot answer: {withheld}."
     if found and found.judge.is_covered():
-        standing = Marks(hive.stores, request)
-        text, cited = pack(found.ranking, request.budget, standing)
+        marks = Marks(hive.stores, request)
+        text, cited = pack(found.ranking, request.budget, marks)
         hive.last_used.mark(memory_id(hive.catalog, s.note) for s, _ in cited if s.note.memory)
-        marks = highlights(text, found.ranking.query.forms())
-        sources = [_source(hive, stored, line, standing) for stored, line in cited]
+        spans = highlights(text, found.ranking.query.forms())
+        sources = [_source(hive, stored, line, marks) for stored, line in cited]
     tokens = estimate_tokens(text)
     return AnswerReply(
-        text, marks, tokens, bool(sources), tier, hive.via, semantic, notice, sources
+        text, spans, tokens, bool(sources), tier, hive.via, semantic, notice, sources
     )
 
 
-def _source(hive: Hive, stored: Stored, line: int, standing: Marks) -> Source:
+def _source(hive: Hive, stored: Stored, line: int, marks: Marks) -> Source:
     return Source(
         path=stored.note.path,
         line=line,
         title=stored.note.title,
         date=local_day(stored.date),
-        stale=standing.is_stale(stored),
-        disputed=bool(standing.rivals(stored)),
+        stale=marks.is_stale(stored),
+        disputed=bool(marks.rivals(stored)),
         uri=obsidian_uri(hive.dirs.vault, stored.note.path),
     )
 
@@ -72,21 +72,21 @@ def _source(hive: Hive, stored: Stored, line: int, standing: Marks) -> Source:
 def _hit(hive: Hive, ranking: Ranking, index: int, request: RecallRequest) -> Hit:
     stored, passage = ranking.pool.note(index), ranking.pool.passage(index)
     note = stored.note
-    standing = Marks(hive.stores, request)
-    text, marks, line = excerpt(passage, ranking.query.forms())
+    marks = Marks(hive.stores, request)
+    text, spans, line = excerpt(passage, ranking.query.forms())
     return Hit(
         path=note.path,
         title=note.title,
         heading=passage.heading,
         line=line,
         excerpt=text,
-        highlights=marks,
+        highlights=spans,
         score=round(ranking.note_score(index), 2),
         date=local_day(stored.date),
         type=note.memory.type if note.memory else None,
         id=memory_id(hive.catalog, note) if note.memory and note.memory.id else None,
-        stale=standing.is_stale(stored),
-        disputed=bool(standing.rivals(stored)),
+        stale=marks.is_stale(stored),
+        disputed=bool(marks.rivals(stored)),
         uri=obsidian_uri(hive.dirs.vault, note.path),
         explain=ranking.explain(index) if request.explain else None,
         agent=note.memory.agent if note.memory else None,

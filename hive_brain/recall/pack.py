@@ -30,7 +30,7 @@ class Pack(NamedTuple):
 
 
 class _Budget:
-    """The estimate is the larger of two counts, so each must stay within the budget."""
+    """What is left of a token budget. Tokens are estimated by two counts, and each must fit."""
 
     def __init__(self, tokens: int) -> None:
         self.characters = tokens * CHARACTERS_PER_TOKEN
@@ -40,7 +40,7 @@ class _Budget:
         return len(text) <= self.characters and count_pieces(text) <= self.pieces
 
     def spend(self, text: str) -> bool:
-        """False, with nothing spent, if the text does not fit."""
+        """Take the text from the budget. False, with nothing spent, if it does not fit."""
         if not self.fits(text):
             return False
         self.characters -= len(text)
@@ -58,8 +58,8 @@ class _Block(NamedTuple):
     texts: dict[int, str]
 
 
-def pack(ranking: Ranking, tokens: int, standing: Marks, only: Sequence[int] = ()) -> Pack:
-    """From the best passages, or from `only` these."""
+def pack(ranking: Ranking, tokens: int, marks: Marks, only: Sequence[int] = ()) -> Pack:
+    """The best passages, or `only` these, under numbered citations and within `tokens`."""
     pool, budget, terms = ranking.pool, _Budget(tokens), ranking.query.forms()
     blocks: dict[int, _Block] = {}
     seen = set()
@@ -69,15 +69,15 @@ def pack(ranking: Ranking, tokens: int, standing: Marks, only: Sequence[int] = (
         whole = passage.text
         if position in (block.texts if block else ()):
             return False
-        is_repeat = whole in seen and not standing.rivals(source)
+        is_repeat = whole in seen and not marks.rivals(source)
         if is_repeat or budget.characters < min(len(whole), _WORTH_TRIMMING_CHARACTERS):
             return False
         seen.add(whole)
-        header = "" if block else _header(len(blocks) + 1, source, whole, standing.remarks(source))
+        header = "" if block else _header(len(blocks) + 1, source, whole, marks.remarks(source))
         lead = f"\n\n{header}\n" if header else "\n"
         text = whole if budget.spend(lead + whole) else _trim(whole, terms, lead, budget)
         if not text and not blocks:
-            header = " ".join(["[1]", *standing.marks(source)])
+            header = " ".join(["[1]", *marks.of(source)])
             text = _squeeze(whole, terms, header, budget)
         if text:
             block = blocks.setdefault(source.id, _Block(source, passage.line_at(0), header, {}))
@@ -88,7 +88,7 @@ def pack(ranking: Ranking, tokens: int, standing: Marks, only: Sequence[int] = (
         source = pool.note(index)
         is_first_sight = source.id not in blocks
         if add(source, int(pool.position[index])) and is_first_sight:
-            for rival in standing.rivals(source):  # Both sides of a conflict, or neither as fact.
+            for rival in marks.rivals(source):  # Both sides of a conflict, or neither as fact.
                 prose = (n for n, it in enumerate(rival.note.passages) if not it.is_properties)
                 add(rival, next(prose, 0))
     texts = (
@@ -119,10 +119,10 @@ def _trim(text: str, terms: dict[str, float], lead: str, budget: _Budget) -> str
     """The sentences with most of the query's words, as many as fit, in their order."""
     if budget.characters - len(lead) < _WORTH_TRIMMING_CHARACTERS // 2:
         return ""
-    marks = highlights(text, terms)
+    highlighted = highlights(text, terms)
     counts = {
         (with_indentation(text, start), end): len(
-            {text[a:b].lower() for a, b in marks if start <= a < end}
+            {text[a:b].lower() for a, b in highlighted if start <= a < end}
         )
         for start, end in sentences(text)
     }

@@ -71,6 +71,8 @@ class Lexicon(NamedTuple):
 
 
 class Pool:
+    """The candidate notes' passages and terms. A passage is named by its place in the row."""
+
     def __init__(self, notes: list[Stored]) -> None:
         self.notes = notes
         entries = [note.entry for note in notes]

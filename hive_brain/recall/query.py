@@ -47,12 +47,12 @@ class Term(Struct):
 
     @property
     def is_plain(self) -> bool:
-        """An ordinary word, not an identifier or a part of one."""
+        """Whether it is an ordinary word, not an identifier or a part of one."""
         return self.word.isalpha() and len(terms_of(self.word)) == 1 and not is_unspaced(self.word)
 
     @property
     def is_identifier(self) -> bool:
-        """The exact form of something like `load_user_map`, `OAK-42` or a hash."""
+        """Whether it is the exact form of something like `load_user_map`, `OAK-42` or a hash."""
         return bool(_IDENTIFIER.search(self.word)) and self.text == exact_term(self.word)
 
 
@@ -79,7 +79,10 @@ class Query(Struct):
 
 
 def read_query(text: str, stores: Stores, vectors: "VectorStores | None") -> Query:
-    """Raises ModelUnavailableError if the model fails."""
+    """Turn a question into weighted terms, with slips corrected and, given a model, its vector.
+
+    Raises ModelUnavailableError if the model fails.
+    """
     terms = _telling_terms(text, stores)
     unknown = dict.fromkeys(t.word for t in terms if not t.frequency and t.is_plain)
     suspects = [w for w in unknown if not (vectors and vectors.embedder.knows(w.lower()))]
@@ -146,7 +149,7 @@ def correction(stores: Stores, typed: str) -> str | None:
 
 
 def _is_likely_slip(typed: str, word: str, distance: float) -> bool:
-    """Short words are one letter apart all the time: "wine" is no slip for "wide"."""
+    """Whether `typed` is a slip for `word`. Short words are often alike: "wine" and "wide"."""
     same_letters = set(typed) == set(word)  # Swapped, or doubled in the wrong place.
     if distance == 1:
         return len(typed) >= _LONG_WORD - 1 or same_letters or len(word) > len(typed)

@@ -18,7 +18,7 @@ _NEAR_ENOUGH = 0.45
 
 
 class Ranking:
-    """Passages and notes are named by their position in the pool."""
+    """The scores and order of the candidates. Passages and notes go by their place in the pool."""
 
     def __init__(self, notes: list[Stored], query: Query, vectors: "VectorStores | None") -> None:
         self.query = query

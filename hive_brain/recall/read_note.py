@@ -47,6 +47,7 @@ def read_note(hive: Hive, request: NoteRequest) -> NotePage:
 
 
 def shown_to_agents(hive: Hive, path: str, text: str) -> str:
+    """What an agent may read of a note's text. Raises NotFoundError for a lesson not in force."""
     if (readable := readable_text(hive, path, text)) is None:
         raise NotFoundError("that is a lesson that is not in force: a person must approve it")
     return readable

@@ -17,7 +17,7 @@ from hive_brain.recall.query import read_query
 from hive_brain.recall.ranker import Ranking
 from hive_brain.recall.requests import Question, Tier
 from hive_brain.recall.selection import select
-from hive_brain.semantic.state import SWITCHED_OFF
+from hive_brain.semantic.progress import SWITCHED_OFF
 
 if TYPE_CHECKING:
     from hive_brain.semantic.stores import VectorStores

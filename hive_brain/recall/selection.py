@@ -19,6 +19,7 @@ from hive_brain.recall.requests import Filters, Question
 def select(
     stores: Stores, filters: Filters, left_out: set[int], *, with_retired: bool = False
 ) -> Selection:
+    """The notes that pass the filters, without `left_out`, retired memories and our own records."""
     as_of = read_period("as_of", filters.as_of)[1] if filters.as_of else None
     sets = list(_passing(stores, filters, as_of))
     if with_retired or any(_split(condition)[0] == "status" for condition in filters.where):

@@ -25,7 +25,7 @@ _LINKING_NOTES = 3
 
 
 class Signals:
-    """`passage` has a value for each passage of the pool, and `note` one for each note."""
+    """The signals by name: in `passage` a value for each passage, in `note` one for each note."""
 
     def __init__(self, pool: Pool, query: Query, vectors: "VectorStores | None") -> None:
         self.passage: dict[str, Floats] = {}
@@ -129,7 +129,7 @@ class Signals:
         self.note["best meaning"] = pool.best_by_note(meaning)
 
     def _project(self, names: tuple[str, ...]) -> None:
-        """A memory of another project may well be false here."""
+        """Mark the memories of this project, and those of others, which may well be false here."""
         ours = set(map(canonical_project, names))
         notes = [each.note for each in self._pool.notes]
         stored = [facet_value(note.first("project") or "") if note.memory else "" for note in notes]
@@ -138,7 +138,7 @@ class Signals:
         self.note["other project"] = np.array([name not in ("", *ours) for name in theirs], float)
 
     def _links(self) -> None:
-        """A note that the best keyword matches link to is likely on their subject."""
+        """Mark the notes that the best keyword matches link to: they are likely on the subject."""
         notes = [stored.note for stored in self._pool.notes]
         strength = self.note["note words"]
         linked: dict[str, float] = {}

@@ -1,1 +1,1 @@
-"""The meaning side: the embedding model, its cached vectors and the Chroma store."""
+"""Searching by meaning: the embedding model, its cached vectors and the Chroma store."""

@@ -29,13 +29,12 @@ from hive_brain.vault.files import digest_of
 CONFIGURATION = {"hnsw": {"space": "ip", "ef_search": 64}}
 _NAMES = {True: "memories", False: "passages"}
 _PAGE = 5000
-
-log = logging.getLogger(__name__)
-
 _COLLECTIONS = "/api/v2/tenants/default_tenant/databases/default_database/collections"
 # A query would rather go on with keywords than wait.
 _QUERY_SECONDS, _UPKEEP_SECONDS = 1, 10
 _COLLECTIONS_PER_PAGE = 100
+
+log = logging.getLogger(__name__)
 
 
 class ChromaStore:
@@ -76,6 +75,7 @@ def _all_keys(collection: Any) -> Iterable[int]:
 
 @contextmanager
 def embedded_chroma(folder: Path) -> Iterator[ChromaStore]:
+    """Open Chroma in this process. A store that was not left as it was closed is set aside."""
     seal = Path(f"{folder}.seal")
     if folder.exists() and not (seal.exists() and seal.read_bytes() == _checksums(folder)):
         log.warning("rebuilding the vector store: it changed, or was not closed cleanly")
@@ -117,18 +117,20 @@ def _checksum(path: Path) -> int:
 
 @contextmanager
 def chroma_on_server(folder: Path, settings: Chroma) -> Iterator[ChromaStore]:
-    """`folder` stands for what the server holds: deleting it has that emptied at the next start."""
+    """Open our collections on a Chroma server. Deleting `folder` has them emptied next time."""
     if not (label := folder / "edition").exists():
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
         label.write_text(secrets.token_hex(8))
     with http_client(settings.url or "", settings.token_env) as client:
-        yield ChromaStore(partial(_Collection, client, _owners(folder), label.read_text()))
+        yield ChromaStore(partial(_Collection, client, _our_names(folder), label.read_text()))
 
 
-def _owners(folder: Path) -> list[str]:
-    """Vaults and machines share a server, and each keeps its own collections there. These are
-    our names on it: the machine's id, then those that our collections may have from before."""
+def _our_names(folder: Path) -> list[str]:
+    """Our names on the server: the machine's id, then those that we may have had before.
+
+    Vaults and machines share a server, and each keeps its own collections there.
+    """
     dirs = StateFolder(str(folder.parents[1])).dirs
     with closing(open_state(dirs)) as state:
         ids = [read_machine_id(state), *former_machine_ids(dirs)]
@@ -141,9 +143,9 @@ def _owners(folder: Path) -> list[str]:
 class _Collection:
     """What `ChromaStore` uses of a collection of Chroma's own client."""
 
-    def __init__(self, client: httpx.Client, owners: list[str], edition: str, kind: str) -> None:
+    def __init__(self, client: httpx.Client, our_names: list[str], edition: str, kind: str) -> None:
         self._client = client
-        name, *former = (f"hive-brain-{owner}-{kind}" for owner in owners)
+        name, *former = (f"hive-brain-{ours}-{kind}" for ours in our_names)
         label = {"edition": edition}
         self._take_over(name, former, label)
         create = partial(self._send, "POST", "", name=name, metadata=label, get_or_create=True)

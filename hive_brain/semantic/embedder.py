@@ -1,4 +1,4 @@
-"""What an embedding model must do, and opening the one that the settings name."""
+"""What an embedding model must do, and the prefixes that queries and passages need."""
 
 from collections.abc import Callable
 from typing import Protocol
@@ -43,7 +43,7 @@ def embed_passages(embedder: Embedder, texts: list[str], *, urgent: bool = False
 
 
 def prefixes(settings: Embeddings, declared: tuple[str, str] = ("", "")) -> tuple[str, str]:
-    """For queries and passages: as set, else as the model declares, else as its family needs."""
+    """The prefixes of queries and passages: as set, else as declared, else as the family needs."""
     family = next((pair for mark, pair in _PREFIXES.items() if mark in settings.model), declared)
     query, passage = declared if any(declared) else family
     return (
@@ -53,5 +53,6 @@ def prefixes(settings: Embeddings, declared: tuple[str, str] = ("", "")) -> tupl
 
 
 def unit(vectors: ArrayLike) -> Vectors:
+    """The vectors, scaled to length 1."""
     array = np.asarray(vectors, np.float32)
     return np.asarray(array / np.maximum(np.linalg.norm(array, axis=-1, keepdims=True), 1e-9))

@@ -81,7 +81,7 @@ class OnnxEmbedder:
 
 
 def _pooling(files: ModelFiles, model: str) -> str:
-    """As the model declares. ONNX copies often lack that file, and BGE's are not `mean`."""
+    """How tokens' vectors become one. ONNX copies often do not say, and BGE's is not `mean`."""
     if declared := files.json("1_Pooling/config.json"):
         return next((mode for key, mode in _POOLING_KEYS.items() if declared.get(key)), "mean")
     return "first" if "bge-" in model else "mean"

@@ -16,7 +16,6 @@ from hive_brain.core.settings import Chroma
 from hive_brain.index.catalog import Catalog, Stored, VectorSlot
 from hive_brain.index.engine import CandidateRequest
 from hive_brain.index.entry import NO_VECTOR, key_of, text_to_embed
-from hive_brain.semantic.backlog import Work
 from hive_brain.semantic.cache import VectorCache, Vectors
 from hive_brain.semantic.calibration import calibrate
 from hive_brain.semantic.chroma import ChromaStore, chroma_on_server, embedded_chroma
@@ -49,7 +48,7 @@ class NoteVectors(VectorTable[int]):
 
 
 class VectorStores:
-    """One thread calls `prune` and `update`; any may search."""
+    """The model and all its vectors. One thread calls `prune` and `update`; any may search."""
 
     def __init__(
         self, embedder: Embedder, cache: VectorCache, chroma: ChromaStore, catalog: Catalog
@@ -94,14 +93,17 @@ class VectorStores:
             self._is_closed = True
 
     def prune(self) -> None:
-        """Once every note was seen, drop what none holds. Until then a moved note may return."""
+        """Drop the vectors that no note holds. Only when all were seen: a moved note may return."""
         wanted = self._catalog.vector_slots()
         self._cache.drop(self._cache.keys - self._used - {slot.key for slot in wanted})
         self._chroma.remove(self._chroma.slots() - wanted)
 
-    def update(self, work: Work, should_stop: Callable[[], bool]) -> None:
-        self._chroma.remove(self._catalog.unused(work.former))
-        notes = self._catalog.notes(work.notes)
+    def update(
+        self, note_ids: list[int], former: set[VectorSlot], should_stop: Callable[[], bool]
+    ) -> None:
+        """Embed what these notes lack, and remove the `former` vectors that no note holds."""
+        self._chroma.remove(self._catalog.unused(former))
+        notes = self._catalog.notes(note_ids)
         texts = dict(_texts(notes))
         slots = [s for s in texts if s not in self._chroma or s.key not in self._cache.keys]
         for batch in _batches(slots, should_stop):
@@ -116,7 +118,7 @@ class VectorStores:
             yield_to_queries()
             if cached := self._cache.get(note.entry.vector_keys):
                 centres[note.id] = unit(np.sum(list(cached.values()), axis=0))
-        for note_id in work.notes:
+        for note_id in note_ids:
             if note_id in centres:
                 self.whole_notes.put(note_id, centres[note_id])
             else:
@@ -142,7 +144,7 @@ class VectorStores:
             ]
 
     def _vectors(self, texts: list[str]) -> list[Vectors]:
-        """From the cache, or else from the model."""
+        """The vectors of these texts, from the cache or else from the model."""
         keys = list(map(key_of, texts))
         self._used.update(keys)
         vectors = self._cache.get(keys)

@@ -9,7 +9,7 @@ _SWITCHES = {"ORT_DISABLE_TELEMETRY": "1", "HF_XET_TELEMETRY_ENABLED": "0"}
 
 @contextmanager
 def without_telemetry() -> Iterator[None]:
-    """For a block that starts ONNX Runtime or a download. Later programs inherit nothing."""
+    """Switch it off for a block that starts ONNX Runtime or a download, and for that alone."""
     # Past `os.environ`, which other threads may be copying.
     for name, value in _SWITCHES.items():
         os.putenv(name, value)

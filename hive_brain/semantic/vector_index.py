@@ -3,9 +3,10 @@
 import logging
 import shutil
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -16,10 +17,9 @@ from hive_brain.core.settings import Embeddings, Settings
 from hive_brain.index.catalog import VectorSlot
 from hive_brain.index.entry import key_of
 from hive_brain.index.indexer import Indexer
-from hive_brain.semantic.backlog import Backlog
-from hive_brain.semantic.choice import models_to_try, open_embedder
 from hive_brain.semantic.embedder import Embedder
-from hive_brain.semantic.state import (
+from hive_brain.semantic.model_choice import models_to_try, open_embedder
+from hive_brain.semantic.progress import (
     EmbeddingState,
     failure_file,
     label_file,
@@ -38,6 +38,8 @@ log = logging.getLogger(__name__)
 
 
 class VectorIndex:
+    """The daemon's embedding thread. `stores` is set while queries can use the vectors."""
+
     def __init__(self, dirs: VaultDirs, settings: Settings, indexer: Indexer) -> None:
         # Set while the model and the stores are ready for queries.
         self.stores: VectorStores | None = None
@@ -70,6 +72,7 @@ class VectorIndex:
             self.reopen(rebuild=rebuild)
 
     def reopen(self, *, rebuild: bool = False) -> None:
+        """Close the model and the stores, and have the thread open them again."""
         with self._steering:
             self._must_rebuild |= rebuild
             self.stores, self._state = None, _LOADING
@@ -77,7 +80,7 @@ class VectorIndex:
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        """Has the stores closed, and keeps them so until the block ends."""
+        """Close the stores, and keep them closed until the block ends."""
         with self._pause:
             self.reopen()
             yield
@@ -126,7 +129,7 @@ class VectorIndex:
     def _work(self, stores: VectorStores) -> None:
         is_pruned = False
         while work := self._backlog.take(_PASSAGES_AT_ONCE):
-            stores.update(work, lambda: self._backlog.is_interrupted)
+            stores.update(work.notes, work.former, lambda: self._backlog.is_interrupted)
             if is_pruned or self._indexer.has_gaps():  # Notes that are withheld will be back.
                 continue
             if self._backlog.is_empty() and not self._backlog.is_interrupted:
@@ -154,7 +157,7 @@ class VectorIndex:
                 self._state = state
 
     def _prepare_folder(self, settings: Embeddings, *, rebuild: bool) -> Path:
-        """Vectors of two models never mix: those of another are deleted first."""
+        """Make the vectors' folder. Those of another model are deleted first, as two never mix."""
         folder, label = Path(vectors_folder(self._dirs)), Path(label_file(self._dirs))
         made_by = msgspec.json.encode(msgspec.structs.replace(settings, api_key_env=None))
         if not label.exists() or label.read_bytes() != made_by:
@@ -164,3 +167,59 @@ class VectorIndex:
         folder.mkdir(exist_ok=True)
         label.write_bytes(made_by)
         return folder
+
+
+class Work(NamedTuple):
+    notes: list[int]
+    # Vectors that notes had before they changed. Those that no note has now are removed.
+    former: set[VectorSlot]
+
+
+class Backlog:
+    """The notes whose vectors need another look, from the indexer to the embedding thread."""
+
+    def __init__(self) -> None:
+        # Passages in notes that wait or are in hand.
+        self.passages = 0
+        self.is_interrupted = False
+        self._notes: dict[int, int] = {}
+        self._former: set[VectorSlot] = set()
+        self._in_hand = 0
+        self._changed = threading.Condition()
+
+    def add(self, passages_by_note: Mapping[int, int], former: set[VectorSlot]) -> None:
+        with self._changed:
+            for note, passages in passages_by_note.items():
+                # A deleted note has no passages but is work all the same.
+                self.passages += max(passages, 1) - self._notes.pop(note, 0)
+                self._notes[note] = max(passages, 1)
+            self._former |= former
+            self._changed.notify()
+
+    def take(self, passages: int) -> Work | None:
+        """Waits for about this much work, the newest first. None when interrupted."""
+        with self._changed:
+            self.passages -= self._in_hand
+            self._in_hand = 0
+            self._changed.wait_for(lambda: self._notes or self._former or self.is_interrupted)
+            if self.is_interrupted:
+                return None
+            work, self._former = Work([], self._former), set()
+            while self._notes and self._in_hand < passages:
+                note, size = self._notes.popitem()
+                work.notes.append(note)
+                self._in_hand += size
+            return work
+
+    def is_empty(self) -> bool:
+        return not self._notes
+
+    def interrupt(self) -> None:
+        with self._changed:
+            self.is_interrupted = True
+            self._changed.notify()
+
+    def sleep(self, seconds: float) -> None:
+        """Wait, unless or until interrupted."""
+        with self._changed:
+            self._changed.wait_for(lambda: self.is_interrupted, seconds)

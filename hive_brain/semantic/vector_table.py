@@ -57,6 +57,7 @@ class VectorTable(Generic[Key]):
             return self._mean
 
     def nearest(self, query: Vectors, admits: Callable[[Key], bool], limit: int) -> list[Key]:
+        """The `limit` keys nearest to the query among those that `admits` passes, nearest first."""
         with self._changing:
             if not (count := len(self._keys)):
                 return []

@@ -16,7 +16,7 @@ from hive_brain.index.memory.conflicts import open_conflicts
 from hive_brain.index.memory.graph import Graph
 from hive_brain.index.memory.links import original_first
 from hive_brain.lessons.book import Book
-from hive_brain.semantic.state import model_in_use, state_at_rest
+from hive_brain.semantic.progress import model_in_use, state_at_rest
 from hive_brain.vault.problem import Problem
 
 

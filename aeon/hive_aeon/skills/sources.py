@@ -96,7 +96,7 @@ def _excerpts(
     for best in found.ranking.best_of_each_note(_CANDIDATES):
         stored = pool.note(best)
         note, passages = stored.note, _on_topic(topic, stored.note)
-        if not passages or bool(note.memory) != (scope == "agent-memory") or marks.marks(stored):
+        if not passages or bool(note.memory) != (scope == "agent-memory") or marks.of(stored):
             continue
         labels = [note.title, *note.tags, note.first("project") or ""]
         text = " ".join([*labels, *map(_words, passages)])

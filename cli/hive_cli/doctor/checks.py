@@ -19,8 +19,8 @@ from hive_brain.hive import VAULT_IS_MISSING
 from hive_brain.index.access import MAIN
 from hive_brain.index.indexer import Indexer
 from hive_brain.index.stores import DamagedError, Stores
-from hive_brain.semantic.choice import ENGLISH_MODEL
-from hive_brain.semantic.state import SWITCHED_OFF, failure_file, model_in_use, vectors_folder
+from hive_brain.semantic.model_choice import ENGLISH_MODEL
+from hive_brain.semantic.progress import SWITCHED_OFF, failure_file, model_in_use, vectors_folder
 from hive_brain.vault.exclusions import Exclusions
 from hive_brain.vault.files import Listing
 from hive_brain.vault.missing import VaultFolder, why_unlistable

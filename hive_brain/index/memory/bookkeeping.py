@@ -31,12 +31,13 @@ def bookkeeping_on(stores: Stores, memory: int) -> list[Note]:
 
 
 def bookkeeping_on_lesson(catalog: Catalog, identifier: str) -> list[Note]:
-    """These go by the id alone, as a lesson may be copied, or outlive its note."""
+    """The notes that machines keep about a lesson. They go by its id, as it may be copied."""
     notes = _by_path(catalog.notes(catalog.having(f".{ABOUT}", fold(identifier))))
     return [note for note in notes if note.first("type") == BOOKKEEPING_TYPE]
 
 
 def total(notes: Iterable[Note], counter: str) -> int:
+    """The sum of a counter over these notes."""
     counts = (note.first(counter) or "" for note in notes)
     return sum(int(count) for count in counts if _COUNT.fullmatch(count))
 

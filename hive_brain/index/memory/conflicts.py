@@ -18,7 +18,7 @@ class Pair(NamedTuple):
 
 
 def open_conflicts(stores: Stores) -> dict[Pair, str]:
-    """Each with its reason."""
+    """The pairs of memories in open conflict, each with its reason."""
     return stores.memo("conflicts", lambda: _open_conflicts(stores))
 
 
@@ -36,6 +36,7 @@ def rivals(stores: Stores, note: int) -> list[int]:
 
 
 def duplicates(stores: Stores) -> list[Pair]:
+    """The pairs of memories in force that say the same."""
     return list(_in_force(stores, stores.catalog.pair_store.pairs(conflicts=False)))
 
 
@@ -54,7 +55,7 @@ def marked(stores: Stores, name: str) -> set[Pair]:
 
 
 def _clashes(stores: Stores) -> Iterator[tuple[int, int, str]]:
-    """What two machines can do to one memory before they sync."""
+    """The conflicts that two machines can make by changing one memory before they sync."""
     after = successors(stores)
     forks = (notes for notes in after.values() if len(notes) > 1)
     groups = [

@@ -55,7 +55,7 @@ def own_title(note: Note) -> str | None:
 
 
 def says_the_same(note: Note, other: Note) -> bool:
-    """For memories whose claims restate each other by `claims.compare`."""
+    """Whether two memories, whose claims restate each other, agree in all else too."""
     ours, theirs = claim_text(note), claim_text(other)
     if _frame(note) != _frame(other) or _LITERAL.findall(ours) != _LITERAL.findall(theirs):
         return False
@@ -65,7 +65,7 @@ def says_the_same(note: Note, other: Note) -> bool:
 
 
 def plain_copies(catalog: Catalog, stored: Stored) -> list[Stored]:
-    """Copies of its note that were never made into something else. They go when it goes."""
+    """The copies of a memory's note that were never changed. They go when it goes."""
 
     def said(note: Note) -> tuple[object, ...]:
         return claim_text(note), _frame(note), *map(note.first, ("type", "key", "project"))
@@ -82,7 +82,7 @@ def hides_a_difference(*texts: str) -> bool:
 
 
 def differ_in_form_only(first: str, second: str) -> bool:
-    """For two sentences with the same terms and values: whether the words on the page agree too."""
+    """Whether two sentences with the same terms and values agree in their wording too."""
     ours, theirs = _spelled(first, second), _spelled(second, first)
     counts = Counter(ours), Counter(theirs)
     own = [set(counts[0] - counts[1]), set(counts[1] - counts[0])]
@@ -110,7 +110,7 @@ def _frame(note: Note) -> tuple[object, ...]:
 
 
 def _spelled(sentence: str, other: str) -> list[str]:
-    """Its words with their symbols and case, but for a capital that only opens the sentence."""
+    """A sentence's words with their symbols and case, but for a capital that only opens it."""
     sentence = re.sub(r"\b(runs?) on\b", r"\1_on", re.sub(r"(?<=[\w`)%])[.!]$", "", sentence))
     # "The billing service" is "Billing", but "the payment service" is not "the payment".
     sentence = re.sub(
@@ -132,7 +132,7 @@ def _is_value(word: str) -> bool:
 
 
 def _moves_a_phrase(ours: list[str], theirs: list[str]) -> bool:
-    """As in "On Mondays we deploy" and "We deploy on Mondays"."""
+    """Whether only a phrase has moved, as in "On Mondays we deploy" and "We deploy on Mondays"."""
     return any(
         exact_term(a[start]) in english.PREPOSITIONS and a[start:] + a[:start] == b
         for a, b in ((ours, theirs), (theirs, ours))

@@ -10,7 +10,7 @@ from hive_brain.index.stores import Stores
 
 
 class Graph:
-    """Notes are named by their catalog ids."""
+    """The `depends_on` links between memories, which are named by their catalog ids."""
 
     def __init__(self, stores: Stores) -> None:
         self.bases: dict[int, list[int]] = defaultdict(list)

@@ -24,7 +24,7 @@ def out_of_force(stores: Stores, as_of: float | None = None) -> set[int]:
 
 
 def replacements(stores: Stores) -> set[Replacement]:
-    """(old, new), from the links on either side."""
+    """(old, new) for each memory that another replaced, from the links on either side."""
 
     def read() -> set[Replacement]:
         links = _versions(stores) | set(resolved_links(stores, "superseded_by"))
@@ -48,7 +48,7 @@ def predecessors(stores: Stores) -> dict[int, list[int]]:
 
 
 def standoffs(stores: Stores) -> set[Replacement]:
-    """Machines settled a conflict in opposite ways. Neither side may be lost by that."""
+    """The replacements in which machines settled a conflict in opposite ways. Both sides hold."""
     return stores.memo("standoffs", lambda: _undecided(stores, replacements(stores)))
 
 
@@ -71,7 +71,7 @@ def _versions(stores: Stores) -> set[Replacement]:
 
 
 def _undecided(stores: Stores, links: set[Replacement]) -> set[Replacement]:
-    """Where circles are opened: at verdicts on conflicts, since a new version is no opinion."""
+    """The links at which circles are opened: verdicts first, as a new version is no opinion."""
     circular = _circular(links)
     return circular and circular - _versions(stores) | _circular(circular & _versions(stores))
 
@@ -120,9 +120,12 @@ def _dated_ends(stores: Stores) -> dict[int, float]:
 def _ended_by_key(
     catalog: Catalog, marked: set[int], ends: dict[int, float]
 ) -> Iterator[tuple[int, float]]:
-    """A memory typed by hand replaces earlier ones of its key. One with an id names those it
-    replaces, so an earlier one that it does not name came from another machine: a conflict. And
-    one typed on the same day, with no time, that it does not name came after it."""
+    """The memories that a later one of their key ended, each with the time.
+
+    A memory typed by hand replaces earlier ones of its key. One with an id names those it replaces,
+    so an earlier one that it does not name came from another machine: a conflict. And one typed on
+    the same day, with no time, that it does not name came after it.
+    """
     # Only a `created` date orders memories: a file's time changes with every sync and typo fix.
     for rows in catalog.dated_sharing_a_key():
         rows.sort(key=lambda row: row.created.end)

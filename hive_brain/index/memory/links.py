@@ -62,13 +62,13 @@ def _resolved(catalog: Catalog, kind: str) -> list[tuple[int, int]]:
 
 
 def link_to(path: str) -> str:
-    """For a property. Our own file names are unique, so they are found again in any folder."""
+    """A link to a note, for a property. Our own file names are unique, so they need no folder."""
     target = path.rpartition("/")[2] if _OUR_NAME.fullmatch(path) else path
     return wikilink(target, target[:-3])
 
 
 def memory_id(catalog: Catalog, note: Note) -> str:
-    """A memory that was typed by hand has no id, and goes by its path. So does a copy of one."""
+    """A memory's id, or its path if it was typed by hand or is a copy."""
     if not note.memory or not note.memory.id:
         return note.path
     original, *_ = original_first(catalog.memories_with_id(note.memory.id), note.memory.id) or [""]
@@ -76,7 +76,7 @@ def memory_id(catalog: Catalog, note: Note) -> str:
 
 
 def original_first(paths: list[str], identifier: str) -> list[str]:
-    """Notes that have one id: that which still has the name we gave it, and then its copies."""
+    """Sort notes that have one id: that with the name we gave it, and then its copies."""
     return sorted(paths, key=lambda path: _originality(path, identifier))
 
 
@@ -86,7 +86,7 @@ def _originality(path: str, identifier: str) -> tuple[bool, bool, int, str]:
 
 
 def find_memory(catalog: Catalog, reference: str) -> Stored:
-    """By its id, its path, or its name if no other memory has that."""
+    """The memory with this id or path, or with this name if no other has it."""
     named = catalog.having("name", reference_key(link_target(reference)))
     found = [stored for stored in catalog.notes(named | {key_of(reference)}) if stored.note.memory]
     meant = [reference, *original_first(catalog.memories_with_id(reference), reference)]

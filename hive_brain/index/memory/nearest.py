@@ -26,7 +26,7 @@ _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
 def sentences_of(note: int, statements: Sequence[Statement], title: set[str]) -> Sentences:
-    """A memory's row. Until its nearest have been found, no score beats its bars."""
+    """A memory's sentences, to be stored. Until its nearest are found, no score beats its bars."""
     features = [_features(statement, title) for statement in statements]
     return Sentences(
         np.full(len(features), note, np.uint64).tobytes(),
@@ -37,7 +37,10 @@ def sentences_of(note: int, statements: Sequence[Statement], title: set[str]) ->
 
 
 def _features(statement: Statement, title: set[str]) -> set[int]:
-    """What a claim is about weighs most, and a measure least, since there a rival differs."""
+    """A sentence's weighted terms. Its subject weighs most, and a measure least.
+
+    A measure is where a rival claim differs.
+    """
     weighted = {(term, 2) for term in (*statement.turned_down, *title)}
     for word in statement.words:
         root = word.term if word.is_name or word.dimension else word.term[:_ROOT]

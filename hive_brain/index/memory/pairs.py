@@ -49,7 +49,7 @@ def review(stores: Stores, should_stop: Callable[[], bool]) -> None:
 
 
 def nearest_memories(catalog: Catalog, note: Note) -> list[Stored]:
-    """Those in force in the note's project that are most like it. It need not be in the vault."""
+    """The memories in force in a note's project that are most like it. It need not be stored."""
     names = [note.first("project"), *note.properties.get(EARLIER_PROJECTS, ())]
     merged = _merged_scopes(catalog)
     listed = catalog.pair_store.sentences(merged.get(s, s) for s in map(scope_of, names))
@@ -58,7 +58,7 @@ def nearest_memories(catalog: Catalog, note: Note) -> list[Stored]:
 
 
 def judge(note: Note, other: Note) -> Verdict | None:
-    """None when both can hold and neither is just the other again. Their order does not matter."""
+    """Whether two memories contradict or restate each other, in either order. None if neither."""
     verdict = compare(read_claim(claim_text(note)), read_claim(claim_text(other)))
     if not verdict or not note.memory or not other.memory or _are_siblings(note, other):
         return None
@@ -126,7 +126,7 @@ def _batches(notes: list[int], should_stop: Callable[[], bool]) -> Iterator[list
 
 
 def _are_siblings(first: Note, second: Note) -> bool:
-    """Titles like "Staging pool" and "Production pool" say what claims like "It holds 5" do not."""
+    """Whether only titles tell two subjects apart, as "Staging pool" and "Production pool" do."""
     titles = [{fold(word) for word in words(note.title)} for note in (first, second)]
     own = [
         {

@@ -26,7 +26,7 @@ from hive_brain.memory.purge.skills import purge_installed_skills, remove_skill_
 from hive_brain.memory.purge.state import purge_state
 from hive_brain.memory.purge.traces import Traces, words_of
 from hive_brain.semantic.cache import VectorCache
-from hive_brain.semantic.state import vectors_folder
+from hive_brain.semantic.progress import vectors_folder
 from hive_brain.vault.files import UnreadableError, is_note_name, read_file
 from hive_brain.vault.problem import printable
 from hive_brain.vault.writer import Snapshot

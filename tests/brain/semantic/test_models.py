@@ -9,7 +9,7 @@ import pytest
 from helpers.vault import eventually
 from hive_brain.core.settings import Embeddings
 from hive_brain.semantic.calibration import calibrate
-from hive_brain.semantic.choice import ENGLISH_MODEL, MULTILINGUAL_MODEL, open_embedder
+from hive_brain.semantic.model_choice import ENGLISH_MODEL, MULTILINGUAL_MODEL, open_embedder
 from hive_brain.semantic.model_files import ModelFiles
 
 

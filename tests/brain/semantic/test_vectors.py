@@ -8,7 +8,7 @@ from hive_brain.core.daemon import find_daemon
 from hive_brain.core.fields import NoFields
 from hive_brain.hive import Hive
 from hive_brain.semantic.calibration import calibrate
-from hive_brain.semantic.choice import ENGLISH_MODEL
+from hive_brain.semantic.model_choice import ENGLISH_MODEL
 from hive_brain.semantic.onnx_embedder import OnnxEmbedder
 from hive_brain.service.status import status
 

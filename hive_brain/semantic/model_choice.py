@@ -1,4 +1,4 @@
-"""Which model suits a vault when the settings name none."""
+"""Chooses the embedding model for a vault, and opens it."""
 
 from collections.abc import Iterator
 
@@ -23,6 +23,7 @@ _SHARE_TO_SWITCH, _SHARE_TO_STAY = 0.3, 0.1
 def models_to_try(
     settings: Embeddings, catalog: Catalog, in_use: str | None
 ) -> Iterator[Embeddings]:
+    """The model that the settings name, or else those that suit the vault, best first."""
     if settings.model:
         yield settings
         return
@@ -36,7 +37,7 @@ def models_to_try(
 
 
 def open_embedder(settings: Embeddings, home: str, report: Report) -> Embedder:
-    """`report` is told how far a download is."""
+    """Open the model, here or at an endpoint. `report` is told how far a download is."""
     if settings.url:
         from hive_brain.semantic.endpoint import EndpointEmbedder
 

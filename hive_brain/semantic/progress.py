@@ -1,4 +1,4 @@
-"""How far embedding is. Kept in a file too, for `status` when no daemon runs."""
+"""How far embedding is, and the files that tell so when no daemon runs."""
 
 import os
 from contextlib import closing
@@ -25,7 +25,7 @@ def vectors_folder(dirs: VaultDirs) -> str:
 
 
 def label_file(dirs: VaultDirs) -> str:
-    """Holds the settings with which the stored vectors were made."""
+    """The file with the settings by which the stored vectors were made."""
     return f"{vectors_folder(dirs)}/model.json"
 
 
@@ -38,10 +38,12 @@ def model_in_use(dirs: VaultDirs) -> str | None:
 
 
 def failure_file(dirs: VaultDirs) -> str:
+    """The file that says why the model last failed."""
     return dirs.file("model-failure")
 
 
 def state_at_rest(dirs: VaultDirs, settings: Embeddings, catalog: Catalog) -> EmbeddingState:
+    """How far embedding is, judged from the files alone."""
     if not settings.enabled:
         return EmbeddingState(False, 0, SWITCHED_OFF)
     if os.path.exists(failure_file(dirs)):
@@ -50,7 +52,7 @@ def state_at_rest(dirs: VaultDirs, settings: Embeddings, catalog: Catalog) -> Em
     path = f"{vectors_folder(dirs)}/cache.db"
     if settings.model not in ("", model_in_use(dirs)) or not os.path.exists(path):
         return EmbeddingState(False, catalog.count_passages())
-    from hive_brain.semantic.cache import VectorCache
+    from hive_brain.semantic.cache import VectorCache  # Loads numpy.
 
     with closing(VectorCache(path)) as cache:
         return EmbeddingState(True, len({slot.key for slot in catalog.vector_slots()} - cache.keys))
