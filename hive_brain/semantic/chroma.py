@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import httpx
+import httpx2
 
 from hive_brain.core.errors import ModelUnavailableError
 from hive_brain.core.settings import Chroma
@@ -143,7 +143,9 @@ def _our_names(folder: Path) -> list[str]:
 class _Collection:
     """What `ChromaStore` uses of a collection of Chroma's own client."""
 
-    def __init__(self, client: httpx.Client, our_names: list[str], edition: str, kind: str) -> None:
+    def __init__(
+        self, client: httpx2.Client, our_names: list[str], edition: str, kind: str
+    ) -> None:
         self._client = client
         name, *former = (f"hive-brain-{ours}-{kind}" for ours in our_names)
         label = {"edition": edition}
@@ -196,5 +198,5 @@ class _Collection:
             if not reply.is_success:
                 raise ModelUnavailableError(f"{where} answered {reply.status_code}")
             return reply.json()
-        except (httpx.HTTPError, ValueError) as error:
+        except (httpx2.HTTPError, ValueError) as error:
             raise ModelUnavailableError(f"{where} does not answer: {error}") from error

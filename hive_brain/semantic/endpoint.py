@@ -2,7 +2,7 @@
 
 import os
 
-import httpx
+import httpx2
 
 from hive_brain.core.daemon import LOOPBACK
 from hive_brain.core.errors import ModelUnavailableError
@@ -15,15 +15,15 @@ _QUERY_SECONDS, _PASSAGE_SECONDS = 3, 120
 _MAX_CHARACTERS = 1500
 
 
-def http_client(url: str, key_variable: str | None) -> httpx.Client:
+def http_client(url: str, key_variable: str | None) -> httpx2.Client:
     headers = {}
     if key_variable:
         if not (key := os.environ.get(key_variable, "").strip()):
             raise ModelUnavailableError(f"the environment variable {key_variable} is not set")
         headers["Authorization"] = f"Bearer {key}"
     # Notes meant for a local server must not take a detour through a proxy.
-    is_remote = httpx.URL(url).host not in LOOPBACK
-    return httpx.Client(base_url=url, headers=headers, trust_env=is_remote)
+    is_remote = httpx2.URL(url).host not in LOOPBACK
+    return httpx2.Client(base_url=url, headers=headers, trust_env=is_remote)
 
 
 class EndpointEmbedder:
@@ -48,7 +48,7 @@ class EndpointEmbedder:
                 raise ModelUnavailableError(f"{where} answered {reply.status_code}")
             by_index = {item["index"]: item["embedding"] for item in reply.json()["data"]}
             return unit([by_index[index] for index in range(len(texts))])
-        except httpx.HTTPError as error:
+        except httpx2.HTTPError as error:
             raise ModelUnavailableError(f"{where} does not answer: {error}") from error
         except (ValueError, LookupError, TypeError) as error:
             raise ModelUnavailableError(f"{where} did not send a vector for each text") from error

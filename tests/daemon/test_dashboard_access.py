@@ -1,6 +1,6 @@
 """Who gets into the dashboard, and what its cookie can and cannot do."""
 
-import httpx
+import httpx2
 import pytest
 
 from helpers.lessons import PASSPHRASE, found_team
@@ -14,9 +14,9 @@ from hive_daemon.dashboard.pages import PAGES
 def browser(vault):
     vault.remember("The walrus code is private.")
     address = vault.cli("ui", "--no-browser").stdout.strip()
-    with httpx.Client(trust_env=False, timeout=60) as client:
+    with httpx2.Client(trust_env=False, timeout=60) as client:
         client.address, client.signed_in = address, client.get(address)
-        client.base_url = httpx.URL(address).join(client.signed_in.headers["location"])
+        client.base_url = httpx2.URL(address).join(client.signed_in.headers["location"])
         client.origin = {"Origin": address.partition("/ui/")[0]}
         yield client
 
@@ -29,7 +29,7 @@ def test_the_address_signs_in_once_with_a_strict_cookie(browser, vault):
     assert "walrus" in home.text and home.headers["cache-control"] == "no-store"
     assert "default-src 'none'" in home.headers["content-security-policy"]
     assert "unsafe" not in home.headers["content-security-policy"]
-    assert httpx.get(browser.address, trust_env=False).status_code == 401
+    assert httpx2.get(browser.address, trust_env=False).status_code == 401
     assert browser.get(f"{browser.origin['Origin']}/v1/status").status_code == 401
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 
-import httpx
+import httpx2
 import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, seed, settings
@@ -21,7 +21,7 @@ from hive_daemon.control import SIGN_IN
 
 SEED, EXAMPLES = map(int, os.environ.get("HIVE_BRAIN_FUZZ", "8:6").split(":"))
 SERVED = {(route.method, route.path): route for route in (*ROUTES, SIGN_IN)}
-LONGEST_ADDRESS = 60_000  # That httpx sends.
+LONGEST_ADDRESS = 60_000  # That httpx2 sends.
 PATH_FIELDS = ("cwd", "file", "files", "transcript", "reject", "edits")
 CHECKS = [
     schemathesis.checks.not_a_server_error,
@@ -153,7 +153,7 @@ def test_no_extreme_value_is_a_server_error(served, schema, method, path):
     for name, field in request["properties"].items():
         for odd in extremes(simplest(field, schemas)):
             fields = confined(usual | {name: odd}, project)
-            if method == "GET" and len(str(httpx.QueryParams(fields))) > LONGEST_ADDRESS:
+            if method == "GET" and len(str(httpx2.QueryParams(fields))) > LONGEST_ADDRESS:
                 continue
             reply = http.request(method, path, **{"params" if method == "GET" else "json": fields})
             if reply.is_server_error:

@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-import httpx
+import httpx2
 
 from hive_brain.client import call
 from hive_brain.core.daemon import find_daemon
@@ -140,7 +140,7 @@ class Vault:
         token = (self.state / "token").read_text()
         headers = {"Authorization": f"Bearer {token}"}
         url = find_daemon(self.dirs).url
-        return httpx.Client(base_url=url, headers=headers, trust_env=False, timeout=60)
+        return httpx2.Client(base_url=url, headers=headers, trust_env=False, timeout=60)
 
     def close(self):
         stop(self.dirs)

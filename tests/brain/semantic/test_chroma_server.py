@@ -8,7 +8,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 
 from helpers.vault import eventually
@@ -37,8 +37,8 @@ class Server:
         self.process.wait()
 
     def get(self, path):
-        with suppress(httpx.TransportError):
-            return httpx.get(f"{self.url}/{COLLECTIONS}{path}", trust_env=False).json()
+        with suppress(httpx2.TransportError):
+            return httpx2.get(f"{self.url}/{COLLECTIONS}{path}", trust_env=False).json()
 
     def vectors(self):
         return {c["id"]: self.get(f"/{c['id']}/count") for c in self.get("")}
@@ -105,7 +105,7 @@ def test_collections_outlast_a_new_host_name_and_a_moved_vault(vault, server, tm
     for each in server.get(""):  # As format 1 named them, on a host that is now called otherwise.
         name = f"hive-brain-0123456789abcdef-{each['name'].rpartition('-')[2]}"
         url = f"{server.url}/{COLLECTIONS}/{each['id']}"
-        httpx.put(url, json={"new_name": name}, trust_env=False).raise_for_status()
+        httpx2.put(url, json={"new_name": name}, trust_env=False).raise_for_status()
     vault.path = vault.path.rename(tmp_path / "Renamed")
     vault.start(env={"HIVE_BRAIN_VAULT": str(vault.path)})
     assert by_meaning(vault) == "Walrus.md"
