@@ -19,6 +19,20 @@ class Files:
         self.next_step = next_step
 
 
+class Transcripts:
+    """Where an agent keeps its conversations, and what reads them."""
+
+    def __init__(
+        self, home: str, patterns: tuple[str, ...], reader: str, database_reader: str = ""
+    ) -> None:
+        self.home = home
+        # Globs within the home.
+        self.patterns = patterns
+        # Each is MODULE:CLASS in the package `transcripts`, which is too slow to import here.
+        self.reader = reader
+        self.database_reader = database_reader
+
+
 class Agent:
     """One row of the table. The defaults are Claude Code's ways, which most others follow."""
 
@@ -28,8 +42,7 @@ class Agent:
     folders: tuple[str, ...]
     project: Files
     user: Files
-    # The folder under which it keeps its transcripts.
-    history: str
+    transcripts: Transcripts
     # Its names for EVENTS, in that order; empty where it has no such event.
     events = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "SessionEnd")
     # The events at which it drops what a hook has for the model.
@@ -73,7 +86,7 @@ class ClaudeCode(Agent):
     name = "claude-code"
     programs = ("claude",)
     folders = (_CLAUDE, ".claude")
-    history = _CLAUDE
+    transcripts = Transcripts(_CLAUDE, ("projects/*/**/*.jsonl",), "claude_code:ClaudeCode")
     project = Files(".claude/settings.json", (".mcp.json",), ".claude/skills")
     user = Files(
         f"{_CLAUDE}/settings.json", ("${CLAUDE_CONFIG_DIR:-~}/.claude.json",), f"{_CLAUDE}/skills"
@@ -85,7 +98,9 @@ class Codex(Agent):
     name = "codex"
     programs = ("codex",)
     folders = (_CODEX, ".codex")
-    history = _CODEX
+    transcripts = Transcripts(
+        _CODEX, ("*sessions/**/rollout-*.jsonl", "*sessions/**/rollout-*.jsonl.zst"), "codex:Codex"
+    )
     project = Files(".codex/hooks.json", (".codex/config.toml",), _SKILLS, next_step=_TRUST)
     user = Files(f"{_CODEX}/hooks.json", (f"{_CODEX}/config.toml",), _SKILLS, next_step=_TRUST)
     edit_tools = "apply_patch"
@@ -97,7 +112,9 @@ class Gemini(Agent):
     name = "gemini"
     programs = ("gemini",)
     folders = (_GEMINI, ".gemini")
-    history = _GEMINI
+    transcripts = Transcripts(
+        _GEMINI, ("tmp/*/chats/**/*.json", "tmp/*/chats/**/*.jsonl"), "gemini:Gemini"
+    )
     project = Files(".gemini/settings.json", (".gemini/settings.json",), _SKILLS)
     user = Files(
         f"{_GEMINI}/settings.json",
@@ -117,7 +134,9 @@ class Cursor(Agent):
     name = "cursor"
     programs = ("cursor-agent", "cursor")
     folders = ("~/.cursor", ".cursor")
-    history = "~/.cursor"
+    transcripts = Transcripts(
+        "~/.cursor", ("projects/*/agent-transcripts/*/*.jsonl",), "cursor:Cursor"
+    )
     project = Files(
         ".cursor/hooks.json", (".cursor/mcp.json",), _SKILLS, ".cursor/rules/hive-brain.mdc"
     )
@@ -136,7 +155,7 @@ class Copilot(Agent):
     name = "copilot"
     programs = ("copilot",)
     folders = (_COPILOT,)
-    history = _COPILOT
+    transcripts = Transcripts(_COPILOT, ("session-state/*/events.jsonl",), "copilot:Copilot")
     project = Files(".github/hooks/hive-brain.json", (".github/mcp.json",), _SKILLS)
     user = Files(
         f"{_COPILOT}/hooks/hive-brain.json",
@@ -157,7 +176,9 @@ class Windsurf(Agent):
     name = "windsurf"
     programs = ("windsurf", "devin")
     folders = (_WINDSURF, "~/.config/devin", ".windsurf", ".devin")
-    history = f"{_DATA}/devin"
+    transcripts = Transcripts(
+        f"{_DATA}/devin", ("cli/sessions.db",), "windsurf:Cascade", "windsurf:Devin"
+    )
     project = Files(
         ".windsurf/hooks.json",
         (".devin/mcp_config.json",),
@@ -190,7 +211,12 @@ class OpenCode(Agent):
     name = "opencode"
     programs = ("opencode",)
     folders = (_OPENCODE, ".opencode")
-    history = f"{_DATA}/opencode"
+    transcripts = Transcripts(
+        f"{_DATA}/opencode",
+        ("opencode*.db", "storage/message/*/*.json"),
+        "opencode:OpenCodeFile",
+        "opencode:OpenCode",
+    )
     project = Files(
         ".opencode/plugins/hive-brain.js",
         ("opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"),
@@ -215,6 +241,8 @@ AGENTS = {
     agent.name: agent
     for agent in (ClaudeCode(), Codex(), Gemini(), Cursor(), Copilot(), Windsurf(), OpenCode())
 }
+# In a project or the home folder. Every agent reads at least one of them.
+AGENT_SKILL_FOLDERS = tuple(sorted({agent.project.skills for agent in AGENTS.values()}))
 
 
 def locate(path: str, base: str | os.PathLike[str]) -> str:
@@ -224,3 +252,10 @@ def locate(path: str, base: str | os.PathLike[str]) -> str:
         variable, _, default = choice.partition(":-")
         path = (os.environ.get(variable) or default) + rest
     return os.path.join(base, os.path.expanduser(path))
+
+
+def agent_homes() -> list[str]:
+    """Where agents keep transcripts, each as AGENT=FOLDER.
+
+    The command line works these out, because the daemon's variables differ."""
+    return [f"{name}={locate(each.transcripts.home, os.getcwd())}" for name, each in AGENTS.items()]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hive_brain.agents.transcripts.reader import Ran, Said, Talk
 from hive_brain.core.database import Database
-from hive_brain.history.shell import hides_failure, steps_of
+from hive_brain.history.steps import hides_failure, steps_of
 
 KEPT_DAYS = 90
 
@@ -28,7 +28,7 @@ class Step(NamedTuple):
 
 
 class Trace:
-    """Gathers one read. A command's result may come only in the next."""
+    """Gathers the commands of one read of a transcript. A result may come only in the next."""
 
     def __init__(self, conversation: str, cwd: str) -> None:
         self._conversation = conversation

@@ -4,8 +4,8 @@ import logging
 import os
 from pathlib import Path
 
-from hive_brain.agents.transcripts.formats import Transcript, discover, has_reader
-from hive_brain.agents.transcripts.homes import agent_homes
+from hive_brain.agents.transcripts.find import Transcript, discover
+from hive_brain.agents.transcripts.homes import AGENTS, agent_homes
 from hive_brain.agents.transcripts.reader import Said, Talk
 from hive_brain.corrections.learn import learn
 from hive_brain.corrections.requests import Remarks
@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 def hand_over(hive: Hive, agent: str, conversation: str, path: str | None, cwd: str) -> None:
     """Read what is new in a conversation. Without a path it is looked for."""
-    if not has_reader(agent) or not (conversation := conversation or path or ""):
+    if agent not in AGENTS or not (conversation := conversation or path or ""):
         return
     texts: dict[str, None] = {}
     trace = Trace(conversation, cwd)
@@ -43,7 +43,7 @@ def hand_over(hive: Hive, agent: str, conversation: str, path: str | None, cwd: 
 
 
 def _find(hive: Hive, agent: str, conversation: str) -> list[Transcript]:
-    """In the agent's home, or where `usage` has found its transcripts before."""
+    """A conversation's transcripts: in the agent's home, or where `usage` has found some."""
     homes = (home for home in agent_homes() if home.startswith(f"{agent}="))
     known = {*discover(homes), *scanned_transcripts(hive.state, agent)}
     return sorted(transcript for transcript in known if transcript.may_hold(conversation))

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 from zstandard import ZstdError
 
-from hive_brain.agents.transcripts.formats import Transcript
+from hive_brain.agents.transcripts.find import Transcript
 from hive_brain.agents.transcripts.reader import Call, Talk
 from hive_brain.core.database import Database
 from hive_brain.core.dates import local_day
@@ -43,8 +43,9 @@ def scanned_transcripts(state: Database, agent: str) -> list[Transcript]:
 
 
 class Scan:
-    """Reading twice does no harm, so scans need no lock and may be cut short anywhere.
+    """One pass over transcripts, from their bookmarks on.
 
+    Reading twice does no harm, so scans need no lock and may be cut short anywhere.
     A scan that listens to a conversation has bookmarks of its own, so that one which only
     counted has not used up what was said."""
 
@@ -59,7 +60,7 @@ class Scan:
     def read(
         self, transcripts: Iterable[Transcript], listen: Callable[[Talk], None] | None = None
     ) -> list[Problem]:
-        """Gives the files that could not be read. The last of it is kept only by `save`."""
+        """Read on, and give the files that could not be read. `save` must follow."""
         problems = []
         for transcript in transcripts:
             if len(self._calls) >= _CALLS_PER_COMMIT:

@@ -37,6 +37,7 @@ def question(hive: Hive, system: str, prompt: str, max_tokens: int) -> Chat:
 
 
 def whole_text(hive: Hive, model: Model, reply: Reply) -> str:
+    """A reply's text with no credential in it. Raises ModelError if it is cut or empty."""
     if reply.is_cut:
         raise ModelError(f"the answer of {model} was cut at its token limit: raise max_tokens")
     if not (text := reply.message.text.strip()):
@@ -58,14 +59,14 @@ def complete(
         except DeclinedError as error:
             wait = 2.0**attempt if error.wait is None else error.wait
             has_time = wait <= min(deadline - time.monotonic(), _LONGEST_WAIT_SECONDS)
-            if not (error.is_passing and has_time and attempt < model.provider.retries):
+            if not (error.is_temporary and has_time and attempt < model.provider.retries):
                 raise ModelError(without_secrets(hive.settings, str(error))) from None
         time.sleep(wait)
         attempt += 1
 
 
 def worst_cost(model: Model, chat: Chat) -> float:
-    """No tokenizer makes more tokens than there are bytes."""
+    """The most that a call can cost. No tokenizer makes more tokens than there are bytes."""
     size = len(msgspec.json.encode(chat)) + (_TOOL_PREAMBLE_TOKENS if chat.tools else 0)
     return max(model.cost_of(Tokens(size, chat.max_tokens, cache_written=n)) for n in (0, size))
 

@@ -59,7 +59,7 @@ class ModelError(HiveError):
 
     @property
     def without_quotes(self) -> str:
-        """For what may be shared: the provider's own words can repeat the prompt."""
+        """The message less the provider's own words, which can repeat the prompt."""
         return re.sub(r' \(".*"\)', "", str(self))
 
 
@@ -74,7 +74,7 @@ class BudgetError(ModelError):
 class DeclinedError(ModelError):
     """The provider did no work, so nothing is owed."""
 
-    def __init__(self, message: str, *, is_passing: bool, wait: float | None = None) -> None:
+    def __init__(self, message: str, *, is_temporary: bool, wait: float | None = None) -> None:
         super().__init__(message)
-        self.is_passing = is_passing
+        self.is_temporary = is_temporary
         self.wait = wait

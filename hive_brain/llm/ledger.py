@@ -10,14 +10,16 @@ from hive_brain.llm.model import Model
 
 
 class Ledger:
-    """A call whose cost never becomes known, as after a time-out or a crash, stays reserved."""
+    """The record of our own calls, held to the budget.
+
+    A call whose cost never becomes known, as after a time-out or a crash, stays reserved."""
 
     def __init__(self, state: Database, budget: Budget) -> None:
         self._state = state
         self._budget = budget
 
     def reserve(self, model: Model, run: str | None, worst: float) -> int:
-        """The call's entry. Raises BudgetError if the worst case does not fit."""
+        """Enter a call at its worst cost, and give its id. Raises BudgetError if it cannot fit."""
         today = midnight(*now().timetuple()[:3]).timestamp()
         limits = (
             ("per_run", self._budget.per_run, "run = ?", run),
@@ -40,6 +42,7 @@ class Ledger:
         return int(entry)
 
     def settle(self, entry: int, reply: Reply) -> None:
+        """Put what the call really used in place of the reservation."""
         used = reply.tokens
         counts = (used.input, used.cached, used.output) if used else (None, None, None)
         self._state.execute(
@@ -49,6 +52,7 @@ class Ledger:
         )
 
     def release(self, entry: int) -> None:
+        """Drop the reservation of a call that the provider declined."""
         self._state.execute("DELETE FROM model_calls WHERE id = ?", entry)
 
 

@@ -1,11 +1,12 @@
 """One model at one provider: where it is, and what it costs."""
 
 import os
+from datetime import UTC, datetime
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from hive_brain.core.daemon import LOOPBACK
-from hive_brain.core.prices import Price, Tokens
+from hive_brain.core.prices import Price, Tokens, list_price
 from hive_brain.core.secrets import concealed
 from hive_brain.core.settings import ModelTraits, Provider, Settings
 from hive_brain.llm.chat import ModelError
@@ -36,7 +37,7 @@ class Model(NamedTuple):
         return self.host in LOOPBACK
 
     def key(self) -> str:
-        """Never empty: a client given no key would send its own maker's from the environment."""
+        """The API key. Never empty, or a client would send its maker's from the environment."""
         if not (name := self.provider.api_key_env):
             return "none"
         if not (key := os.environ.get(name, "").strip()):
@@ -44,30 +45,18 @@ class Model(NamedTuple):
         return key
 
     def cost_of(self, tokens: Tokens) -> float:
-        price = self.traits.price or (_FREE if self.is_local else None)
-        return price.of(tokens) if price else self._listed_cost(tokens)
-
-    def _listed_cost(self, tokens: Tokens) -> float:
-        from genai_prices import Usage, calc_price
-
-        usage = Usage(
-            input_tokens=tokens.input,
-            output_tokens=tokens.output,
-            cache_read_tokens=tokens.cached,
-            cache_write_tokens=tokens.cache_written,
-        )
-        try:
-            listed = calc_price(usage, self.name, provider_api_url=self.provider.url)
-        except LookupError as error:
+        """In dollars: at the price in the settings, free if local, or else at the list price."""
+        own = self.traits.price or (_FREE if self.is_local else None)
+        if not (price := own or list_price(self.name, datetime.now(UTC), self.provider.url)):
             raise ModelError(
                 f"no budget can hold {self}, whose price is unknown: set `price` under "
                 f'[providers.{self.provider_name}.models."{self.name}"] in config.toml'
-            ) from error
-        return float(listed.total_price)
+            )
+        return price.of(tokens)
 
 
 def choose_model(settings: Settings, provider: str | None = None, name: str | None = None) -> Model:
-    """By default the first provider in the settings, and its everyday model."""
+    """The model to call: by default the everyday model of the first provider in the settings."""
     if not settings.providers:
         raise ModelError("no model is configured: add a [providers.NAME] table to config.toml")
     provider = provider or next(iter(settings.providers))

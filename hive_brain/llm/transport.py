@@ -8,8 +8,8 @@ import httpx2
 from hive_brain.llm.chat import DeclinedError, ModelError, ModelTimeoutError
 from hive_brain.llm.model import Model
 
-_PASSING = (408, 409, 429)
-_MENDS = {401: "check its key", 403: "check its key", 404: "check its url and the model's name"}
+_TEMPORARY = (408, 409, 429)
+_FIXES = {401: "check its key", 403: "check its key", 404: "check its url and the model's name"}
 
 
 @contextmanager
@@ -29,13 +29,13 @@ def connection(model: Model, library_error: type[Exception]) -> Iterator[httpx2.
 def _explained(model: Model, error: Exception) -> ModelError:
     if isinstance(response := getattr(error, "response", None), httpx2.Response):
         status = response.status_code
-        is_passing = status in _PASSING or status >= 500
-        mend = "try again later" if is_passing else _MENDS.get(status, "check its settings")
-        message = f"{model} answered {status}{_reason(response)}: {mend}"
-        return DeclinedError(message, is_passing=is_passing, wait=_retry_after(response))
+        is_temporary = status in _TEMPORARY or status >= 500
+        fix = "try again later" if is_temporary else _FIXES.get(status, "check its settings")
+        message = f"{model} answered {status}{_reason(response)}: {fix}"
+        return DeclinedError(message, is_temporary=is_temporary, wait=_retry_after(response))
     if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
         message = f"{model} cannot be reached at {model.host}: start it, or check its url"
-        return DeclinedError(message, is_passing=False)
+        return DeclinedError(message, is_temporary=False)
     if isinstance(error.__cause__, httpx2.TimeoutException):
         return ModelTimeoutError(f"{model} did not answer in time: allow it longer")
     return ModelError(f"the reply of {model} broke off: try again")

@@ -73,6 +73,7 @@ def find_project(folder: str | None) -> Project:
 
 
 def repository_root(folder: str | None) -> str | None:
+    """The nearest folder, from this one upwards, that holds `.git`."""
     if not folder or not os.path.isabs(folder):
         return None
     while not os.path.exists(os.path.join(folder, ".git")):

@@ -6,14 +6,14 @@ from typing import Literal
 
 from msgspec import Struct
 
-from hive_brain.agents.transcripts.formats import discover
+from hive_brain.agents.transcripts.find import discover
 from hive_brain.agents.transcripts.homes import agent_homes
 from hive_brain.core.dates import read_period
 from hive_brain.core.fields import FilePath
+from hive_brain.history.costs import price_calls
 from hive_brain.history.scan import Scan
 from hive_brain.hive import Hive
 from hive_brain.hooks.deliveries import Recap, recap
-from hive_brain.llm.prices import price_calls
 from hive_brain.vault.problem import Problem
 
 Grouping = Literal["model", "agent", "conversation", "source", "day", "day-model", "day-agent"]
@@ -97,7 +97,7 @@ def usage(hive: Hive, request: UsageRequest) -> UsageReport:
         scan = Scan(hive.state)
         problems = scan.read(discover(request.home or agent_homes()))
         scan.save()
-    price_calls(hive)
+    price_calls(hive.state, hive.settings)
     by = dict.fromkeys(request.by or _COLUMNS)
     selects = [_select("totals", ()), *(_select(grouping, _COLUMNS[grouping]) for grouping in by)]
     sql = f"{_USED} {' UNION ALL '.join(selects)} ORDER BY day, tokens DESC"

@@ -17,7 +17,7 @@ from hive_brain.core.errors import NotFoundError
 from hive_brain.core.fields import NoFields
 from hive_brain.core.secrets import MASK
 from hive_brain.history.commands import commands_version, conversations
-from hive_brain.history.shell import PATH
+from hive_brain.history.steps import PATH
 from hive_brain.hive import Hive
 from hive_brain.vault.files import digest_of
 from hive_brain.vault.journal import Act

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from hive_brain.history.commands import Step
-from hive_brain.history.shell import proper, words_of
+from hive_brain.history.steps import without_runners, words_of
 
 CONVERSATIONS = 3
 VALUE = "<value>"
@@ -69,7 +69,7 @@ def work_in(commands: Iterable[str]) -> list[str]:
 
 def naming_words(command: str) -> list[str]:
     """The program, and the subcommands or the script that say what it does."""
-    program, *arguments = proper(command)
+    program, *arguments = without_runners(command)
     names = [program]
     for word in arguments:
         is_script = len(names) == 1 and _INTERPRETER.fullmatch(program) and word[0] != "-"
@@ -119,7 +119,7 @@ def _stretches(commands: _Run) -> Iterator[tuple[tuple[str, ...], _Run]]:
 def _shape(command: str) -> str:
     """A command with placeholders for its arguments, so that variants compare equal."""
     words, names = words_of(command), naming_words(command)
-    lead = len(words) - len(proper(command))
+    lead = len(words) - len(without_runners(command))
     return " ".join(
         word.partition("=")[0] if place < lead or word in names or word[0] in "-|>" else VALUE
         for place, word in enumerate(words)

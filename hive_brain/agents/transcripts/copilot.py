@@ -89,6 +89,10 @@ class Copilot(LineReader[_Line]):
     # By model, as the last run's end gave them.
     reported: dict[str, list[int]] = field(default_factory=dict)
 
+    @staticmethod
+    def may_hold(path: Path, conversation: str) -> bool:
+        return path.parent.name == conversation
+
     def named_by(self, path: Path) -> str:
         return path.parent.name
 

@@ -66,6 +66,10 @@ class Gemini(LineReader[_Line]):
 
     is_subagent: bool = False
 
+    @staticmethod
+    def may_hold(path: Path, conversation: str) -> bool:
+        return path.name.partition(".")[0].endswith(f"-{conversation[:8]}")
+
     def records(self, path: Path, conversation: str | None) -> Iterator[_Line]:
         for line in super().records(path, conversation):
             self.conversation = line.session_id or self.conversation

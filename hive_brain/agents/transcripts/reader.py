@@ -53,15 +53,21 @@ class Call(Struct, kw_only=True, gc=False):
 
 
 class Said(Struct, frozen=True):
+    """What the person typed."""
+
     text: str
 
 
 class Ran(Struct, frozen=True):
+    """A shell command that the agent began."""
+
     id: str
     command: str
 
 
 class Ended(Struct, frozen=True):
+    """The result of the tool call with that id."""
+
     id: str
     is_ok: bool
     output: str = ""
@@ -98,15 +104,21 @@ class Reader(msgspec.Struct, Generic[R]):
 
     record: ClassVar[Any]
 
+    @staticmethod
+    def may_hold(path: Path, conversation: str) -> bool:
+        """Whether a file could hold the conversation, to judge by its path."""
+        return f"-{path.name.partition('.')[0]}".endswith(f"-{conversation}")
+
     def records(self, path: Path, conversation: str | None) -> Iterator[R]:
-        """Those not read yet. `conversation` picks one from a store of many."""
+        """The records that were not read yet. `conversation` picks one from a store of many."""
         raise NotImplementedError
 
     def calls(self, record: R) -> Iterator[Call]:
+        """The calls to a model that a record counts."""
         return iter(())
 
     def talk(self, record: R) -> Iterator[Talk]:
-        """Asked after `calls`, and only of a conversation that was handed over."""
+        """What was typed and run. Asked after `calls`, and only when a hook hands it over."""
         return iter(())
 
 
@@ -135,7 +147,7 @@ class LineReader(Reader[R]):
                 yield record
 
     def named_by(self, path: Path) -> str:
-        """The conversation, until a record names it."""
+        """The conversation's id as the path gives it, which holds until a record names it."""
         return path.name.partition(".")[0]
 
     def _lines(self, path: Path) -> Iterator[bytes]:
@@ -157,6 +169,10 @@ class LineReader(Reader[R]):
 class RowReader(Reader[R]):
     """An agent's own SQLite file, which is only ever read."""
 
+    @staticmethod
+    def may_hold(path: Path, conversation: str) -> bool:
+        return True
+
     def records(self, path: Path, conversation: str | None) -> Iterator[R]:
         with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
             database.row_factory = sqlite3.Row
@@ -168,7 +184,7 @@ class RowReader(Reader[R]):
 
 
 def decoded(data: bytes | str | msgspec.Raw | None, kind: Any) -> Any:
-    """None for junk, and for JSON of another shape."""
+    """JSON as a value of that kind. None for junk, and for JSON of another shape."""
     try:
         return _decoder(kind).decode(data or b"")
     except (msgspec.ValidationError, RecursionError, TypeError):
@@ -179,12 +195,13 @@ def decoded(data: bytes | str | msgspec.Raw | None, kind: Any) -> Any:
             text = (
                 data if isinstance(data, str) else bytes(data or b"").decode("utf-8-sig", "replace")
             )
-            mended = json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace")
-            return _decoder(kind).decode(mended)
+            fixed = json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace")
+            return _decoder(kind).decode(fixed)
         return None
 
 
 def seconds(moment: datetime | None) -> float | None:
+    """A time as seconds since 1970. None if it is missing or absurd."""
     return moment.timestamp() if moment and 1970 < moment.year < 9999 else None
 
 

@@ -18,7 +18,7 @@ from helpers.transcripts import (
 from hive_brain.core.routes import USAGE
 from hive_brain.history import intake
 from hive_brain.history.commands import conversations
-from hive_brain.history.shell import steps_of
+from hive_brain.history.steps import steps_of
 
 TYPED = "No, always use pnpm.\n<div>like this</div>"
 BUILT_THEN_FAILED = [[[("make build", True), ("make test", False)]]]

@@ -4,13 +4,15 @@ import re
 from pathlib import Path, PurePosixPath
 
 from hive_brain.core.secrets import MASK, concealed
+from hive_brain.core.shell import split_words
 
 PATH = "<path>"
 
 # Longer, and it is a script for one occasion.
 _LONGEST_COMMAND = 1000
-_QUOTED = r""""(?:[^"\\]|\\.)*"|'[^']*'|\$\([^()]*\)"""
-_WORD = re.compile(rf"&&|\|\|?|[;\n]|(?:{_QUOTED}|\\.|&(?!&)|[^\s;|&])+")
+# The shell would read a placeholder such as PATH as two redirections, so its brackets are swapped.
+_PLACEHOLDER = re.compile(r"<(\w+)>")
+_OPEN, _CLOSE = "\ue000", "\ue001"
 _TRIMMING = frozenset(("head", "tail", "grep", "cat", "less", "wc"))
 _LOOKING = _TRIMMING | {
     *("ls", "ll", "pwd", "tree", "find", "fd", "rg", "ag", "egrep", "stat", "file", "du", "df"),
@@ -53,7 +55,7 @@ _LOCAL_PATH = re.compile(
 
 
 def steps_of(command: str, cwd: str) -> list[str]:
-    """Without those that only look around. Words are joined by single spaces."""
+    """A command's steps, less those that only look around. Words are joined by single spaces."""
     if len(command) > _LONGEST_COMMAND or re.search(r"<<(?!<)", command):
         return []
     steps: list[list[str]] = [[]]
@@ -74,18 +76,19 @@ def hides_failure(command: str) -> bool:
 
 
 def words_of(command: str) -> list[str]:
-    """With their quotes, as they were typed."""
-    return _WORD.findall(command)
+    """A command's words and operators as they were typed. It may hold placeholders."""
+    words = split_words(_PLACEHOLDER.sub(rf"{_OPEN}\1{_CLOSE}", command))
+    return [word.replace(_OPEN, "<").replace(_CLOSE, ">") for word in words]
 
 
-def proper(step: str) -> list[str]:
+def without_runners(step: str) -> list[str]:
     """A step's words from its program on."""
     return words_of(_RUNNERS.sub("", step, 1))
 
 
 def _does_something(step: str) -> bool:
     if (
-        not (words := proper(step))
+        not (words := without_runners(step))
         or step in ("cd .", "cd '.'")
         or {"--help", "--version"} & set(words)
     ):
