@@ -4,8 +4,8 @@ import logging
 import os
 from pathlib import Path
 
+from hive_brain.agents.table import AGENTS, agent_homes
 from hive_brain.agents.transcripts.find import Transcript, discover
-from hive_brain.agents.transcripts.homes import AGENTS, agent_homes
 from hive_brain.agents.transcripts.reader import Said, Talk
 from hive_brain.corrections.learn import learn
 from hive_brain.corrections.requests import Remarks

@@ -11,7 +11,6 @@ from msgspec import Struct
 from hive_brain.core.database import Database
 from hive_brain.core.errors import HiveError, NotFoundError
 from hive_brain.core.fields import FilePath
-from hive_brain.core.git import git
 from hive_brain.core.secrets import concealed
 from hive_brain.hive import Hive
 from hive_brain.lessons.book import Book
@@ -19,7 +18,7 @@ from hive_brain.lessons.model import Lesson
 from hive_brain.lessons.patterns import compile_pattern, covers, project_path
 from hive_brain.lessons.team import Owner, Team
 from hive_brain.notes.lesson import is_lesson_file
-from hive_brain.projects.files import files_under, text_at
+from hive_brain.projects.files import files_under, listed_by_git, text_at
 from hive_brain.projects.names import repository_root
 
 _MOST_IN_A_FILE = 100
@@ -60,7 +59,7 @@ class Checked(Struct):
 def violations(
     lessons: list[Lesson], cwd: str | None, path: str, text: str, most: int | None = None
 ) -> list[Violation]:
-    """By line, `most` for a rule. A line breaks a rule once, however often it matches."""
+    """The lines of a text that break rules, in order: each once for a rule, and `most` for it."""
     path, data = project_path(cwd, path), text.replace("\r\n", "\n").encode(errors="replace")
     found = [
         Violation(
@@ -74,6 +73,7 @@ def violations(
 
 
 def record_blocked(hive: Hive, found: list[Violation], by: str) -> None:
+    """Keep, for `why`, that these violations stopped someone's work."""
     rows = [(each.lesson, each.path, each.found, by, time.time()) for each in found]
     with hive.state.transaction() as connection:
         connection.executemany("REPLACE INTO stopped VALUES (?, ?, ?, ?, ?)", rows)
@@ -116,10 +116,9 @@ def _files(cwd: str, name: str) -> list[str]:
     if not repository_root(path):
         return list(map(str, files_under(Path(path))))
     try:
-        listed = git(path, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        return [os.path.join(path, name) for name in listed_by_git(path)]
     except OSError as error:
         raise HiveError(f"git cannot list {path}: name the files to check") from error
-    return [os.path.join(path, name) for name in listed.split("\0") if name]
 
 
 def _matching_lines(pattern: str, data: bytes) -> Iterator[tuple[int, str]]:

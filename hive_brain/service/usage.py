@@ -6,8 +6,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from hive_brain.agents.table import agent_homes
 from hive_brain.agents.transcripts.find import discover
-from hive_brain.agents.transcripts.homes import agent_homes
 from hive_brain.core.dates import read_period
 from hive_brain.core.fields import FilePath
 from hive_brain.history.costs import price_calls

@@ -2,11 +2,11 @@
 
 import os
 import re
-import shlex
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 from hive_aeon.agent.task import BlockedError
+from hive_brain.core.shell import split_commands
 
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "eval"}
 # Programs and shell words that another command follows.
@@ -14,7 +14,6 @@ _WRAPPERS = {
     *("sudo", "doas", "env", "nice", "nohup", "time", "timeout", "xargs", "command", "exec"),
     *("busybox", "find", "if", "then", "else", "while", "do", "!", "{"),
 }
-_SEPARATORS = "();|&\n`"
 _REDIRECTIONS = (">", ">>", "&>", "&>>", ">|")
 _GIT_OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
 _WRITERS = {"rm", "mv", "tee", "touch", "mkdir", "rmdir", "unlink", "truncate"}
@@ -74,11 +73,8 @@ def written_paths(command: list[str]) -> list[str]:
 
 
 def _split(script: str) -> list[list[str]]:
-    lexer = shlex.shlex(script, posix=True, punctuation_chars=f"{_SEPARATORS}<>")
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t", True, ""
     try:
-        runs = groupby(lexer, lambda word: bool(word) and not word.strip(_SEPARATORS))
-        return [list(words) for is_separator, words in runs if not is_separator]
+        return split_commands(script)
     except ValueError as error:
         raise BlockedError(f"the guards cannot read this script ({error}): simplify it") from error
 

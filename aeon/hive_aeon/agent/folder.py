@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +14,7 @@ from hive_brain.core.secrets import mask_new_lines
 from hive_brain.lessons.book import Book
 from hive_brain.lessons.model import IN_FORCE, Lesson
 from hive_brain.notes.model import stem_of
+from hive_brain.projects.files import files_under
 from hive_brain.recall.read_note import readable_exclusions, shown_to_agents
 from hive_brain.service.project_writer import read_text, writer_for
 from hive_brain.vault.files import UnreadableError
@@ -51,6 +51,7 @@ class Folder:
         return file
 
     def name_of(self, file: Path) -> str:
+        """A file's path from the agent's folder."""
         return str(file.relative_to(self.root))
 
     def peek(self, path: str) -> str:
@@ -64,6 +65,7 @@ class Folder:
         return shown_to_agents(self._context.hive, str(file.relative_to(self._vault)), text)
 
     def read(self, path: str) -> str:
+        """A file's text. From now on the agent may change the file."""
         if self._exclusion_test()(file := self.locate(path)):
             raise ToolError(f"{path} is excluded from what agents may read")
         text = self._seen[file] = self.peek(path)
@@ -78,6 +80,7 @@ class Folder:
         return seen
 
     def write(self, path: str, text: str) -> Written:
+        """Create a file, or replace one that the agent has read, if the guards allow it."""
         file = self.locate(path)
         self.guards.check_write(file)
         name = str(file.relative_to(self._vault) if file.is_relative_to(self._vault) else file)
@@ -99,23 +102,20 @@ class Folder:
             raise ToolError(f"{path} does not exist")
         if start.is_file():
             yield self.name_of(start)
-        ignored = [".*"]
-        with suppress(ToolError):
-            ignored += self.peek(".gitignore").splitlines()
-        spec = GitIgnoreSpec.from_lines(ignored)
+            return
+
+        def skip(each: Path) -> bool:
+            is_on_the_way = each.is_relative_to(start) or start.is_relative_to(each)
+            return each.name.startswith(".") or not is_on_the_way
+
         # A lesson's file is named after its text.
         unlisted = {self._vault / lesson.path for lesson in self._withheld()}
-        for parent, folders, files in os.walk(start):
-            prefix = Path(parent).relative_to(self.root)
-            folders[:] = sorted(n for n in folders if not spec.match_file(f"{prefix / n}/"))
-            shown = (
-                n for n in sorted(files) if not is_excluded(Path(os.path.realpath(f"{parent}/{n}")))
-            )
-            listed = (prefix / n for n in shown if Path(parent, n) not in unlisted)
-            yield from (str(name) for name in listed if not spec.match_file(name))
+        for file in files_under(self.root, skip):
+            if file not in unlisted and not is_excluded(Path(os.path.realpath(file))):
+                yield self.name_of(file)
 
     def without_lessons(self, output: str) -> str:
-        """A program can read any file. This takes out what `cat` and `grep` would show."""
+        """A program's output less the lessons that are not in force: it can read any file."""
         for lesson in self._withheld():
             for text in filter(None, (lesson.words, lesson.text, stem_of(lesson.path))):
                 output = output.replace(text, "[a lesson that is not in force]")

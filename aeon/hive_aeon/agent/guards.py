@@ -32,7 +32,7 @@ class Guards:
         self._protected = GitIgnoreSpec.from_lines(map(str.casefold, protected))
 
     def check_write(self, file: Path) -> None:
-        """`file` has had its links resolved."""
+        """Raise BlockedError if a file, with its links resolved, may not be changed."""
         is_inside = file.is_relative_to(self._root)
         name = str(file.relative_to(self._root) if is_inside else file) + "/" * file.is_dir()
         if is_inside and self._protected.match_file(name.casefold()):
@@ -41,6 +41,7 @@ class Guards:
             raise BlockedError(f"restrict-writes-to forbids changing {name}")
 
     def check_command(self, words: Sequence[str]) -> None:
+        """Raise BlockedError if a guard forbids anything that this command may run or write."""
         for command in commands.simple_commands(words):
             for name, forbids in self._command_guards.items():
                 if forbids(command):

@@ -5,15 +5,13 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Literal, TypedDict
 
-from hive_brain.agents.table import AGENTS
+from hive_brain.agents.table import AGENT_SKILL_FOLDERS
 from hive_brain.core.atomic import create_file, replace_file
 from hive_brain.core.errors import HiveError
 from hive_brain.vault.files import digest_of
 from hive_brain.vault.generated import RECEIPT
 
 SKILL_FILE = "SKILL.md"
-# In a project or the home folder. Every agent that we know reads at least one of the two.
-AGENT_SKILL_FOLDERS = tuple(sorted({agent.project.skills for agent in AGENTS.values()}))
 
 InstallOutcome = Literal["created", "updated", "unchanged", "kept"]
 

@@ -88,7 +88,7 @@ def _method(fields: dict[str, Any]) -> str:
 async def _within_limits(
     context: Context, arguments: HttpArguments, headers: dict[str, str]
 ) -> tuple[str, int, str]:
-    """httpx limits each read; only a cancelled task ends a reply that trickles for ever."""
+    """httpx2 limits each read; only a cancelled task ends a reply that trickles for ever."""
     exchange = asyncio.create_task(_exchange(arguments, headers))
     while not (await asyncio.wait([exchange], timeout=_POLL_SECONDS))[0]:
         context.check()
@@ -96,12 +96,12 @@ async def _within_limits(
 
 
 async def _exchange(arguments: HttpArguments, headers: dict[str, str]) -> tuple[str, int, str]:
-    import httpx  # Slow to load, and most workflows do without.
+    import httpx2  # Slow to load, and most workflows do without.
 
-    url, content = httpx.URL(arguments.url), bytearray()
+    url, content = httpx2.URL(arguments.url), bytearray()
     try:
         async with (
-            httpx.AsyncClient(timeout=None, trust_env=url.host not in LOOPBACK) as client,
+            httpx2.AsyncClient(timeout=None, trust_env=url.host not in LOOPBACK) as client,
             client.stream(
                 _method(msgspec.structs.asdict(arguments)),
                 url,
@@ -114,9 +114,9 @@ async def _exchange(arguments: HttpArguments, headers: dict[str, str]) -> tuple[
                 content += chunk
                 if len(content) > MAX_REPLY_BYTES:
                     raise HiveError(f"the reply is over {MAX_REPLY_BYTES:,} bytes; ask for less")
-    except httpx.LocalProtocolError as error:  # Its message quotes the header, secret or not.
+    except httpx2.LocalProtocolError as error:  # Its message quotes the header, secret or not.
         raise HiveError("a header holds a line break or the like; send that as `body`") from error
-    except httpx.HTTPError as error:
+    except httpx2.HTTPError as error:
         raise ConnectionError(f"no reply from {url.host} ({error}); check the url") from error
     return url.host, reply.status_code, content.decode(reply.encoding or "utf-8", errors="replace")
 

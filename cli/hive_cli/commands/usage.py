@@ -7,8 +7,7 @@ example:
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from hive_brain.agents.transcripts.homes import agent_homes
-
+from hive_brain.agents.table import agent_homes
 from hive_brain.client import call
 from hive_brain.core.routes import USAGE
 from hive_brain.core.text import counted, dollars

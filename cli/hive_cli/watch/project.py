@@ -1,13 +1,10 @@
-"""The folders and files of a project that are worth watching."""
+"""Chooses the folders of a project to watch."""
 
 import os
-from collections import defaultdict
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from hive_brain.core.git import git
-from hive_brain.projects.names import repository_root
+from hive_brain.projects.files import not_ignored
 
 MOST_FOLDERS = 8000
 # Each costs a thread.
@@ -25,7 +22,7 @@ def plan_watches(root: str) -> Plan:
     folders, level, skipped = [root], [root], set[str]()
     while level:
         below = [child for folder in level for child in _subfolders(folder)]
-        level = not_ignored(below)[: MOST_FOLDERS + 1 - len(folders)]
+        level = not_ignored(root, below)[: MOST_FOLDERS + 1 - len(folders)]
         folders += level
         skipped |= set(below).difference(level)
     # Going around a lone folder, such as __pycache__, would cost more than watching it.
@@ -40,40 +37,6 @@ def plan_watches(root: str) -> Plan:
         if folder == root or os.path.dirname(folder) in split
     ]
     return Plan(watches[:MOST_WATCHES], not is_cut and len(watches) <= MOST_WATCHES)
-
-
-def not_ignored(paths: list[str]) -> list[str]:
-    ignored = {path for path in paths if os.path.basename(path) == ".git"}
-    for root, group in by_repository(paths).items():
-        if root:
-            # A tracked file is never ignored, but asking the index about every path is slow.
-            ignored.update(_git_ignores(root, _git_ignores(root, group, "--no-index")))
-        else:
-            ignored.update(filter(_is_clutter, group))
-    return [path for path in paths if path not in ignored]
-
-
-def by_repository(paths: Iterable[str]) -> dict[str | None, list[str]]:
-    groups = defaultdict(list)
-    for path in paths:
-        groups[repository_root(os.path.dirname(path))].append(path)
-    return groups
-
-
-def _git_ignores(root: str, paths: list[str], *options: str) -> list[str]:
-    if not paths:
-        return []
-    # It exits with 1 when none is ignored.
-    listed = git(
-        root, "check-ignore", "-z", "--stdin", *options, given="\0".join(paths), check=False
-    )
-    return listed.split("\0")[:-1]
-
-
-def _is_clutter(path: str) -> bool:
-    """Where there is no git to ask."""
-    name = os.path.basename(path)
-    return name == "node_modules" or (name[0] == "." and os.path.isdir(path))
 
 
 def _subfolders(folder: str) -> list[str]:

@@ -12,8 +12,9 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
+from hive_brain.projects.files import not_ignored
 from hive_brain.vault.problem import printable
-from hive_cli.watch.project import not_ignored, plan_watches
+from hive_cli.watch.project import plan_watches
 
 _QUIET_SECONDS = 0.05
 _MAX_DEBOUNCE_SECONDS = 0.5
@@ -60,11 +61,12 @@ class Saves(events.FileSystemEventHandler):
         with self._observer:
             files = self._renew_watches(time.time(), [])
             while not self._is_stopping:
-                if saved := not_ignored(list(filter(_is_worth_checking, dict.fromkeys(files)))):
+                files = list(filter(_is_worth_checking, dict.fromkeys(files)))
+                if saved := not_ignored(self._root, files):
                     self._on_saved(saved)
                 began, hints = self._next_burst()
                 files = [path for path, is_folder in hints if not is_folder]
-                folders = not_ignored([path for path, is_folder in hints if is_folder])
+                folders = not_ignored(self._root, [path for path, is_folder in hints if is_folder])
                 # An ignored tree may be growing under a watch, as when packages are installed.
                 has_folders = len(files) < len(hints)
                 if has_folders or any(path.endswith("/.gitignore") for path in files):

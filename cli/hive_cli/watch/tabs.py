@@ -22,10 +22,10 @@ from hive_brain.core.routes import CHECK_FILES, RULES
 from hive_brain.core.text import counted
 from hive_brain.lessons.model import Lesson
 from hive_brain.lessons.patterns import project_path
+from hive_brain.projects.files import by_repository
 from hive_brain.rules.checks import Checked, Violation
 from hive_brain.rules.pack import RulesPack
 from hive_brain.vault.files import UnreadableError, read_file
-from hive_cli.watch.project import by_repository
 from hive_cli.watch.text import (
     BAD,
     GOOD,

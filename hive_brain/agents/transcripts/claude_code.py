@@ -1,4 +1,7 @@
-"""Claude Code writes a line for each block of a reply, and each repeats the reply's usage."""
+"""Reads Claude Code's transcripts.
+
+Claude Code writes a line for each block of a reply, and each repeats the reply's usage.
+"""
 
 from collections.abc import Iterator
 from datetime import datetime

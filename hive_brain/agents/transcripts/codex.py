@@ -1,4 +1,7 @@
-"""Codex writes running totals, and copies a parent's whole history into each fork."""
+"""Reads Codex's transcripts.
+
+Codex writes running totals, and copies a parent's whole history into each fork.
+"""
 
 import re
 import shlex

@@ -1,5 +1,8 @@
-"""Copilot CLI records each call. Older versions give full counts only when a run ends, either
-for that run or for all runs so far."""
+"""Reads Copilot CLI's transcripts.
+
+Copilot CLI records each call. Older versions give full counts only when a run ends, either
+for that run or for all runs so far.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,7 @@
-"""Cursor's transcripts hold no counters and no results of tools, only what was said."""
+"""Reads Cursor's transcripts.
+
+They hold no counters and no results of tools, only what was said.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,7 @@
-"""Gemini CLI appends a whole message again each time it changes."""
+"""Reads Gemini CLI's transcripts.
+
+Gemini CLI appends a whole message again each time it changes.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,7 @@
-"""OpenCode keeps all sessions in one database, and changes a message's row as it grows."""
+"""Reads OpenCode's transcripts.
+
+OpenCode keeps all sessions in one database, and changes a message's row as it grows.
+"""
 
 import sqlite3
 from collections.abc import Iterator

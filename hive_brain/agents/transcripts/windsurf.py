@@ -1,4 +1,7 @@
-"""Windsurf's Cascade writes lines without counters. Devin, its successor, keeps a database."""
+"""Reads Windsurf's transcripts.
+
+Cascade writes lines without counters. Devin, its successor, keeps a database.
+"""
 
 import sqlite3
 from collections.abc import Iterator

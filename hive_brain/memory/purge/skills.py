@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from hive_brain.agents.table import AGENTS
+from hive_brain.agents.table import AGENT_SKILL_FOLDERS
 from hive_brain.core.atomic import replace_file
 from hive_brain.hive import Hive
 from hive_brain.index.catalog import Catalog
@@ -122,6 +122,6 @@ def _installed(hive: Hive) -> Iterator[Path]:
         *(Path(repository_root(cwd) or cwd) for cwd in hive.state.column(_SEEN_PROJECTS) if cwd),
         *(project for root in roots for project in (root, *root.glob("*/"))),
     }
-    for folder in sorted({agent.project.skills for agent in AGENTS.values()}):
+    for folder in AGENT_SKILL_FOLDERS:
         for project in sorted(projects):
             yield from (r.with_name(_SKILL_FILE) for r in (project / folder).glob(f"*/{RECEIPT}"))

@@ -128,6 +128,16 @@ def test_it_lists_and_searches_what_git_would_track(project):
     assert project.results == ["app.py", "app.py:1: limit = 1"]
 
 
+def test_it_lists_a_folder_by_every_gitignore_on_the_way(project):
+    (web := project.path / "web").mkdir()
+    (project.path / ".gitignore").write_text("*.log\n")
+    (web / ".gitignore").write_text("!keep.log\nlocal.txt\n")
+    for name in ("keep.log", "old.log", "local.txt"):
+        (web / name).touch()
+    project.agent(calls("list", path="web"), "Done")
+    assert project.results == ["web/keep.log"]
+
+
 def test_it_nudges_then_escalates_and_starts_cheap_again(project):
     for _ in range(2):
         result = project.agent(READ, READ, READ, "Done", reasoning="high")
@@ -240,6 +250,8 @@ def verdict(folder, words, **fields):
         ("git -C . push -uf origin main", "no-force-push"),
         ("true && env A=1 /usr/bin/git push origin +main", "no-force-push"),
         ("git push --force-with-lease", "no-force-push"),
+        ("git push origin \\\n  --force", "no-force-push"),
+        ('echo "$(git push -f)"', "no-force-push"),
         ("git push -u origin fix-f", None),
         ("git commit -m 'rm -rf and git push --force'", None),
         ("rm -fr src", "no-destructive-shell"),
@@ -262,6 +274,14 @@ def verdict(folder, words, **fields):
 def test_guards_read_commands(tmp_path, line, guard):
     guards = [{"restrict-writes-to": "./src/"}, {"protect-path": ["*.lock"]}]
     assert verdict(tmp_path, ["sh", "-c", line], guards=guards) == guard
+
+
+@pytest.mark.parametrize("line", ["echo 'a", "ls; (ls"])
+def test_guards_refuse_a_script_that_does_not_parse(tmp_path, line):
+    with pytest.raises(BlockedError, match="cannot read this script"):
+        Guards(read_request(Task, {"task": "x", "folder": "."}), tmp_path).check_command(
+            ["sh", "-c", line]
+        )
 
 
 def test_a_guard_stops_a_command_until_the_workflow_lifts_it(project):

@@ -15,6 +15,9 @@ from helpers.transcripts import (
     later,
     opencode,
 )
+from hive_brain.agents.table import AGENTS
+from hive_brain.agents.transcripts.find import Transcript
+from hive_brain.agents.transcripts.reader import LineReader, RowReader
 from hive_brain.core.routes import USAGE
 from hive_brain.history import intake
 from hive_brain.history.commands import conversations
@@ -170,6 +173,13 @@ def test_cursor_and_windsurf(user_home, hand_over):
     typed = {"message_id": "1", "content": TYPED, "metadata": {"is_user_input": True}}
     devin(user_home, ("d", typed), ("d", {"message_id": "2", "content": "ping", "metadata": {}}))
     assert hand_over("windsurf", "d") == [TYPED]
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_every_agent_in_the_table_has_its_readers(agent, tmp_path):
+    assert issubclass(Transcript(agent, tmp_path / "a.jsonl").reader, LineReader)
+    has_database = agent in ("opencode", "windsurf")
+    assert issubclass(Transcript(agent, tmp_path / "a.db").reader, RowReader) == has_database
 
 
 def test_what_cannot_be_found_is_passed_over(user_home, hand_over):

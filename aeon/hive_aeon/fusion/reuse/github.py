@@ -6,7 +6,7 @@ import time
 from collections.abc import Collection, Mapping
 from typing import TypeVar
 
-import httpx
+import httpx2
 import msgspec
 from msgspec import Struct
 
@@ -73,14 +73,14 @@ def search_github(
     words = [w for w in dict.fromkeys(wanted.values()) if ":" not in w and len(w) <= _LONGEST_WORD]
     query = " ".join(words[:_MOST_WORDS])
     address = f"{settings.github_url.rstrip('/')}/search/{'code' if token else 'repositories'}"
-    first = str(httpx.URL(address, params={"q": query, "per_page": _PER_PAGE}))
+    first = str(httpx2.URL(address, params={"q": query, "per_page": _PER_PAGE}))
     progress = saved.load(first, _Progress, seconds=_FRESH_SECONDS) or _Progress(first)
     searched = Searched("github", first, skipped=len(progress.items))
 
     def best() -> list[_Item]:
         return [item for item in progress.items if item.html_url not in rejected][:limit]
 
-    with httpx.Client(headers=_HEADERS, timeout=15, follow_redirects=True) as client:
+    with httpx2.Client(headers=_HEADERS, timeout=15, follow_redirects=True) as client:
         github = _GitHub(client, settings, token, saved.shared())
         try:
             for _ in range(_MOST_PAGES):
@@ -111,7 +111,7 @@ class _GitHub:
     """Asks one thing at a time, and not at all while a rate limit lasts."""
 
     def __init__(
-        self, client: httpx.Client, settings: Sources, token: str, limits: SavedSearches
+        self, client: httpx2.Client, settings: Sources, token: str, limits: SavedSearches
     ) -> None:
         self.was_asked = False
         self._client = client
@@ -132,7 +132,7 @@ class _GitHub:
     def licence(self, repository: str) -> str | None:
         return self._get(f"{self._base}/repos/{repository}", _Repository, "core")[0].licence
 
-    def _get(self, url: str, kind: type[T], allowance: str) -> tuple[T, httpx.Response]:
+    def _get(self, url: str, kind: type[T], allowance: str) -> tuple[T, httpx2.Response]:
         limit = f"{self._base} {allowance}"
         self._check_limit(limit)
         try:
@@ -142,7 +142,7 @@ class _GitHub:
             if response.is_success:
                 self.was_asked = True
                 return msgspec.json.decode(response.content, type=kind), response
-        except (httpx.HTTPError, UnicodeError, msgspec.DecodeError) as error:
+        except (httpx2.HTTPError, UnicodeError, msgspec.DecodeError) as error:
             # The error's own text can quote a header, and with it the token.
             cause = type(error).__name__
             raise HiveError(f"no usable reply from {self._base} ({cause}); try again") from error
@@ -155,7 +155,7 @@ class _GitHub:
             raise HiveError(f"GitHub's rate limit is reached; call again in {math.ceil(wait)} s")
 
 
-def _limited_until(response: httpx.Response) -> float | None:
+def _limited_until(response: httpx2.Response) -> float | None:
     headers = response.headers
     if (seconds := headers.get("retry-after", "")).isdecimal():
         return time.time() + int(seconds)
