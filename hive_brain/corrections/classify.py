@@ -37,7 +37,7 @@ def classify(hive: Hive, request: ClassifyRequest) -> Verdict:
 
 
 def verdicts(hive: Hive, messages: Sequence[str], *, use_model: bool) -> list[Verdict]:
-    """Once the model has failed, the messages that remain are judged by their wording."""
+    """Classify each message. Once the model has failed, the rest are judged by their wording."""
     found: list[Verdict] = []
     notice = None
     if use_model and has_model(hive):

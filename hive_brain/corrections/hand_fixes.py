@@ -49,6 +49,14 @@ class _Written(msgspec.Struct, array_like=True):
     known: set[int]
 
 
+class _Substitution(NamedTuple):
+    old: str
+    new: str
+    # The line before and after.
+    was: str
+    now: str
+
+
 def note_agent_edit(
     hive: Hive, agent: str, conversation: str, cwd: str, path: str, edits: Sequence[Edit]
 ) -> None:
@@ -63,8 +71,8 @@ def note_agent_edit(
     ours.update(earlier.lines if earlier else ())
     # A line with a credential in it no longer matches, so it is not kept.
     lines = [line for line in map(str.strip, concealed(text).splitlines()) if line in ours]
-    lines = [line for line in lines if essence(line) and len(line) <= _LONGEST_LINE]
-    known = set(map(fingerprint, [*text.splitlines(), *replaced]))
+    lines = [line for line in lines if _essence(line) and len(line) <= _LONGEST_LINE]
+    known = set(map(_fingerprint, [*text.splitlines(), *replaced]))
     _watch(hive, cwd, file, _Written(agent, lines[:_MOST_LINES], known))
 
 
@@ -81,20 +89,20 @@ def look_for_fixes(hive: Hive, cwd: str) -> dict[str, Label]:
 
 def _look_at(hive: Hive, cwd: str, file: Path, written: _Written, noted: float) -> Label:
     text = concealed(_read(file))
-    pairs = changed_lines(written.lines, written.known, text)
-    if not text or (pairs and is_work_of_git(file, noted)):
+    pairs = _changed_lines(written.lines, written.known, text)
+    if not text or (pairs and _is_work_of_git(file, noted)):
         hive.state.execute("DELETE FROM agent_lines WHERE path = ?", str(file))
         return "noise"
     fixed = {was for was, _ in pairs}
     untouched = [line for line in written.lines if line not in fixed]
-    known = written.known | set(map(fingerprint, text.splitlines()))
+    known = written.known | set(map(_fingerprint, text.splitlines()))
     _watch(hive, cwd, file, _Written(written.agent, untouched, known))
     # What was left standing in other lines was not wrong in itself.
     found = [
         each
         for was, now in pairs
-        for each in substitutions(was, now, text)
-        if not re.search(pattern_of(each.old), "\n".join(untouched), re.MULTILINE)
+        for each in _substitutions(was, now, text)
+        if not re.search(_pattern_of(each.old), "\n".join(untouched), re.MULTILINE)
     ]
     rules = _repeated(hive, cwd, file, found)
     # More than a few at once is a rewrite.
@@ -105,15 +113,7 @@ def _look_at(hive: Hive, cwd: str, file: Path, written: _Written, noted: float) 
     return "rule"
 
 
-class Substitution(NamedTuple):
-    old: str
-    new: str
-    # The line before and after.
-    was: str
-    now: str
-
-
-def _repeated(hive: Hive, cwd: str, file: Path, found: list[Substitution]) -> list[Substitution]:
+def _repeated(hive: Hive, cwd: str, file: Path, found: list[_Substitution]) -> list[_Substitution]:
     """Record the substitutions, and give one example of each that has been made twice."""
     if not found:
         return []
@@ -127,7 +127,7 @@ def _repeated(hive: Hive, cwd: str, file: Path, found: list[Substitution]) -> li
     return [each for key, each in examples.items() if hive.state.value(count, *key) > 1]
 
 
-def _lesson(fix: Substitution, cwd: str, file: Path, agent: str) -> ProposeRequest:
+def _lesson(fix: _Substitution, cwd: str, file: Path, agent: str) -> ProposeRequest:
     return ProposeRequest(
         f"Use `{fix.new}`, not `{fix.old}`.",
         cwd=cwd,
@@ -136,7 +136,7 @@ def _lesson(fix: Substitution, cwd: str, file: Path, agent: str) -> ProposeReque
         agent=agent,
         source="hand fix",
         files=(f"*{file.suffix}",),
-        pattern=pattern_of(fix.old),
+        pattern=_pattern_of(fix.old),
         fix=f"Replace `{fix.old}` with `{fix.new}`.",
     )
 
@@ -163,13 +163,13 @@ def _modified(file: Path) -> int:
 
 
 def _read(file: Path) -> str:
-    """Nothing, of a file that is gone or too large."""
+    """A file's text, which is empty if the file is gone or too large."""
     if not file.is_file() or file.stat().st_size > _MOST_BYTES:
         return ""
     return text_at(file.resolve()) or ""
 
 
-def is_work_of_git(file: Path, since: float) -> bool:
+def _is_work_of_git(file: Path, since: float) -> bool:
     """Whether a checkout, merge or reset has run since then, or the file is an older version."""
     second = int(since)
     for move in _git(file, "reflog", "-n20", "--date=unix", "--format=%gd %gs").splitlines():
@@ -182,37 +182,37 @@ def is_work_of_git(file: Path, since: float) -> bool:
 
 
 def _git(file: Path, *words: str) -> str:
-    """Nothing, outside a repository."""
+    """What git prints in the file's folder, which is nothing outside a repository."""
     try:
         return git(str(file.parent), "--literal-pathspecs", *words, seconds=10)
     except OSError:
         return ""
 
 
-def essence(text: str) -> str:
-    """What no formatter changes: not spaces, quotes, commas, semicolons or round brackets."""
+def _essence(text: str) -> str:
+    """The tokens that no formatter changes: no spaces, quotes, commas, semicolons or `()`."""
     return " ".join(token for token in _TOKEN.findall(text) if token not in "()")
 
 
-def fingerprint(line: str) -> int:
-    return zlib.crc32(essence(line).encode())
+def _fingerprint(line: str) -> int:
+    return zlib.crc32(_essence(line).encode())
 
 
-def changed_lines(written: list[str], known: set[int], text: str) -> list[tuple[str, str]]:
+def _changed_lines(written: list[str], known: set[int], text: str) -> list[tuple[str, str]]:
     """Each written line that is gone, with the new line that took its place."""
-    whole = f" {essence(text)} "
-    fresh = [line.strip() for line in text.splitlines() if fingerprint(line) not in known]
+    whole = f" {_essence(text)} "
+    fresh = [line.strip() for line in text.splitlines() if _fingerprint(line) not in known]
     pairs = []
     for line in written:
-        if f" {essence(line)} " in whole:
+        if f" {_essence(line)} " in whole:
             continue
         if best := process.extractOne(line, fresh, scorer=fuzz.ratio, score_cutoff=_LEAST_LIKENESS):
             pairs.append((line, fresh.pop(best[2])))
     return pairs
 
 
-def substitutions(was: str, now: str, text: str) -> Iterator[Substitution]:
-    """Those that could hold in other files: not of a value, nor of a name that `text` gives."""
+def _substitutions(was: str, now: str, text: str) -> Iterator[_Substitution]:
+    """A line's substitutions that could hold elsewhere: not of values or of local names."""
     before, after = (list(_TOKEN.finditer(line)) for line in (was, now))
     old_words, new_words = ([token[0] for token in tokens] for tokens in (before, after))
     if sorted(old_words) == sorted(new_words):
@@ -223,12 +223,12 @@ def substitutions(was: str, now: str, text: str) -> Iterator[Substitution]:
         old = was[before[a].start() : before[b - 1].end()]
         new = now[after[c].start() : after[d - 1].end()]
         is_text = any(m.start() < before[a].start() < m.end() for m in _TEXT.finditer(was))
-        is_value = any(not essence(part) or part[0].isdigit() for part in (old, new))
+        is_value = any(not _essence(part) or part[0].isdigit() for part in (old, new))
         if not (is_text or is_value or _is_local(new, text)):
-            yield Substitution(old, new, was, now)
+            yield _Substitution(old, new, was, now)
 
 
-def pattern_of(code: str) -> str:
+def _pattern_of(code: str) -> str:
     """An RE2 pattern that finds this code, but not as part of a longer name or operator."""
     edge = r"[^\w.]" if re.match(r"\w", code) else r"[^=!<>&|?+*-]"
     end = r"\b" if re.search(r"\w$", code) else rf"(?:$|{edge})"

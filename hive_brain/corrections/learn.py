@@ -60,7 +60,7 @@ def _propose(hive: Hive, remarks: Remarks, text: str, rule: str, verdict: Verdic
 
 
 def _digest(conversation: str, text: str) -> str:
-    """An agent may wrap a prompt in more context for its transcript than for its hook."""
+    """Identify a text by the person's own words: a transcript wraps it in more than a hook does."""
     words = " ".join(own_sentences(text)).split()
     return hashlib.sha256(repr((conversation, words)).encode()).hexdigest()[:32]
 
@@ -70,7 +70,7 @@ def _is_settled(hive: Hive, digest: str) -> bool:
 
 
 def _settle(hive: Hive, digest: str) -> bool:
-    """False if another process was first."""
+    """Record that a text has been dealt with. False if another process was first."""
     now = time.time()
     with hive.state.transaction() as state:
         state.execute("DELETE FROM remarks WHERE heard < ?", (now - _KEPT_SECONDS,))

@@ -21,6 +21,7 @@ _LEANS_BACK = re.compile(r"(that|this|it|they|those|same|stop doing|do not do|do
 
 
 def by_wording(message: str) -> Verdict:
+    """Classify a message without a language model, and pick out the rules that it states."""
     sentences = own_sentences(message)
     if not sentences:
         return Verdict("noise")
@@ -36,6 +37,7 @@ def by_wording(message: str) -> Verdict:
 
 
 def chances(text: str) -> dict[Label, float]:
+    """The probability of each label."""
     weights = _weights()
     rows = [weights[name] for name in features_of(text) if name in weights]
     # Whole numbers, so that the order of a set cannot change the sum.
@@ -45,7 +47,7 @@ def chances(text: str) -> dict[Label, float]:
 
 
 def _clear_rules(sentences: list[str], each: list[dict[Label, float]]) -> tuple[str, ...]:
-    """A sentence such as "That goes for every file" is joined to the one before it."""
+    """The sentences that are clearly rules. "That goes for every file" joins the one before."""
     passages: list[list[int]] = []
     for number, sentence in enumerate(sentences):
         if passages and _LEANS_BACK.match(sentence) and each[number]["rule"] > 0.5:

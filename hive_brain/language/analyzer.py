@@ -46,10 +46,12 @@ def analyze(text: str) -> list[str]:
 
 
 def words(text: str) -> list[str]:
+    """The words of a text as written. An identifier, such as `os.path`, is one."""
     return (_ASCII_WORD if text.isascii() else _WORD).findall(text)
 
 
 def find_words(text: str) -> Iterator[re.Match[str]]:
+    """The same as `words`, with their positions."""
     return (_ASCII_WORD if text.isascii() else _WORD).finditer(text)
 
 
@@ -60,6 +62,7 @@ def plain_words(text: str) -> set[str]:
 
 
 def is_unspaced(word: str) -> bool:
+    """Whether a word is in a script that puts no space between words."""
     return bool(_IS_UNSPACED.match(word))
 
 

@@ -22,12 +22,15 @@ _SENTENCES_SEARCHED = 200
 _LONGEST_COMPARED = 60
 # Longer claims offer more pairs of sentences, and so more chances of a false alarm.
 _DOUBT_PER_PAIR, _MOST_DOUBT = 0.25, 1.0
-Claim = tuple[Statement, ...]
-
+# A claim of up to this many words may restate another in a new order.
 _SHORT = 5
+
+Claim = tuple[Statement, ...]
 
 
 class Verdict(NamedTuple):
+    """That two claims conflict, or else that they say the same."""
+
     is_conflict: bool
     reason: str
 
@@ -41,17 +44,21 @@ def read_claim(text: str) -> Claim:
 
 
 def compare(ours: Claim, theirs: Claim) -> Verdict | None:
-    """None when they can both be true and one is not just the other again."""
-    if ours and len(ours) == len(theirs) and all(map(restates, ours, theirs)):
+    """Judge two claims. None when both can be true and one is not just the other again."""
+    if ours and len(ours) == len(theirs) and all(map(_restates, ours, theirs)):
         return Verdict(False, "says the same")
     # A sentence that both have is agreed on, even if its neighbour looks like its opposite.
     ours, theirs = _unagreed(ours, theirs), _unagreed(theirs, ours)
     doubt = min(_DOUBT_PER_PAIR * (len(ours) * len(theirs) - 1), _MOST_DOUBT)
-    for pair in ((a, b) for a in ours for b in theirs if not a.terms.isdisjoint(b.terms)):
+    for pair in ((a, b) for a in ours for b in theirs if _mentioned(a) & _mentioned(b)):
         difference = Difference(*sorted(pair, key=lambda s: [word.text for word in s.words]))
         if _odds(difference) > doubt:
             return Verdict(True, _reason(difference))
     return None
+
+
+def _mentioned(statement: Statement) -> frozenset[str]:
+    return statement.terms.union(word.term for word in statement.turned_down)
 
 
 def _odds(difference: Difference) -> float:
@@ -66,11 +73,12 @@ def _odds(difference: Difference) -> float:
 
 
 def _unagreed(ours: Claim, theirs: Claim) -> Claim:
+    """Those of our statements that are worth comparing and that theirs do not restate."""
     comparable = (s for s in ours[:SENTENCES_COMPARED] if len(s.words) <= _LONGEST_COMPARED)
     return tuple(
         s
         for s in comparable
-        if not any(restates(s, other) for other in theirs[:_SENTENCES_SEARCHED])
+        if not any(_restates(s, other) for other in theirs[:_SENTENCES_SEARCHED])
     )
 
 
@@ -87,8 +95,8 @@ def _reason(difference: Difference) -> str:
     return f"they differ in {respect}: {one} or {other}"
 
 
-def restates(a: Statement, b: Statement) -> bool:
-    """The same telling words, in any order that leaves each in its role."""
+def _restates(a: Statement, b: Statement) -> bool:
+    """Whether both have the same telling words, in any order that leaves each in its role."""
     ours, theirs = _telling(a), _telling(b)
     counts = [Counter(word.term for word in words) for words in (ours, theirs)]
     extra = counts[0] - counts[1], counts[1] - counts[0]
@@ -99,7 +107,8 @@ def restates(a: Statement, b: Statement) -> bool:
         or not (english.GENERIC | english.EMPTY).issuperset(extra[0] + extra[1])
     ):
         return False
-    if (a.mood, a.turned_down) != (b.mood, b.turned_down) or not _deny_alike(ours, theirs):
+    turned_down = [[(word.term, word.is_denied) for word in s.turned_down] for s in (a, b)]
+    if a.mood != b.mood or turned_down[0] != turned_down[1] or not _deny_alike(ours, theirs):
         return False
     spellings = [{word.text.lower() for word in words} for words in (ours, theirs)]
     names = {
@@ -115,7 +124,7 @@ def restates(a: Statement, b: Statement) -> bool:
 
 
 def _telling(statement: Statement) -> list[Word]:
-    """Without a verb that says nothing. As a noun, "build" or "store" does."""
+    """Its words, without a verb that says nothing. As a noun, "build" or "store" does."""
     return [
         w for w in statement.words if w.is_denied or w.role != "verb" or w.term not in english.EMPTY
     ]
@@ -127,7 +136,7 @@ def _deny_alike(ours: list[Word], theirs: list[Word]) -> bool:
 
 
 def _change_direction(a: Statement, b: Statement) -> bool:
-    """As in "to the bucket" and "from the bucket"."""
+    """Whether a word changes direction, as in "to the bucket" and "from the bucket"."""
     leads = {word.term: word.preposition for word in b.words}
     pairs = ({word.preposition, leads.get(word.term)} - {None} for word in a.words)
     return any(len(both) == 2 and both & english.DIRECTIONS for both in pairs)
@@ -140,7 +149,7 @@ def _is_passive_of(passive: Statement, active: Statement) -> bool:
 
 
 def _change_roles(a: Statement, b: Statement) -> bool:
-    """As in "A calls B" and "B calls A", or "5 reads, 9 writes" and "9 reads, 5 writes"."""
+    """Whether words trade places: "A calls B" and "B calls A", or two things and their numbers."""
     if a.verb and a.verb == b.verb and a.subject and b.subject and a.subject.isdisjoint(b.subject):
         return True
     shared = a.terms & b.terms

@@ -46,8 +46,10 @@ def is_foreign(text: str) -> bool:
 
 
 def _common_words(text: str) -> tuple[bool, list[str]]:
-    """Whether they are another language's, and the words. Only one language's list applies:
-    German's "die" and "war" mean something in English."""
+    """Whether a text's common words are not English, and those words.
+
+    Only one language's list applies: German's "die" and "war" mean something in English.
+    """
     typed = [word.lower() for word in words(text)]
     english = [word for word in typed if _CLITIC.sub("", word) in _ENGLISH_WORDS]
     if len(english) * 3 < len(typed):

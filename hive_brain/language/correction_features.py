@@ -86,7 +86,7 @@ _CLASSES = {
     "INQUIRE": """explain describe summarise summarize show tell list find search look check review
         investigate debug compare analyse analyze audit profile read walk help suggest give figure
         estimate benchmark count think see try trace diagnose outline research brainstorm""",
-    "MEND": """change rename swap move remove delete drop revert undo restore replace flip bump
+    "FIX": """change rename swap move remove delete drop revert undo restore replace flip bump
         lower raise shorten reword redo inline put take switch correct increase decrease reduce
         trim cut center centre align capitalise capitalize reorder""",
     "ADVISE": """prefer prefers preferred preference avoid avoided favour favor stick follow follows
@@ -118,6 +118,7 @@ WORD_CLASSES = {word: name for name, words in _CLASSES.items() for word in words
 
 
 def features_of(text: str) -> set[str]:
+    """The names of the features that a message has, as `corrections/weights.json` lists them."""
     text = text.replace("’", "'").replace("“", '"').replace("”", '"')
     sentences = [_spelled_out(sentence) for sentence in split_sentences(text)]
     found = {"bias"}

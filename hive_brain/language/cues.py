@@ -9,13 +9,14 @@ from hive_brain.language.statement import Word
 
 
 def cues_of(pair: Difference) -> dict[str, float]:
+    """The value of each cue, by the name under which `CUE_WEIGHTS` weighs it."""
     overlap, scope, slot = _overlap(pair), _scope(pair), _slot(pair)
     # Where the wording is kept, every difference is meant. In a rewording, most are not.
     is_parallel = overlap["same order"] and not any(pair.verbs)
     meant = scope | {cue: overlap[cue] for cue in ("both add words", "words one adds")}
     meant |= {cue: slot[cue] for cue in ("inclusive verb", "several values", "both end in it")}
     parallel = {f"parallel, {cue}": is_parallel * value for cue, value in meant.items()}
-    return overlap | scope | slot | _stance(pair) | parallel | {"parallel": is_parallel, "bias": 1}
+    return overlap | scope | slot | _denials(pair) | parallel | {"parallel": is_parallel, "bias": 1}
 
 
 def _overlap(pair: Difference) -> dict[str, float]:
@@ -87,12 +88,12 @@ def _slot(pair: Difference) -> dict[str, float]:
     }
 
 
-def _stance(pair: Difference) -> dict[str, float]:
+def _denials(pair: Difference) -> dict[str, float]:
     denied = [word for side in pair.denied for word in side]
     return {
         "both deny": all(pair.denied),
         "denies a shared word": any(word.term in pair.shared for word in denied),
-        "denies its own word": any(w.term not in pair.shared | english.STANCES for w in denied),
+        "denies its own word": any(w.term not in pair.shared | english.ATTITUDES for w in denied),
         "reversed": pair.is_reversed(),
         "restricts": any(side.terms & english.RESTRICTING for side in pair.sides),
     }

@@ -5,16 +5,21 @@ from itertools import groupby
 from typing import Literal
 
 from hive_brain.language import vocabulary as english
+from hive_brain.language.stance import asks_the_forbidden, read_stance
 from hive_brain.language.statement import Statement, Word
 
 Kind = Literal["value", "polarity", "choice", "order", "refusal", "holder"]
 Sides = list[list[Word]]
 
+# Words that begin with this many of the same letters count as forms of one.
 _ROOT = 5
 
 
 class Difference:
-    """Each list of words comes in two, one for each statement."""
+    """The words that two statements share, and those that they do not.
+
+    Each list of words comes in two, one for each statement.
+    """
 
     def __init__(self, a: Statement, b: Statement) -> None:
         a, b = self.sides = _align(a, b), _align(b, a)
@@ -35,7 +40,10 @@ class Difference:
         ]
 
     def kind(self) -> Kind | None:
-        """None when one statement only adds to the other, or they are about different things."""
+        """How they differ. None when one only adds to the other, or is about something else."""
+        a, b = self.sides
+        if (_turns_down(a, b) or _turns_down(b, a)) and not self.is_reversed():
+            return "refusal"
         if not self.shared or self._is_about_another() or self._is_another_matter():
             return None
         if self._refuses():
@@ -47,7 +55,6 @@ class Difference:
             return "value"
         if self.is_reversed():
             return "order"
-        a, b = self.sides
         if all(self.own) and all(word.role == "subject" for side in self.own for word in side):
             # Different subjects can share a predicate, unless it is one like "owns the pipeline".
             return "holder" if (a.terms - a.subject) & english.EXCLUSIVE_WORDS else None
@@ -59,7 +66,7 @@ class Difference:
         """Whether the two are word for word the same, but for one thing said of their subject."""
         a, b = self.sides
         if self.kind() == "polarity":
-            return a.terms - english.STANCES == b.terms - english.STANCES
+            return a.terms - english.ATTITUDES == b.terms - english.ATTITUDES
         rests = [
             [word.term for word in side.words if word not in own]
             for side, own in zip(self.sides, self.own, strict=True)
@@ -92,6 +99,7 @@ class Difference:
         return bool(near_a & far_b and far_a & near_b)
 
     def own_words(self, test: Callable[[Word], object]) -> Sides:
+        """Each side's words that the other lacks and that pass the test."""
         return [[word for word in side if test(word)] for side in self.own]
 
     def is_one_stretch(self) -> bool:
@@ -102,7 +110,7 @@ class Difference:
         return all(sum(is_own for is_own, _ in side) == 1 for side in places)
 
     def _is_about_another(self) -> bool:
-        """ "Ticket 41" is not "ticket 42", and "the Oslo worker" is not just "the worker"."""
+        """Whether the subjects are two things: tickets 41 and 42, "worker" and "Oslo worker"."""
         a, b = self.sides
         numbers = self.own_words(lambda word: word.dimension and word.role == "subject")
         if all(numbers) and numbers[0][0] != a.words[0] and numbers[1][0] != b.words[0]:
@@ -111,7 +119,7 @@ class Difference:
         return is_named and not all(self.subjects) and a.verb == b.verb
 
     def _is_another_matter(self) -> bool:
-        """ "It keeps logs for 9 days" is about its logs, and "it responds in 5 ms" is not."""
+        """Whether only the subject is shared: "it keeps logs for 9 days", "it replies in 5 ms"."""
         a, b = self.sides
         if a.verb == b.verb or self.shared - (a.subject & b.subject):
             return False
@@ -124,9 +132,40 @@ class Difference:
     def _refuses(self) -> bool:
         """Whether one says "not X" of something about which the other says X."""
         a, b = self.sides
-        refused = a.turned_down & b.terms - a.terms or b.turned_down & a.terms - b.terms
+        refused = _refused_terms(a, b) or _refused_terms(b, a)
         is_same_matter = len(self.shared) > 1 and not all(self.subjects)
         return bool(refused) and is_same_matter and not (a.pivot or b.pivot)
+
+
+def _turns_down(one: Statement, other: Statement) -> bool:
+    """Whether the other asks for just what the one rejects, and on the same matter.
+
+    A rule holds wherever it is served. A memory holds only of its subject, so here it takes more.
+    """
+    if not one.takes_sides or "past" in other.mood:
+        return False
+    ours, theirs = read_stance(one.text), read_stance(other.text)
+    rejected = [ban.terms - ours.wanted for ban in ours.forbids]
+    if not any(terms and terms <= theirs.wanted for terms in rejected):
+        return False
+    adds = theirs.wanted - ours.wanted - ours.forbidden - english.LIGHT - english.GENERIC
+    if one.instruction and one.instruction not in ours.wanted and other.instruction:
+        # A bare choice, as in "use X, not Y", is about every use of Y, unless it names an occasion.
+        has_occasion = any(wish.act != wish.terms for wish in ours.wants) or len(ours.wants) > 1
+        return not (adds and has_occasion) and asks_the_forbidden(theirs, ours)
+    # Otherwise the other must be the same sentence, with what is rejected for what is chosen.
+    has_subject = bool(one.instruction) or one.subject - english.GENERIC <= other.terms
+    is_swapped = bool(ours.wanted & theirs.wanted and ours.wanted - theirs.wanted)
+    return has_subject and is_swapped and not adds
+
+
+def _refused_terms(one: Statement, other: Statement) -> set[str]:
+    """What the one turns down and the other says."""
+    if not one.takes_sides:
+        return set()
+    turned_down = {(word.term, word.is_denied) for word in one.turned_down}
+    said = {word.term for word in other.words if (word.term, word.is_denied) in turned_down}
+    return said - one.terms
 
 
 def _tells(word: Word) -> bool:
@@ -142,7 +181,7 @@ def _is_aside(word: Word) -> bool:
 
 
 def _align(statement: Statement, other: Statement) -> Statement:
-    """With each word that is a form of one of the other's, or its opposite by a prefix, as that."""
+    """The statement, using the other's term for each form of it, or opposite by a prefix."""
     unmatched = sorted(term for term in other.terms - statement.terms if term.isalpha())
     words = tuple(w if w.term in other.terms else _aligned(w, unmatched) for w in statement.words)
     return statement._replace(words=words, terms=frozenset(word.term for word in words))

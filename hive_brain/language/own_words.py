@@ -31,7 +31,7 @@ _LOWER_CASE_END = re.compile(r"(?<=\w{3}[.!?])(?<!etc\.) +(?=[a-z])")
 
 
 def own_sentences(message: str) -> list[str]:
-    """Without code, logs, quotations and documents."""
+    """The sentences that the person typed, without code, logs, quotations and documents."""
     text = "\n".join(message.lstrip("\ufeff").splitlines())
     if len(text) > 2 * _END_CHARACTERS:
         text = f"{text[:_END_CHARACTERS]}\n{text[-_END_CHARACTERS:]}"
@@ -49,6 +49,6 @@ def own_sentences(message: str) -> list[str]:
 
 
 def split_sentences(text: str) -> list[str]:
-    """Each line ends one: in a chat, a new line is a new thought."""
+    """Split a chat message into sentences. Each line ends one: a new line is a new thought."""
     found = (line[start:end] for line in text.split("\n") for start, end in sentences(line))
     return [part for sentence in found for part in _LOWER_CASE_END.split(sentence)]

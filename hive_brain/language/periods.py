@@ -46,6 +46,8 @@ _FADE_BEFORE, _FADE_AFTER = timedelta(days=2), timedelta(days=7)
 
 
 class Period(NamedTuple):
+    """A stretch of time that a question names."""
+
     start: datetime
     end: datetime
     # Where the question says it.
@@ -72,6 +74,7 @@ def calendar_name(word: str) -> str | None:
 
 
 def period_in(question: str, today: datetime | None = None) -> Period | None:
+    """The period that a question names most exactly, if it names any."""
     if not _MAY_HOLD_A_DATE.search(question):
         return None
     for spelling in _SPELLINGS:

@@ -1,4 +1,4 @@
-"""One sentence, taken apart far enough to compare: its subject, its values and what it denies."""
+"""One sentence, taken apart far enough to compare: its subject, its verb and its values."""
 
 import calendar
 import re
@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from hive_brain.language import vocabulary as english
 from hive_brain.language.analyzer import exact_term, is_unspaced, terms_of
+from hive_brain.language.clauses import denied_words, read_clauses
 from hive_brain.language.periods import MONTH_NAMES, calendar_name
 
 Role = Literal["subject", "verb", "object"]
@@ -15,11 +16,10 @@ _TOKEN = re.compile(
     r"\d+(?:[.,:/-]\d+)*+(?![\w.-]{0,40}[^\W\d][\w-]{0,40}\d)|[%$€£]|[<>=!]=|[<>]"
     r"|\w+(?:[.:/_+#-]+\w+)*[+#]*"
 )
-# "Tabs, not spaces": what is turned down is no part of what is claimed.
-_TURNED_DOWN = re.compile(r"(?:, not|,? rather than|,? instead of) ([^,;]+)")
 # Not 1.10 or 007, which are names rather than amounts.
 _AMOUNT = re.compile(r"\d{1,3}(?:,\d{3})+|(?:0|[1-9]\d{0,11})(?:\.\d?[1-9])?")
 _GRAMMAR = english.FILLERS | english.NEGATIONS | english.PREPOSITIONS
+_INSTEAD = re.compile(english.CONTRASTING, re.IGNORECASE)
 _CLOCK = re.compile(r"(\d\d?)(?::(\d\d))?")
 
 _PERIODS = {
@@ -32,7 +32,7 @@ _SCALES = {"k": "thousand", "K": "thousand", "m": "million", "M": "million", "bn
 _UNIT = "(?:second|minute|hour|day|week|month|year)"
 _STATE = "(?:is|are|be|stays?|turn(?:ed)?|switch(?:ed)?)"
 
-_RULES: dict[str, str | Callable[[re.Match[str]], str]] = {
+_SPELLINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"\b(?:ca|wo)n['’]t\b": "can not",
     r"n['’]t\b": " not",
     r"['’](?:s|re|ve|ll|d|m)\b": "",
@@ -55,10 +55,12 @@ _RULES: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"\b(?:about|roughly|around|approximately) (?=\d|an? )": "",
     rf"\b({_STATE}) off\b": r"\1 disabled",
 }
-_COMPILED = [(re.compile(pattern, re.IGNORECASE), new) for pattern, new in _RULES.items()]
+_COMPILED = [(re.compile(pattern, re.IGNORECASE), new) for pattern, new in _SPELLINGS.items()]
 
 
 class Word(NamedTuple):
+    """A telling word or a value, with its part in the sentence."""
+
     term: str
     # As it was written.
     text: str
@@ -73,12 +75,19 @@ class Word(NamedTuple):
 
 
 class Statement(NamedTuple):
+    """A sentence. What a contrast turns down is no part of its `words` or `terms`."""
+
+    text: str
     words: tuple[Word, ...]
     terms: frozenset[str]
     # How many of its words stand before "over", "than" or the like; 0 if it compares nothing.
     pivot: int
     mood: frozenset[str]
-    turned_down: frozenset[str]
+    turned_down: tuple[Word, ...]
+    # Whether it asks for one thing and denies another. "You can use X instead of Y" only offers.
+    takes_sides: bool
+    # Its verb, if it says what to do or what we do, rather than describing something.
+    instruction: str | None
 
     @property
     def subject(self) -> set[str]:
@@ -90,51 +99,77 @@ class Statement(NamedTuple):
 
 
 def read_statement(sentence: str) -> Statement:
-    sentence = respelled(sentence)
-    others = _with_values(_tokens(" ".join(_TURNED_DOWN.findall(sentence))))
-    turned_down = frozenset(word.term for word in others) - _GRAMMAR
-    tokens = _with_values(_tokens(_TURNED_DOWN.sub("", sentence)))
+    """Find the subject, verb and values in the clauses of one sentence."""
+    clauses = read_clauses(respelled := _respelled(sentence))
+    tokens, others = _read_tokens(clauses.rest), _read_tokens(" ".join(clauses.turned_down))
+    if not tokens:  # "Instead of a lock use a queue" does not say where its contrast ends.
+        tokens, others = _read_tokens(respelled), []
     verb = _main_verb(tokens)
+    words, pivot = _telling_words(tokens, verb)
+    mood = frozenset(english.MOODS[token.term] for token in tokens if token.term in english.MOODS)
+    is_offer = "possible" in mood and _INSTEAD.search(sentence)
+    return Statement(
+        sentence,
+        words,
+        frozenset(word.term for word in words),
+        pivot,
+        mood,
+        turned_down=_telling_words(others, -1)[0] if others else (),
+        takes_sides=bool(clauses.asked and clauses.denied) and not is_offer,
+        instruction=_instruction(tokens, verb),
+    )
+
+
+def _telling_words(tokens: list[Word], verb: int) -> tuple[tuple[Word, ...], int]:
+    """The words that are not grammar, each with its part, and the statement's pivot."""
     # "Deploy the gateway on Mondays" is about the gateway, as if that were its subject.
     is_command = (
         verb >= 0
         and all(token.term in _GRAMMAR for token in tokens[:verb])
         and tokens[verb].term not in english.CHOOSING_VERBS
     )
-    words: list[Word] = []
-    denies, is_later, preposition, pivot = False, False, None, 0
+    words: dict[int, Word] = {}
+    is_later, preposition, pivot = False, None, 0
     for position, token in enumerate(tokens):
         term, is_opposite = english.GROUPS.get(token.term, (token.term, False))
         if token.term in english.COMPARING:
             pivot = len(words)
         is_later |= term in english.CONJUNCTIONS and position > verb + 1
-        if term in english.NEGATIONS:
-            denies = not denies
-        elif term in english.PREPOSITIONS:
+        if term in english.PREPOSITIONS:
             preposition = term
-        elif term not in english.FILLERS or token.dimension or (token.text == "A" and position):
+        elif term not in _GRAMMAR or token.dimension or (token.text == "A" and position):
             is_topic = position < verb or (is_command and not preposition)
             role: Role = "verb" if position == verb else "subject" if is_topic else "object"
             is_name = not token.text.isalpha() or (position > 0 and not token.text.islower())
-            marks = denies != is_opposite, is_name, is_later
-            words.append(Word(term, token.text, token.dimension, role, preposition, *marks))
-            denies = False
+            marks = is_opposite, is_name, is_later
+            words[position] = Word(term, token.text, token.dimension, role, preposition, *marks)
         if position == verb:
             preposition = None
-    if denies and words:  # "It is not."
-        words[-1] = words[-1]._replace(is_denied=not words[-1].is_denied)
-    mood = frozenset(english.MOODS[token.term] for token in tokens if token.term in english.MOODS)
-    return Statement(tuple(words), frozenset(word.term for word in words), pivot, mood, turned_down)
+    for position in denied_words([token.term for token in tokens], list(words)):
+        words[position] = words[position]._replace(is_denied=not words[position].is_denied)
+    return tuple(words.values()), pivot
 
 
-def _tokens(text: str) -> list[str]:
-    found = _TOKEN.findall(text)
-    return [
-        part for token in found for part in (terms_of(token) if is_unspaced(token) else [token])
+def _instruction(tokens: list[Word], verb: int) -> str | None:
+    """The verb that opens "Use tabs", "We use tabs" or "The team switched to tabs"."""
+    for position, token in enumerate(tokens):
+        if token.term in english.SWITCHING_VERBS:
+            return token.term
+        if token.term in english.CHOOSING_VERBS or position == verb:
+            is_past = token.text.endswith("ed") or token.term in english.PAST
+            return None if is_past or token.term in english.AUXILIARIES else token.term
+        if token.term not in _GRAMMAR and token.term not in english.GENERIC:
+            break
+    return None
+
+
+def _read_tokens(text: str) -> list[Word]:
+    """Every word of a text, with a number and its unit as one."""
+    tokens = [
+        part
+        for token in _TOKEN.findall(text)
+        for part in (terms_of(token) if is_unspaced(token) else [token])
     ]
-
-
-def _with_values(tokens: list[str]) -> list[Word]:
     lowered = [token.lower() for token in tokens]
     words = []
     position = 0
@@ -173,8 +208,11 @@ def _value(tokens: list[str], start: int) -> tuple[str, str | None, int]:
 
 
 def _main_verb(words: list[Word]) -> int:
-    """Its position, or -1. Many nouns look like verbs ("unit tests run"), so an auxiliary decides
-    where there is one; otherwise a verb must agree in number with the word before it."""
+    """The position of the main verb, or -1.
+
+    Many nouns look like verbs ("unit tests run"), so an auxiliary decides where there is one;
+    otherwise a verb must agree in number with the word before it.
+    """
     terms = [word.term for word in words]
     content = [n for n, term in enumerate(terms) if term not in _GRAMMAR or term == "use"]
     if not content:
@@ -196,7 +234,7 @@ def _main_verb(words: list[Word]) -> int:
 
 
 def _agrees(before: Word, word: Word) -> bool:
-    """ "The pool holds", "pools hold" or "the pool grew"."""
+    """Whether a word could be the verb of the one before: "pool holds", "pools hold"."""
     if not word.text.islower() or before.term in english.PREPOSITIONS | english.DETERMINERS:
         return False
     is_past = word.text.endswith("ed") or word.term in english.PAST
@@ -209,7 +247,8 @@ def _ends_in_s(word: Word) -> bool:
     return word.text.endswith("s") and not word.text.endswith("ss")
 
 
-def respelled(text: str) -> str:
+def _respelled(text: str) -> str:
+    """The text with one spelling for each contraction, date, period and amount."""
     for pattern, new in _COMPILED:
         text = pattern.sub(new, text)
     return text

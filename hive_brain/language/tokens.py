@@ -11,7 +11,7 @@ _ASCII_TOKEN = re.compile(r"\w+|\S")
 
 
 def count_pieces(text: str) -> int:
-    """Words, punctuation marks and CJK characters."""
+    """Count the words, punctuation marks and CJK characters."""
     return len((_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text))
 
 

@@ -1,4 +1,7 @@
-"""The English that comparing claims needs. Most lists hold terms, as the analyzer makes them."""
+"""The English words by which memories and rules are read and compared.
+
+Sets hold terms, as the analyzer makes them. Strings are patterns that match words as written.
+"""
 
 from hive_brain.language.analyzer import exact_term
 
@@ -17,7 +20,24 @@ def _groups(text: str) -> dict[str, tuple[str, bool]]:
     return groups
 
 
-NEGATIONS = _terms("no not never none without nothing nobody neither cannot avoid non")
+_CLAUSE_NEGATIONS = "no|not|never|nothing|nobody|cannot|avoid"
+# Each denies the word that follows it. The last four deny no more than that: "non-blocking calls".
+NEGATIONS = _terms(_CLAUSE_NEGATIONS.replace("|", " ") + " none neither non without")
+# Each denies its whole clause: a negation, or a word that speaks against its object.
+DENYING = (
+    rf"{_CLAUSE_NEGATIONS}|dont|\w+n['’]t|(?:avoid|skip|omit|forbid|prohibit|disallow|disable)\w*"
+    "|stop|quit|ban|banned|deprecated|unnecessary|optional|off limits|free of|choose whether"
+)
+# What follows these is turned down for something else.
+CONTRASTING = "instead of|rather than|in place of"
+# "Prefer new over old", and "replace old with new".
+PREFERRING = "prefers?|favou?r|choose|pick|would rather"
+REPLACING = "replace|switch(?:ed)? from|moved? from"
+# What follows these is a reason, an exception, or a condition.
+EXPLAINING = "because|since|so that|otherwise|even (?:if|for|when|in)"
+EXCEPTING = "except|other than|apart from|outside"
+LACKING = "without|unless|until"
+
 NEGATING_PREFIXES = ("un", "non", "dis", "in", "im")
 AUXILIARIES = _terms("is are was were be been am has have had do does did must should may can will")
 # These set a claim apart from one without them: "may rebase", "was green".
@@ -29,6 +49,14 @@ DETERMINERS = _terms("a an the our their its this each every all")
 FILLERS = AUXILIARIES | DETERMINERS | _terms("""
     we us you your i my it they them that these those there here also still just always any ever
     longer currently now very really please and so then which who of per as get got being use
+""")  # fmt: skip
+# A rule also drops the words that only make it one ("remember", "going forward"). It keeps a few
+# that can tell two rules apart: "in May", "per request", "the current branch".
+RULE_FILLERS = FILLERS - _terms("may per currently get") | _terms("""
+    only prefer need want make sure remember keep told tell say said fine allow permit acceptable
+    free feel good better best go going forward future onwards rule time anymore instead like repo
+    repository project codebase team directly straight put add write everywhere anywhere everything
+    require favor favour choose pick actually already look again bother stay statement
 """)  # fmt: skip
 CONJUNCTIONS = _terms("and but unless because which while with")
 PREPOSITIONS = _terms("in on at for to from by with over through via when during under into within")
@@ -57,8 +85,16 @@ INCLUSIVE_VERBS = _terms("""
     know speak depend import export read show monitor test validate add fix log allow visit attend
     learn work ask say said find found mention mock serve sell complain own lead maintain manage
 """)
+# A rule that does one of these to a forbidden thing is on the side of the ban.
+REMEDIES = _terms("""
+    delete remove drop strip clean purge fix replace move migrate convert rewrite refactor mask
+    redact scrub hide sanitize escape revoke rotate flag detect catch scan check lint audit report
+    warn alert reject refuse block deny fail prevent protect guard revert mock stub
+""")
+PLACING = _terms("store save place")
 # The object of these is what is chosen.
 CHOOSING_VERBS = _terms("use prefer favor favour choose chose pick keep stick")
+SWITCHING_VERBS = _terms("replace switch move")
 # Only one thing can fill these.
 EXCLUSIVE_WORDS = _terms("""
     own owner lead maintain manage responsible head chair default primary main official standard
@@ -101,8 +137,8 @@ GROUPS = _groups("""
     javascript js; typescript ts; kubernetes k8s; delete remove
 """)
 GROUP_NAMES = frozenset(name for name, _ in GROUPS.values())
-# The groups that take a stance on something, rather than name it.
-STANCES = _terms("allow require like open include")
+# The groups that are for or against something, rather than name it.
+ATTITUDES = _terms("allow require like open include")
 # Kinds of thing of which one is usually chosen.
 CLASSES = {term: name for name, words in {
     "database": "postgres mysql sqlite mongodb redis dynamodb mariadb oracle cassandra memcached",

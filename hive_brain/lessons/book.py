@@ -6,7 +6,7 @@ from hive_brain.core.errors import NotFoundError, UsageError
 from hive_brain.hive import Hive
 from hive_brain.index.entry import key_of
 from hive_brain.index.stores import lesson_notes, notes_of_type
-from hive_brain.language.clauses import contradicts
+from hive_brain.language.rules import contradicts
 from hive_brain.lessons.model import IN_FORCE, Lesson, Rule
 from hive_brain.lessons.note import read_versions
 from hive_brain.lessons.patterns import may_share_a_file

@@ -12,7 +12,7 @@ from hive_brain.hive import Hive
 from hive_brain.index.entry import key_of
 from hive_brain.index.memory.bookkeeping import total
 from hive_brain.index.memory.links import link_to
-from hive_brain.language.clauses import repeats
+from hive_brain.language.rules import repeats
 from hive_brain.lessons.book import Book, clash
 from hive_brain.lessons.model import (
     MAX_PATTERN_CHARACTERS,

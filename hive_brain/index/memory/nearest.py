@@ -41,8 +41,8 @@ def _features(statement: Statement, title: set[str]) -> set[int]:
 
     A measure is where a rival claim differs.
     """
-    weighted = {(term, 2) for term in (*statement.turned_down, *title)}
-    for word in statement.words:
+    weighted = {(term, 2) for term in title}
+    for word in (*statement.words, *statement.turned_down):
         root = word.term if word.is_name or word.dimension else word.term[:_ROOT]
         weighted.add((root, 2 if word.dimension in (None, "number") else 1))
         if word.role == "subject":

@@ -4,7 +4,7 @@ from helpers.lessons import add_rule, decide
 from helpers.vault import repository
 from hive_brain.core.errors import HiveError, UsageError
 from hive_brain.core.routes import HOOK, LESSONS, PROPOSE, RULES, WHY_LESSON
-from hive_brain.language.clauses import contradicts, repeats
+from hive_brain.language.rules import contradicts, repeats
 
 
 def served(vault, **fields):
