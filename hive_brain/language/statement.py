@@ -100,6 +100,7 @@ class Statement(NamedTuple):
 
 def read_statement(sentence: str) -> Statement:
     """Find the subject, verb and values in the clauses of one sentence."""
+    sentence = " ".join(sentence.split())  # In a note, a line may end in the middle of a clause.
     clauses = read_clauses(respelled := _respelled(sentence))
     tokens, others = _read_tokens(clauses.rest), _read_tokens(" ".join(clauses.turned_down))
     if not tokens:  # "Instead of a lock use a queue" does not say where its contrast ends.
