@@ -15,7 +15,8 @@ from hive_daemon.process import OUTPUT_FILE, START_SECONDS, answering_daemon, co
 from hive_daemon.system_service import service_for
 from hive_daemon.system_service.base import ManagerError, start_service
 
-SIGN_IN = Route("POST", "/v1/ui/sign-in", "hive_daemon.dashboard.session:sign_in_address")
+# The one route whose function is a method: the daemon calls it on its own `Sessions`.
+SIGN_IN = Route("POST", "/v1/ui/sign-in", "hive_daemon.dashboard.session:Sessions.sign_in_address")
 
 
 def start(dirs: VaultDirs) -> tuple[Daemon, bool]:

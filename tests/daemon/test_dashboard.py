@@ -14,7 +14,7 @@ from helpers.workflows import approve, workflow
 from hive_aeon.routes import DUTIES, RUN_WORKFLOW
 from hive_brain.core.routes import PROPOSE, RULES
 from hive_brain.history.intake import hand_over
-from hive_daemon.dashboard.pages import PAGES
+from hive_daemon.dashboard.pages import create_pages
 
 expect.set_options(timeout=30_000)
 
@@ -209,7 +209,7 @@ def test_text_stays_text_and_fits_a_narrow_dark_window(vault, visit):
     run = vault.call(RUN_WORKFLOW, name="<b id=own>")["id"]
     page = visit(viewport={"width": 360, "height": 700}, color_scheme="dark")
     query = f"?q=walrus&id={base['id']}&run={run}"
-    for address in ["", *(name + query for name in PAGES)]:
+    for address in ["", *(name + query for name in create_pages())]:
         assert page.goto(page.root + address).ok
         assert page.locator("#own, main img").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, address

@@ -7,7 +7,7 @@ from helpers.lessons import PASSPHRASE, found_team
 from helpers.workflows import workflow
 from hive_aeon.routes import RUN_WORKFLOW, WORKFLOWS
 from hive_brain.core.routes import PROPOSE, RULES, WHY_LESSON
-from hive_daemon.dashboard.pages import PAGES
+from hive_daemon.dashboard.pages import create_pages
 
 
 @pytest.fixture
@@ -35,7 +35,11 @@ def test_the_address_signs_in_once_with_a_strict_cookie(browser, vault):
 
 def test_nothing_private_is_served_without_the_cookie(browser, vault):
     with vault.http() as api:
-        for path in ["/", "/ui", *(browser.base_url.path + page for page in [*PAGES, "version"])]:
+        for path in [
+            "/",
+            "/ui",
+            *(browser.base_url.path + page for page in [*create_pages(), "version"]),
+        ]:
             reply = api.get(path, params={"q": "walrus"}, headers={"Cookie": "hive-brain=a.b.c"})
             assert reply.status_code == 401 and "hive-brain ui" in reply.text
             assert "My vault" not in reply.text and browser.base_url.path not in reply.text
@@ -89,7 +93,7 @@ def test_a_session_approves_nothing_without_the_passphrase(browser, vault):
 
 def test_every_page_of_an_empty_vault_and_every_bad_query_is_answered(browser, vault):
     vault.cli("undo")
-    for page in PAGES.keys() - {"memory", "run"}:
+    for page in create_pages().keys() - {"memory", "run"}:
         assert 'class="empty"' in browser.get(page).text
     for address in ("memory?id=nothing", "run?run=x", "recall?q=a&budget=1", "memories?page=0"):
         reply = browser.get(address)

@@ -2,6 +2,8 @@
 
 import os
 import re
+from pkgutil import resolve_name
+from typing import get_type_hints
 
 import httpx2
 import pytest
@@ -16,7 +18,6 @@ from helpers.mock_provider import MockProvider, Says
 from helpers.vault import Vault, memory
 from helpers.workflows import workflow
 from hive_aeon.routes import ROUTES
-from hive_brain.service.operations import Operation
 from hive_daemon.control import SIGN_IN
 
 SEED, EXAMPLES = map(int, os.environ.get("HIVE_BRAIN_FUZZ", "8:6").split(":"))
@@ -147,7 +148,8 @@ def extremes(value):
 def test_no_extreme_value_is_a_server_error(served, schema, method, path):
     http, project = served
     schemas = schema.raw_schema["components"]["schemas"]
-    request = schemas[Operation.at(SERVED[method, path]).request_type.__name__]
+    function = resolve_name(SERVED[method, path].function)
+    request = schemas[get_type_hints(function)["request"].__name__]
     usual = simplest(request, schemas)
     faults = []
     for name, field in request["properties"].items():

@@ -2,6 +2,7 @@
 
 import inspect
 from collections import Counter
+from pkgutil import resolve_name
 from typing import get_type_hints
 
 import msgspec
@@ -15,13 +16,17 @@ from hive_brain.core.routes import Route
 from hive_brain.hive import Hive
 from hive_brain.service.operations import Operation
 from hive_daemon.control import SIGN_IN
+from hive_daemon.dashboard.session import Sessions
 
 SERVED = (*ROUTES, SIGN_IN)
 
 
 def check_binding(route):
     assert route.method in ("GET", "POST"), "the daemon reads no other method's fields"
-    function = Operation.at(route).function
+    check_function(Operation.at(route).function)
+
+
+def check_function(function):
     assert not inspect.iscoroutinefunction(function), "nothing would await it"
     arguments = inspect.signature(function).bind("hive", "request").arguments
     assert list(arguments) == ["hive", "request"]
@@ -38,9 +43,14 @@ def repeated_addresses(routes):
     return [address for address, count in counts.items() if count > 1]
 
 
-@pytest.mark.parametrize("route", SERVED, ids=lambda route: f"{route.method} {route.path}")
+@pytest.mark.parametrize("route", ROUTES, ids=lambda route: f"{route.method} {route.path}")
 def test_a_route_names_an_operation(route):
     check_binding(route)
+
+
+def test_the_route_that_signs_in_names_a_method_of_the_sessions():
+    assert resolve_name(SIGN_IN.function) is Sessions.sign_in_address
+    check_function(Sessions("token").sign_in_address)
 
 
 def test_every_route_of_the_tables_is_served_once():

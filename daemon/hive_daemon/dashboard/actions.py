@@ -55,9 +55,8 @@ def decide_lesson(hive: Hive, request: LessonDecision) -> list[Lesson]:
     book = Book.of(hive)
     lesson = replace(book.find(request.rule.id), **asdict(request.rule))
     refuse_unsignable(lesson, request.verdict, book.team)
-    return decide(
-        hive, DecideRequest((sign(lesson, request.verdict, _unlock_own_key(hive, request)),))
-    )
+    decision = sign(lesson, request.verdict, _unlock_own_key(hive, request))
+    return decide(hive, DecideRequest((decision,)))
 
 
 def approve_workflow(hive: Hive, request: WorkflowApproval) -> NoFields:

@@ -16,7 +16,7 @@ from hive_brain.core.errors import HiveError
 from hive_brain.hive import Hive
 from hive_daemon.api.endpoints import endpoint
 from hive_daemon.dashboard.actions import ACTIONS
-from hive_daemon.dashboard.pages import PAGES, version
+from hive_daemon.dashboard.pages import View, create_pages, version
 from hive_daemon.dashboard.render import render_page, render_refusal
 from hive_daemon.dashboard.session import Sessions
 
@@ -34,9 +34,8 @@ _SECURITY_HEADERS = {
 }
 
 
-def create_dashboard(hive: Hive, token: str) -> Starlette:
+def create_dashboard(hive: Hive, sessions: Sessions) -> Starlette:
     """Builds the application under /ui. All but signing in and static files needs a session."""
-    sessions = Sessions(token)
 
     def private(handler: Handler) -> Handler:
         async def guarded(request: Request) -> Response:
@@ -55,7 +54,10 @@ def create_dashboard(hive: Hive, token: str) -> Starlette:
         Mount("/ui/static", StaticFiles(directory=str(files(__package__) / "static"))),
         Route("/ui/sign-in", sign_in),
         Route(f"{root}version", private(current_version)),
-        *(Route(root + name, private(_page(hive, name))) for name in PAGES),
+        *(
+            Route(root + name, private(_page(hive, name, view)))
+            for name, view in create_pages().items()
+        ),
         *(
             Route(f"{root}do/{name}", private(endpoint(hive, action)), methods=["POST"])
             for name, action in ACTIONS.items()
@@ -67,11 +69,11 @@ def create_dashboard(hive: Hive, token: str) -> Starlette:
     )
 
 
-def _page(hive: Hive, name: str) -> Handler:
+def _page(hive: Hive, name: str, view: View) -> Handler:
     async def page(request: Request) -> Response:
         query = {key: value for key, value in request.query_params.items() if value}
         try:
-            return HTMLResponse(await run_in_threadpool(render_page, hive, name, query))
+            return HTMLResponse(await run_in_threadpool(render_page, hive, name, view, query))
         except HiveError as error:
             html = await run_in_threadpool(render_refusal, hive, name, str(error))
             return HTMLResponse(html, error.http_status)

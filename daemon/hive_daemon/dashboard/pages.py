@@ -34,7 +34,7 @@ from hive_brain.service.operations import read_request
 from hive_brain.service.status import status
 from hive_brain.vault.files import digest_of
 from hive_daemon.dashboard.provenance_graph import draw_graph
-from hive_daemon.dashboard.usage import usage_page
+from hive_daemon.dashboard.usage import UsagePage
 
 PAGE_SIZE = 20
 _NEWEST = 6
@@ -42,6 +42,7 @@ _MOST_DEPENDENTS = 20
 
 # What a template is filled with.
 Values = dict[str, Any]
+View = Callable[[Hive, Any], Values]
 PageNumber = Annotated[int, Meta(ge=1, le=1_000_000)]
 Tab = Literal["pending", "blocked", "drafts", "workflows", "gates", "rules"]
 
@@ -96,6 +97,21 @@ class ApprovalsQuery(PagedQuery):
 class AeonQuery(PagedQuery):
     name: str | None = None
     runs: PageNumber = 1
+
+
+def create_pages() -> dict[str, View]:
+    """The pages of one dashboard, by address. Each template has the same name."""
+    return {
+        "": home,
+        "recall": recall_page,
+        "memories": memories,
+        "memory": memory,
+        "conflicts": conflicts,
+        "approvals": approvals,
+        "aeon": aeon,
+        "run": run,
+        "usage": UsagePage().values,
+    }
 
 
 def version(hive: Hive) -> str:
@@ -193,20 +209,6 @@ def aeon(hive: Hive, request: AeonQuery) -> Values:
 def run(hive: Hive, request: RunQuery) -> Values:
     detail = describe_run(hive, RunReference(request.run))
     return {"detail": detail, "steps": page_of(detail.steps, request.page)}
-
-
-# By address. The template has the same name.
-PAGES: dict[str, Callable[[Hive, Any], Values]] = {
-    "": home,
-    "recall": recall_page,
-    "memories": memories,
-    "memory": memory,
-    "conflicts": conflicts,
-    "approvals": approvals,
-    "aeon": aeon,
-    "run": run,
-    "usage": usage_page,
-}
 
 
 def page_of(items: Sequence[T], number: int) -> PagedList[T]:

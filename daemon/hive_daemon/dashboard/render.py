@@ -16,17 +16,17 @@ from hive_brain.core.text import counted, dollars, split_at_spans, without_bidi_
 from hive_brain.hive import Hive
 from hive_brain.service.operations import Operation, read_request
 from hive_brain.vault.names import obsidian_uri
-from hive_daemon.dashboard.pages import PAGES, version
+from hive_daemon.dashboard.pages import View, version
 
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 
 
-def render_page(hive: Hive, name: str, query: dict[str, str]) -> str:
+def render_page(hive: Hive, name: str, view: View, query: dict[str, str]) -> str:
     """The HTML of the page at an address, for a query."""
     # Taken first, so that a change while the page is drawn makes the browser ask again.
-    drawn_at, view = version(hive), Operation(PAGES[name])
-    request: object = read_request(view.request_type, query)
-    values = view.function(hive, request) | {"request": request, "link": partial(_link, query)}
+    drawn_at = version(hive)
+    request: object = read_request(Operation(view).request_type, query)
+    values = view(hive, request) | {"request": request, "link": partial(_link, query)}
     return _render(hive, name, f"{name or 'home'}.html", {"version": drawn_at} | values)
 
 

@@ -14,12 +14,9 @@ from hive_brain.core.errors import HiveError
 from hive_brain.core.fields import NoFields
 from hive_brain.hive import Hive
 
-TICKET_SECONDS = 300
+_TICKET_SECONDS = 300
 _COOKIE = "hive-brain"
 _SESSION_SECONDS = 7 * 86_400
-
-_tickets: TTLCache[str, bool] = TTLCache(64, TICKET_SECONDS)
-_handling_tickets = threading.Lock()
 
 
 class SignIn(Struct):
@@ -27,28 +24,29 @@ class SignIn(Struct):
     expires_in_seconds: int
 
 
-def sign_in_address(hive: Hive, request: NoFields) -> SignIn:
-    """An address that signs one browser in to the dashboard, once."""
-    if not hive.daemon:
-        raise HiveError("the dashboard needs the daemon: run `hive-brain start`")
-    with _handling_tickets:
-        _tickets[ticket := secrets.token_urlsafe(32)] = True
-    return SignIn(f"{hive.daemon.url}/ui/sign-in?ticket={ticket}", TICKET_SECONDS)
-
-
 class Sessions:
     """The signed-in browsers. A session outlasts a restart, and ends when the token changes."""
 
     def __init__(self, token: str) -> None:
         self._signer = TimestampSigner(token, salt="dashboard")
+        self._tickets: TTLCache[str, bool] = TTLCache(64, _TICKET_SECONDS)
+        self._handling_tickets = threading.Lock()
         # Browsers send a host's cookies to all of its ports. A path that other servers cannot
         # guess keeps ours from them.
         self.root = f"/ui/{blake2b(token.encode(), digest_size=8, person=b'path').hexdigest()}/"
 
+    def sign_in_address(self, hive: Hive, request: NoFields) -> SignIn:
+        """An address that signs one browser in to the dashboard, once."""
+        if not hive.daemon:
+            raise HiveError("the dashboard needs the daemon: run `hive-brain start`")
+        with self._handling_tickets:
+            self._tickets[ticket := secrets.token_urlsafe(32)] = True
+        return SignIn(f"{hive.daemon.url}/ui/sign-in?ticket={ticket}", _TICKET_SECONDS)
+
     def begin(self, request: Request) -> Response | None:
         """Exchanges the request's ticket for a cookie. None if it is unknown, used or too old."""
-        with _handling_tickets:
-            if not _tickets.pop(request.query_params.get("ticket", ""), False):
+        with self._handling_tickets:
+            if not self._tickets.pop(request.query_params.get("ticket", ""), False):
                 return None
         # After a link on another site, as in a terminal that is a web page, a redirect would still
         # be that site's request and get no cookie. A page that refreshes starts one of our own.

@@ -50,24 +50,31 @@ class Chart(Struct):
     labels: list[tuple[float, str]]
 
 
-def usage_page(hive: Hive, request: UsageQuery) -> dict[str, Any]:
-    _read_transcripts_soon(hive)
-    days = [(now().date() - ago * DAY).isoformat() for ago in reversed(range(request.days))]
-    daily: Grouping = "day-model" if request.by == "model" else "day-agent"
-    report = usage(hive, UsageRequest((daily, "model", "agent"), days[0], refresh=False))
-    rows = [(used.day or "", getattr(used, request.by), used) for used in report.by[daily]]
-    tokens = [Amount(day, name, used.input_tokens + used.output_tokens) for day, name, used in rows]
-    cost = [Amount(day, name, used.estimated_cost or 0) for day, name, used in rows]
-    series = _series_of(tokens)
-    return {
-        "report": report,
-        "series": series,
-        "tokens": _stacked_bars(tokens, days, series),
-        "cost": _stacked_bars(cost, days, series),
-    }
+class UsagePage:
+    """The page, which has the transcripts read again at most twice a minute."""
+
+    def __init__(self) -> None:
+        self._read_soon = ttl_cache(1, _SECONDS_BETWEEN_READS)(_read_transcripts_soon)
+
+    def values(self, hive: Hive, request: UsageQuery) -> dict[str, Any]:
+        self._read_soon(hive)
+        days = [(now().date() - ago * DAY).isoformat() for ago in reversed(range(request.days))]
+        daily: Grouping = "day-model" if request.by == "model" else "day-agent"
+        report = usage(hive, UsageRequest((daily, "model", "agent"), days[0], refresh=False))
+        rows = [(used.day or "", getattr(used, request.by), used) for used in report.by[daily]]
+        tokens = [
+            Amount(day, name, used.input_tokens + used.output_tokens) for day, name, used in rows
+        ]
+        cost = [Amount(day, name, used.estimated_cost or 0) for day, name, used in rows]
+        series = _series_of(tokens)
+        return {
+            "report": report,
+            "series": series,
+            "tokens": _stacked_bars(tokens, days, series),
+            "cost": _stacked_bars(cost, days, series),
+        }
 
 
-@ttl_cache(1, _SECONDS_BETWEEN_READS)
 def _read_transcripts_soon(hive: Hive) -> None:
     """Has the transcripts read in the background. The page follows once that is done."""
     hive.later(partial(usage, hive, UsageRequest(("day",), since="today")))

@@ -20,6 +20,7 @@ from hive_daemon.api.endpoints import endpoint
 from hive_daemon.api.openapi import openapi_document
 from hive_daemon.control import SIGN_IN
 from hive_daemon.dashboard.app import create_dashboard
+from hive_daemon.dashboard.session import Sessions
 
 _PUBLIC_PATHS = ("/health", "/openapi.json")
 
@@ -58,11 +59,13 @@ class Guard:
 
 def create_app(hive: Hive, routes: Sequence[Route], token: str) -> Guard:
     """Builds all that the daemon serves."""
-    # Its traces would hold the queries.
+    # Telemetry's traces would hold the queries.
     app = FastAPI(
         docs_url=None, redoc_url=None, telemetry={"tracing": False, "metrics": False, "logs": False}
     )
-    operations = {route: Operation.at(route) for route in (*routes, SIGN_IN)}
+    sessions = Sessions(token)
+    operations = {route: Operation.at(route) for route in routes}
+    operations[SIGN_IN] = Operation(sessions.sign_in_address)
     for route, operation in operations.items():
         app.add_route(route.path, endpoint(hive, operation), [route.method])
     app.openapi = lambda: openapi_document(operations)  # type: ignore[method-assign]
@@ -71,7 +74,7 @@ def create_app(hive: Hive, routes: Sequence[Route], token: str) -> Guard:
     async def health() -> dict[str, str]:
         return {"status": "ok", "version": __version__}
 
-    return Guard(app, create_dashboard(hive, token), token)
+    return Guard(app, create_dashboard(hive, sessions), token)
 
 
 def load_token(path: str) -> str:
