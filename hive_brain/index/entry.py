@@ -20,12 +20,13 @@ from hive_brain.notes.model import (
     LINK_PROPERTIES,
     NO_LINE,
     Note,
+    Parsed,
     Passage,
     fold,
     stem_of,
 )
 from hive_brain.projects.names import canonical_project
-from hive_brain.vault.files import UNSURE, FileContent, Stamp, UnreadableError, digest_of, read_file
+from hive_brain.vault.files import UNSURE, Stamp, UnreadableError, digest_of, read_file
 
 NO_VECTOR = 0
 # Each passage carries its note's names and tags, and a note can have thousands of both.
@@ -87,7 +88,9 @@ def _plain_trail(headings: tuple[str, ...]) -> str:
     return " > ".join(" ".join(plain_text(heading).split()) for heading in headings)
 
 
-def read_for_index(vault: str, path: str, stamp: Stamp, known_digest: str | None) -> IndexedFile:
+def read_for_index(
+    vault: str, path: str, stamp: Stamp, known_digest: str | None, parsed: Parsed | None = None
+) -> IndexedFile:
     """Read and parse a file. If its digest is `known_digest`, give only its new stamp."""
     try:
         content = read_file(vault, path)
@@ -97,14 +100,14 @@ def read_for_index(vault: str, path: str, stamp: Stamp, known_digest: str | None
         return IndexedFile(path, UNSURE if may_pass else stamp, problems=[str(error)])
     record = IndexedFile(path, content.stamp, content.modified, digest_of(content.data))
     if record.digest != known_digest:
-        _fill(record, content)
+        from hive_brain.notes.parse import parse_note  # Not loaded while nothing changes.
+
+        note = parsed.note if parsed and parsed.digest == record.digest else None
+        _fill(record, note or parse_note(path, content.data))
     return record
 
 
-def _fill(record: IndexedFile, content: FileContent) -> None:
-    from hive_brain.notes.parse import parse_note  # Not loaded while nothing changes.
-
-    note = parse_note(record.path, content.data)
+def _fill(record: IndexedFile, note: Note) -> None:
     title = " ".join(plain_text(note.title).split())
     names = analyze(" ".join(dict.fromkeys([stem_of(note.path), title, *note.aliases])))
     names += analyze(" ".join([*note.tags, note.memory.type if note.memory else ""]))

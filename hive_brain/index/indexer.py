@@ -12,7 +12,7 @@ from hive_brain.core.settings import Settings
 from hive_brain.index.catalog import VectorSlot
 from hive_brain.index.entry import IndexedFile, key_of, read_for_index
 from hive_brain.index.stores import Stores
-from hive_brain.notes.model import LESSON_TYPE, LESSONS_FOLDER
+from hive_brain.notes.model import LESSON_TYPE, LESSONS_FOLDER, Parsed
 from hive_brain.vault.disks import reporting_full_disk
 from hive_brain.vault.exclusions import Exclusions
 from hive_brain.vault.files import UNSURE, Listing, Stamp, UnreadableError, is_denied, read_file
@@ -72,8 +72,11 @@ class Indexer:
         self._unseen: dict[str, int | None] = {}
         self._updating = threading.RLock()
 
-    def update(self, hints: Collection[str] | None = None) -> None:
-        """Make the stores match the disk: at and below the hinted paths, or everywhere."""
+    def update(self, hints: Collection[str] | None = None, parsed: Collection[Parsed] = ()) -> None:
+        """Make the stores match the disk: at and below the hinted paths, or everywhere.
+
+        A file that holds just the text of a `parsed` note is not parsed again.
+        """
         with self._updating, reporting_full_disk(self._dirs.state):
             if self._stopping.is_set():
                 return
@@ -83,7 +86,7 @@ class Indexer:
             if has_gaps := bool(self.vault_is_missing or self._exclusions.doubts or self._unseen):
                 self.stores.catalog.set_meta(_HAS_GAPS, "yes")
             self.is_withholding |= bool(self.why_withheld)
-            self._apply(changes)
+            self._apply(changes, {each.note.path: each for each in parsed})
             self.is_withholding &= bool(self.why_withheld)
             if not has_gaps and self.has_gaps() and not self._stopping.is_set():
                 self.stores.catalog.set_meta(_HAS_GAPS, "")
@@ -240,11 +243,11 @@ class Indexer:
         except UnreadableError as error:
             return isinstance(error.__cause__, FileNotFoundError)  # One is about to be written.
 
-    def _apply(self, changes: _Changes) -> None:
+    def _apply(self, changes: _Changes, parsed: dict[str, Parsed]) -> None:
         self.pending = len(changes.changed) + len(changes.removed)
         digests = self.stores.catalog.digests(changes.changed)
         removed = changes.removed
-        with closing(self._read(changes.changed, digests)) as records:
+        with closing(self._read(changes.changed, digests, parsed)) as records:
             while not self._stopping.is_set():
                 batch = []
                 for record in islice(records, _FILES_PER_COMMIT):
@@ -269,12 +272,12 @@ class Indexer:
         return listing
 
     def _read(
-        self, files: dict[str, Stamp], digests: dict[str, str]
+        self, files: dict[str, Stamp], digests: dict[str, str], parsed: dict[str, Parsed]
     ) -> Generator[IndexedFile, None, None]:
         arguments = (repeat(self._dirs.vault), files, files.values(), map(digests.get, files))
         workers = min(os.cpu_count() or 1, _MAX_WORKERS)
         if not self._may_start_workers or workers < 2 or len(files) < _FILES_WORTH_WORKERS:
-            yield from map(read_for_index, *arguments)
+            yield from map(read_for_index, *arguments, map(parsed.get, files))
             return
         from hive_brain.index.workers import worker_pool  # Not loaded for a few files.
 

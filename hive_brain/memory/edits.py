@@ -5,7 +5,7 @@ to this machine's own lines: see `bookkeeping`.
 """
 
 import socket
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -34,9 +34,11 @@ from hive_brain.notes.model import (
     STATUSES,
     MemoryStatus,
     Note,
+    Parsed,
     fold,
 )
 from hive_brain.vault.exclusions import MACHINES_FOLDER
+from hive_brain.vault.files import digest_of
 from hive_brain.vault.journal import Act
 from hive_brain.vault.names import portable_name
 from hive_brain.vault.writer import Snapshot, Writer
@@ -55,6 +57,8 @@ class PendingWrite(NamedTuple):
     # None for a new note.
     old: Snapshot | None
     text: str
+    # What the text parses to, if that is known.
+    note: Note | None = None
 
 
 class NoteChange:
@@ -169,10 +173,11 @@ def prepare_edit(
         raise type(error)(f"{note.path}: {error}") from error
 
 
-def write(writer: Writer, edits: Iterable[PendingWrite], act: Act | None) -> None:
+def write(writer: Writer, edits: Sequence[PendingWrite], act: Act | None) -> None:
     """Make the edits in order, and index them together."""
-    with writer.indexing_once():
-        for path, old, text in edits:
+    parsed = [Parsed(edit.note, digest_of(edit.text.encode())) for edit in edits if edit.note]
+    with writer.indexing_once(parsed):
+        for path, old, text, _ in edits:
             writer.save(path, old, text, act, is_unique=True)
 
 

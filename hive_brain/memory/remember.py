@@ -239,7 +239,7 @@ def _creation(hive: Hive, new: _NewMemory, note: Note, text: str) -> _Decision:
     """Prepare the writes that add a memory and retire those that it replaces."""
     _refuse_cycle(hive.stores, new.bases, new.replaced)
     # The new note comes first: its link alone retires the old one, should we be cut short.
-    edits = [PendingWrite(note.path, None, text)]
+    edits = [PendingWrite(note.path, None, text, note)]
     for old in new.replaced:
         change = NoteChange(hive, old.note)
         for_people = {"superseded_by": link_to(note.path), "updated": timestamp()}

@@ -149,3 +149,10 @@ def stem_of(path: str) -> str:
     """A note's name in Obsidian: its file name without `.md`."""
     name = path.rpartition("/")[2]
     return name[:-3] if name.lower().endswith(".md") else name
+
+
+class Parsed(Struct):
+    """A note that its writer has parsed already, and the digest of the text that it came from."""
+
+    note: Note
+    digest: str

@@ -27,7 +27,7 @@ def writer_for(hive: Hive, path: str) -> Writer:
     """The vault's writer for a relative path; for an absolute one, one that indexes nothing."""
     if not os.path.isabs(path):
         return hive.writer
-    return ProjectWriter(hive.dirs, hive.state, lambda: None, lambda _paths: None)
+    return ProjectWriter(hive.dirs, hive.state, lambda: None, lambda _paths, _parsed: None)
 
 
 def read_text(path: str) -> str:

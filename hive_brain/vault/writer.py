@@ -3,7 +3,7 @@
 import os
 import shutil
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -18,6 +18,7 @@ from hive_brain.core.errors import WriteRefusedError
 from hive_brain.core.locks import Lock
 from hive_brain.core.secrets import mask_new_lines
 from hive_brain.notes.edit_properties import refuse_newer_format
+from hive_brain.notes.model import Parsed
 from hive_brain.vault.disks import DiskFullError, reporting_full_disk
 from hive_brain.vault.exclusions import is_exclusions_note
 from hive_brain.vault.files import UnreadableError, digest_of, read_file
@@ -59,7 +60,7 @@ class Writer:
         dirs: VaultDirs,
         state: Database,
         before_write: Callable[[], None],
-        after_write: Callable[[list[str]], None],
+        after_write: Callable[[list[str], Collection[Parsed]], None],
     ) -> None:
         self._journal = Journal(state)
         self._guard = _CrashGuard(dirs, self._journal)
@@ -153,7 +154,7 @@ class Writer:
             raise WriteRefusedError(f"{note.path} is read-only, so it is left alone")
 
     @contextmanager
-    def indexing_once(self) -> Iterator[None]:
+    def indexing_once(self, parsed: Collection[Parsed] = ()) -> Iterator[None]:
         """Index this thread's writes together at the end, so that no query sees only some."""
         outer, paths = self._unindexed.get(), list[str]()
         token = self._unindexed.set(paths if outer is None else outer)
@@ -162,11 +163,11 @@ class Writer:
         finally:
             self._unindexed.reset(token)
             if paths:
-                self._index(paths)
+                self._index(paths, parsed)
 
-    def _index(self, paths: list[str]) -> None:
+    def _index(self, paths: list[str], parsed: Collection[Parsed]) -> None:
         try:
-            self._after_write(paths)
+            self._after_write(paths, parsed)
         except DiskFullError as error:
             raise WriteRefusedError(f"{paths[0]} was written but not indexed: {error}") from error
 
