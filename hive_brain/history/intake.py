@@ -7,6 +7,7 @@ from pathlib import Path
 from hive_brain.agents.table import AGENTS, agent_homes
 from hive_brain.agents.transcripts.find import Transcript, discover
 from hive_brain.agents.transcripts.reader import Said, Talk
+from hive_brain.core.database import Database
 from hive_brain.corrections.learn import learn
 from hive_brain.corrections.requests import Remarks
 from hive_brain.history.commands import Trace
@@ -30,7 +31,7 @@ def hand_over(hive: Hive, agent: str, conversation: str, path: str | None, cwd: 
 
     scan = Scan(hive.state, conversation)
     named = path and Transcript(agent, Path(cwd, os.path.expanduser(path)))
-    found = [named] if named and named.path.exists() else _find(hive, agent, conversation)
+    found = [named] if named and named.path.exists() else _find(hive.state, agent, conversation)
     for problem in scan.read(found, listen):
         log.warning("%s: %s", problem.path, problem.reason)
     trace.save(hive.state)
@@ -42,8 +43,8 @@ def hand_over(hive: Hive, agent: str, conversation: str, path: str | None, cwd: 
     scan.save()
 
 
-def _find(hive: Hive, agent: str, conversation: str) -> list[Transcript]:
+def _find(state: Database, agent: str, conversation: str) -> list[Transcript]:
     """A conversation's transcripts: in the agent's home, or where `usage` has found some."""
     homes = (home for home in agent_homes() if home.startswith(f"{agent}="))
-    known = {*discover(homes), *scanned_transcripts(hive.state, agent)}
+    known = {*discover(homes), *scanned_transcripts(state, agent)}
     return sorted(transcript for transcript in known if transcript.may_hold(conversation))

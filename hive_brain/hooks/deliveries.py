@@ -4,6 +4,7 @@ import time
 
 from msgspec import Struct
 
+from hive_brain.core.database import Database
 from hive_brain.core.dates import local_day
 from hive_brain.core.fields import FilePath
 from hive_brain.core.text import counted
@@ -49,7 +50,7 @@ def record(hive: Hive, request: Delivery) -> Recorded:
     """Count a text that was handed to an agent."""
     now, tokens = time.time(), estimate_tokens(request.text)
     conversation = (
-        request.conversation if request.by_hook else _conversation_for_mcp(hive, request, now)
+        request.conversation if request.by_hook else _conversation_for_mcp(hive.state, request, now)
     )
     # An agent would have read a note once, however often it is cited.
     notes = Conversation(hive, conversation).take_new(request.notes, lambda path: ("cited", path))
@@ -96,13 +97,13 @@ def _since(now: float) -> float:
     return now - DAYS * 86_400
 
 
-def _conversation_for_mcp(hive: Hive, delivery: Delivery, now: float) -> str:
+def _conversation_for_mcp(state: Database, delivery: Delivery, now: float) -> str:
     """The conversation to count a delivery by MCP under, which itself names none.
 
     If hooks are serving one in that folder, it is that one.
     """
     sql = "SELECT conversation FROM deliveries WHERE hooked_in = ? AND latest > ? ORDER BY -latest"
-    found = hive.state.value(sql, delivery.cwd, now - _SAME_CONVERSATION_SECONDS)
+    found = state.value(sql, delivery.cwd, now - _SAME_CONVERSATION_SECONDS)
     return found or delivery.conversation
 
 

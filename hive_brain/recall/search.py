@@ -7,7 +7,7 @@ from hive_brain.core.errors import ModelUnavailableError
 from hive_brain.hive import VAULT_IS_MISSING, Hive
 from hive_brain.index.engine import Selection
 from hive_brain.index.entry import key_of
-from hive_brain.index.stores import lesson_notes
+from hive_brain.index.stores import Stores, lesson_notes
 from hive_brain.language.common_words import is_foreign
 from hive_brain.lessons.visibility import withheld
 from hive_brain.projects.names import find_project
@@ -51,25 +51,33 @@ def search(
     hive.indexer.scanned.wait(_FIRST_SCAN_SECONDS)
     hive.wait_for_edits()
     if hive.indexer.why_withheld:  # The notes may not have left the index yet.
-        without = [*without, *_all_but_lessons(hive)]
+        without = [*without, *_all_but_lessons(hive.stores)]
     left_out = {*map(key_of, without), *withheld(hive, question.cwd)}
     selection = select(hive.stores, question, left_out, with_retired=with_retired)
     if question.scope == "agent-memory":
-        selection = _memories_in(hive, selection)
+        selection = _memories_in(hive.stores, selection)
     vectors, why_not = _usable_vectors(hive, question.q)
     if vectors and hive.vectors:
         try:
-            return Search(*_rank(hive, question, selection, count, vectors), True, _notice(hive))
+            return Search(
+                *_rank(hive.stores, question, selection, count, vectors), True, _notice(hive)
+            )
         except ModelUnavailableError as error:
             why_not = str(error)
             hive.vectors.reopen()  # So that the next query does not wait for it too.
-    return Search(*_rank(hive, question, selection, count, None), False, _notice(hive, why_not))
+    return Search(
+        *_rank(hive.stores, question, selection, count, None), False, _notice(hive, why_not)
+    )
 
 
 def _rank(
-    hive: Hive, question: Question, selection: Selection, count: int, vectors: "VectorStores | None"
+    stores: Stores,
+    question: Question,
+    selection: Selection,
+    count: int,
+    vectors: "VectorStores | None",
 ) -> tuple[Tier, Found | None]:
-    stores, memories_only = hive.stores, question.scope == "agent-memory"
+    stores, memories_only = stores, question.scope == "agent-memory"
     query = read_query(question.q, stores, vectors)
     if not question.project:
         here = find_project(question.cwd)
@@ -98,13 +106,13 @@ def _usable_vectors(hive: Hive, text: str) -> tuple["VectorStores | None", str |
     return vectors, None
 
 
-def _all_but_lessons(hive: Hive) -> list[str]:
-    lessons = lesson_notes(hive.stores)
-    return [path for path in hive.catalog.stamps() if key_of(path) not in lessons]
+def _all_but_lessons(stores: Stores) -> list[str]:
+    lessons = lesson_notes(stores)
+    return [path for path in stores.catalog.stamps() if key_of(path) not in lessons]
 
 
-def _memories_in(hive: Hive, selection: Selection) -> Selection:
-    memories = hive.stores.memo("memories", hive.catalog.memories)
+def _memories_in(stores: Stores, selection: Selection) -> Selection:
+    memories = stores.memo("memories", stores.catalog.memories)
     only = memories if selection.only is None else memories & selection.only
     return Selection(only, selection.without)
 

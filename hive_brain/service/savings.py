@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 from hive_brain.core.errors import HiveError
 from hive_brain.core.fields import Choices
 from hive_brain.hive import Hive
+from hive_brain.index.catalog import Catalog
 from hive_brain.language.tokens import estimate_tokens
 from hive_brain.projects.files import text_at
 from hive_brain.recall.operations import answer, recall
@@ -66,7 +67,7 @@ def recall_trials(hive: Hive, request: SavingsRequest) -> list[Trial]:
     """For each question, the best notes in whole and the answer pack."""
     hive.indexer.scanned.wait()
     trials = []
-    for labelled in request.questions or sample_questions(hive):
+    for labelled in request.questions or sample_questions(hive.catalog):
         broad = whole_notes(hive, best_notes(hive, labelled.question))
         targeted = answer(hive, AnswerRequest(q=labelled.question, budget=request.budget)).text
         trials.append(Trial(broad, targeted, labelled.evidence))
@@ -110,9 +111,9 @@ def summarize(
     )
 
 
-def sample_questions(hive: Hive) -> list[Labelled]:
+def sample_questions(catalog: Catalog) -> list[Labelled]:
     """Make up questions from the titles and headings of some of the vault's notes."""
-    notes = (stored.note for stored in hive.catalog.sample(_SAMPLED_QUESTIONS))
+    notes = (stored.note for stored in catalog.sample(_SAMPLED_QUESTIONS))
     subjects = ({n.title: 0, n.passages[len(n.passages) // 2].heading: 0} for n in notes)
     return [Labelled(" ".join(subject).strip()) for subject in subjects]
 

@@ -15,6 +15,7 @@ from hive_brain.hive import VAULT_IS_MISSING, Hive
 from hive_brain.index.memory.conflicts import open_conflicts
 from hive_brain.index.memory.graph import Graph
 from hive_brain.index.memory.links import original_first
+from hive_brain.index.stores import Stores
 from hive_brain.lessons.book import Book
 from hive_brain.semantic.progress import model_in_use, state_at_rest
 from hive_brain.vault.problem import Problem
@@ -115,13 +116,13 @@ def _vault_problems(hive: Hive) -> list[Problem]:
         )
     cycle = hive.catalog.notes(Graph.of(hive.stores).cycle())
     typed = [Problem(s.note.path, "depends_on leads back to it; remove a link") for s in cycle]
-    typed += _copies(hive)
+    typed += _copies(hive.stores)
     return [Problem(".", reason, "place") for reason in reasons] + typed + Book.of(hive).problems
 
 
-def _copies(hive: Hive) -> Iterator[Problem]:
+def _copies(stores: Stores) -> Iterator[Problem]:
     """A problem for each note that has the id of another memory."""
-    for identifier, paths in hive.stores.memo("shared ids", hive.catalog.shared_ids).items():
+    for identifier, paths in stores.memo("shared ids", stores.catalog.shared_ids).items():
         original, *copies = original_first(paths, identifier)
         for path in copies:
             yield Problem(path, f"it has the same id as {original}; delete it, or its `id` line")

@@ -63,7 +63,7 @@ class Dispatcher:
         """Resume the duties that a crash or a stop cut short, where that is safe."""
         runner.close_abandoned(self._hive)
         for key, duty in self.duties.items():
-            if (last := last_run(self._hive, duty)) and _resumes_unasked(last):
+            if (last := last_run(self._hive.state, duty)) and _resumes_unasked(last):
                 self._active.add(key)
                 self._workers.submit(self._resume, duty, last.id)
 
@@ -110,7 +110,7 @@ class Dispatcher:
         hive = self._hive
         # Before the run, or one that a crash cut short would be both resumed and made up.
         due.mark_due(hive.state, duty)
-        last = last_run(hive, duty)
+        last = last_run(hive.state, duty)
         if is_paused(hive.state, duty) or (last and last.outcome == "waiting"):
             return
         log.info("duty %s %s", duty.name, runner.run(hive, duty, cause=cause).outcome)

@@ -121,7 +121,7 @@ class DutyLoop:
 
     def _notice(self, changes: triggers.NoteChanges, paths: list[str]) -> None:
         """Reload the workflows if one changed, and set off the duties that watch these paths."""
-        known = workflow_notes(self._hive) | {key_of(w.path) for w in self._workflows}
+        known = workflow_notes(self._hive.catalog) | {key_of(w.path) for w in self._workflows}
         if not known.isdisjoint(map(key_of, paths)):
             before = self._dispatcher.duties
             self._load()

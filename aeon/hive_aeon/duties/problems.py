@@ -6,6 +6,7 @@ from hive_aeon.runs.dry_run import awaits_approval
 from hive_aeon.runs.records import MAX_FAILURES, Run, RunLog, is_paused
 from hive_aeon.workflows.machines import is_on_duty_here, is_this_machine, keeper
 from hive_aeon.workflows.workflow import Workflow
+from hive_brain.core.database import Database
 from hive_brain.hive import Hive
 from hive_brain.vault.problem import Problem
 
@@ -30,7 +31,7 @@ def held_up(hive: Hive, duty: Workflow) -> Holdup | None:
     """Why a duty does not get its work done on this machine, and the fix."""
     if not is_on_duty_here(hive, duty):
         return None
-    last = last_run(hive, duty)
+    last = last_run(hive.state, duty)
     if is_paused(hive.state, duty):
         cause = f" ({last.steps[-1].detail})" if last and last.steps else ""
         fix = f'edit it, or `hive-brain aeon resume "{duty.name}"`'
@@ -51,7 +52,7 @@ def held_up(hive: Hive, duty: Workflow) -> Holdup | None:
     return None
 
 
-def last_run(hive: Hive, workflow: Workflow) -> Run | None:
+def last_run(state: Database, workflow: Workflow) -> Run | None:
     """The latest run that has ended, unless the workflow was edited since."""
-    latest = RunLog(hive.state).ended(workflow.name, 1)
+    latest = RunLog(state).ended(workflow.name, 1)
     return next((run for run, origin in latest if origin.digest == workflow.digest), None)

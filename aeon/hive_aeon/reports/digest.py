@@ -6,10 +6,12 @@ from itertools import groupby
 from hive_aeon.reports.waiting import ApprovalQueue
 from hive_aeon.runs.records import RunLog
 from hive_aeon.workflows.step import Kinds
+from hive_brain.core.database import Database
 from hive_brain.core.dates import local_day
 from hive_brain.hive import Hive
 from hive_brain.hooks.deliveries import recap
 from hive_brain.index.memory.lifetimes import out_of_force
+from hive_brain.index.stores import Stores
 from hive_brain.lessons.book import Book
 from hive_brain.lessons.model import IN_FORCE
 from hive_brain.memory.reports import REPORT_HEADER, bullets, conflict_lines, link
@@ -21,10 +23,10 @@ def digest_note(hive: Hive, kinds: Kinds, since: float) -> str:
     """The text of a note that sums up the time since `since`."""
     sections = {
         "Waiting for you": _waiting(ApprovalQueue(hive, kinds)),
-        "New memories": _memories(hive, since),
+        "New memories": _memories(hive.stores, since),
         "Open conflicts": conflict_lines(hive, _MOST_LISTED),
         "Rules": _rules(hive, since),
-        "Runs": _runs(hive, since),
+        "Runs": _runs(hive.state, since),
         "Agents": totals.text if (totals := recap(hive)).conversations else "",
     }
     body = "\n\n".join(f"## {heading}\n\n{text}" for heading, text in sections.items() if text)
@@ -43,9 +45,9 @@ def _waiting(queue: ApprovalQueue) -> str:
     return f"{bullets(lines, 0)}\n\n`hive-brain ui` shows them." if lines else ""
 
 
-def _memories(hive: Hive, since: float) -> str:
-    catalog = hive.catalog
-    new = (catalog.dated(since, float("inf")) & catalog.memories()) - out_of_force(hive.stores)
+def _memories(stores: Stores, since: float) -> str:
+    catalog = stores.catalog
+    new = (catalog.dated(since, float("inf")) & catalog.memories()) - out_of_force(stores)
     dates = catalog.dates(new)
     newest = catalog.notes(sorted(dates, key=lambda note: -dates[note].end)[:_MOST_LISTED])
     lines = [f"{s.note.memory.type}: {link(s.note)}" for s in newest if s.note.memory]
@@ -58,8 +60,8 @@ def _rules(hive: Hive, since: float) -> str:
     return f"{len(in_force)} in force, {new} of them newly signed." if in_force else ""
 
 
-def _runs(hive: Hive, since: float) -> str:
-    runs = RunLog(hive.state).outcomes_since(since)
+def _runs(state: Database, since: float) -> str:
+    runs = RunLog(state).outcomes_since(since)
     lines = [
         f"{name}: {', '.join(f'{count} {outcome}' for _, outcome, count in outcomes)}"
         for name, outcomes in groupby(runs, key=lambda row: row[0])

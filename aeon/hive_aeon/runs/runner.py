@@ -27,6 +27,7 @@ from hive_brain.memory.purge.purge import purge_lock
 from hive_brain.notes.model import fold
 from hive_brain.vault.disks import is_writable_folder
 from hive_brain.vault.journal import Act
+from hive_brain.vault.writer import Writer
 
 # Whoever lists the runs holds a workflow's lock for an instant.
 _LOCK_SECONDS = 0.2
@@ -128,7 +129,7 @@ def _conclude(hive: Hive, run: Run, origin: RunOrigin, workflow: Workflow | None
     last_written = {write.path: write.digest for write in writes}
     run.changed = list(last_written)
     for path, digest in last_written.items():
-        if _digest_on_disk(hive, path) == digest:
+        if _digest_on_disk(hive.writer, path) == digest:
             run.verified.append(f"{path} reads back as it was written")
         else:
             run.unverified.append(f"{path} has changed since it was written")
@@ -137,9 +138,9 @@ def _conclude(hive: Hive, run: Run, origin: RunOrigin, workflow: Workflow | None
     run_log.end(run)
 
 
-def _digest_on_disk(hive: Hive, path: str) -> str | None:
+def _digest_on_disk(writer: Writer, path: str) -> str | None:
     try:
-        note = hive.writer.read(path)
+        note = writer.read(path)
     except WriteRefusedError:
         return None
     return note.digest if note else None

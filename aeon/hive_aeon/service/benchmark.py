@@ -160,7 +160,7 @@ def e2e(hive: Hive, request: E2ERequest) -> E2EReport:
 def build_trials(hive: Hive, request: SavingsRequest) -> list[Trial]:
     """Trials of starting on a feature: what is known about it, and what there is to work with."""
     listing = "\n".join(f"{p.name}: {p.summary}" for p in all_parts(hive, None))
-    subjects = request.questions or sample_questions(hive)
+    subjects = request.questions or sample_questions(hive.catalog)
     trials = []
     for subject, notes in zip(subjects, recall_trials(hive, request), strict=True):
         task = f"Implement {subject.question}; review the code change; remember the decision"

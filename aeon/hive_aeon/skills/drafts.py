@@ -72,14 +72,14 @@ def find_draft(hive: Hive, name: str) -> Draft:
 
 def dismiss(hive: Hive, request: DraftRequest) -> Draft:
     """Drop a draft for good, and those that are mostly the same."""
-    _settle(hive, draft := find_draft(hive, request.name))
+    _settle(hive.state, draft := find_draft(hive, request.name))
     return draft
 
 
 def accept(hive: Hive, draft: Draft) -> str:
     """Write the skill as the person was shown it, and give its path. It is theirs from then on."""
     written = hive.writer.create(skill_path(draft.name), draft.text, Act.new("skill accept"))
-    _settle(hive, draft)
+    _settle(hive.state, draft)
     return written.path
 
 
@@ -89,9 +89,9 @@ def _procedures(state: Database, _version: object) -> list[Procedure]:
     return list(islice(find_procedures(conversations(state), settled), _MOST_DRAFTS))
 
 
-def _settle(hive: Hive, draft: Draft) -> None:
+def _settle(state: Database, draft: Draft) -> None:
     """Record that a draft was accepted or dismissed, so that it is not offered again."""
-    hive.state.execute("REPLACE INTO settled_drafts VALUES (?)", "\n".join(draft.shapes))
+    state.execute("REPLACE INTO settled_drafts VALUES (?)", "\n".join(draft.shapes))
 
 
 def _name(procedure: Procedure) -> str:

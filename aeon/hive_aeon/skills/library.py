@@ -11,7 +11,7 @@ from hive_aeon.skills.install import SKILL_FILE
 from hive_brain.core.errors import UsageError
 from hive_brain.core.secrets import mask_new_lines
 from hive_brain.hive import Hive
-from hive_brain.index.catalog import Stored
+from hive_brain.index.catalog import Catalog, Stored
 from hive_brain.index.entry import reference_key
 from hive_brain.notes.frontmatter import split_frontmatter
 from hive_brain.notes.model import Note
@@ -31,19 +31,19 @@ class SkillInfo(NamedTuple):
     topic: str | None
 
 
-def skill_ids(hive: Hive) -> set[int]:
+def skill_ids(catalog: Catalog) -> set[int]:
     """The catalog's ids of the notes that are named SKILL.md."""
-    return hive.catalog.having("name", reference_key(SKILL_FILE))
+    return catalog.having("name", reference_key(SKILL_FILE))
 
 
-def stored_skills(hive: Hive) -> list[Stored]:
+def stored_skills(catalog: Catalog) -> list[Stored]:
     """The catalog's entries for the vault's skills, by path."""
-    in_folders = (s for s in hive.catalog.notes(skill_ids(hive)) if "/" in s.note.path)
+    in_folders = (s for s in catalog.notes(skill_ids(catalog)) if "/" in s.note.path)
     return sorted(in_folders, key=lambda stored: stored.note.path)
 
 
 def vault_skills(hive: Hive) -> list[Note]:
-    return [stored.note for stored in stored_skills(hive)]
+    return [stored.note for stored in stored_skills(hive.catalog)]
 
 
 def read_skill(file: Path) -> Note:

@@ -90,7 +90,7 @@ def _procedures(hive: Hive) -> Iterator[tuple[str, list[str]]]:
         steps = [n for n in notes if n.memory and SECTION_OF_TYPE[n.memory.type] == STEPS]
         if len(notes) >= _TIMES and len(steps) >= _LEAST_STEPS:
             yield _topic(notes, steps), [note.path for note in notes]
-    for workflow in proven_workflows(hive, describe_workflows(hive), runs=_TIMES):
+    for workflow in proven_workflows(hive, describe_workflows(hive.catalog), runs=_TIMES):
         if len(workflow.steps) >= _LEAST_STEPS and telling_words(workflow.name):
             yield workflow.name, [workflow.path]
 

@@ -9,6 +9,7 @@ from hive_aeon.skills.library import skill_ids
 from hive_aeon.workflows.library import WorkflowInfo, describe_workflows, load_workflows
 from hive_aeon.workflows.step import Kinds
 from hive_brain.hive import Hive
+from hive_brain.index.catalog import Catalog
 from hive_brain.index.entry import key_of
 from hive_brain.index.stores import lesson_notes
 from hive_brain.notes.model import Note, Passage
@@ -56,7 +57,7 @@ class SkillSources(NamedTuple):
 def gather_sources(hive: Hive, kinds: Kinds, topic: str, skill_path: str) -> SkillSources:
     """The excerpts and proven workflows on a topic, for the skill at `skill_path`."""
     derived = _derived_paths(hive, kinds)
-    cited = _still_cited(hive, skill_path)
+    cited = _still_cited(hive.catalog, skill_path)
     excerpts = [e for scope in _MOST for e in _excerpts(hive, topic, scope, derived, cited)]
     # In the order they were learned, which does not shift with the ranking.
     excerpts.sort(
@@ -65,7 +66,9 @@ def gather_sources(hive: Hive, kinds: Kinds, topic: str, skill_path: str) -> Ski
             excerpt.note.path,
         )
     )
-    about = [p for p in describe_workflows(hive) if _is_about(topic, f"{p.name} {p.summary}")]
+    about = [
+        p for p in describe_workflows(hive.catalog) if _is_about(topic, f"{p.name} {p.summary}")
+    ]
     return SkillSources(excerpts, proven_workflows(hive, about, runs=1)[:_MOST_WORKFLOWS])
 
 
@@ -144,18 +147,18 @@ def _derived_paths(hive: Hive, kinds: Kinds) -> set[str]:
     written = {path for own in workflows for path in hive.writer.journal.paths_written(own)}
     # The journal knows only what was written on this machine.
     written |= {step["path"] for w in loaded for step in w.arguments_of("write_note")}
-    notes = hive.catalog.notes([*skill_ids(hive), *map(key_of, written)])
+    notes = hive.catalog.notes([*skill_ids(hive.catalog), *map(key_of, written)])
     # A copy of a rule would outlive its approval.
     notes += hive.catalog.notes(lesson_notes(hive.stores))
     return {*workflows, *(stored.note.path for stored in notes if not stored.note.memory)}
 
 
-def _still_cited(hive: Hive, skill_path: str) -> set[str]:
+def _still_cited(catalog: Catalog, skill_path: str) -> set[str]:
     """The skill's sources that have not changed since. They stay, however the ranking drifts."""
-    modified = hive.catalog.modified
+    modified = catalog.modified
     return {
         link
-        for skill in hive.catalog.notes([key_of(skill_path)])
+        for skill in catalog.notes([key_of(skill_path)])
         for link in skill.note.links
         if modified(key_of(f"{link}.md")) <= modified(skill.id)
     }

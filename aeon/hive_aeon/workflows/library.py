@@ -14,7 +14,7 @@ from hive_aeon.workflows.step import Kinds
 from hive_aeon.workflows.workflow import Workflow, json_digest, read_workflow
 from hive_brain.core.errors import HiveError, NotFoundError, UsageError
 from hive_brain.hive import Hive
-from hive_brain.index.catalog import Stored
+from hive_brain.index.catalog import Catalog, Stored
 from hive_brain.notes.model import Note, fold, stem_of
 from hive_brain.vault.files import UnreadableError, read_file
 
@@ -33,15 +33,15 @@ class WorkflowInfo(NamedTuple):
     source: str
 
 
-def workflow_notes(hive: Hive) -> set[int]:
+def workflow_notes(catalog: Catalog) -> set[int]:
     """The catalog's ids of the notes of type `workflow`."""
-    return hive.catalog.having(".type", "workflow")
+    return catalog.having(".type", "workflow")
 
 
 def load_workflows(hive: Hive, kinds: Kinds) -> list[Workflow]:
     """Every workflow by name, faulty ones too."""
     return _link(
-        [_load(hive, kinds, stored) for stored in hive.catalog.notes(workflow_notes(hive))]
+        [_load(hive, kinds, stored) for stored in hive.catalog.notes(workflow_notes(hive.catalog))]
     )
 
 
@@ -54,9 +54,9 @@ def find_workflow(hive: Hive, kinds: Kinds, name: str) -> Workflow:
     return _pick(load_workflows(hive, kinds), name)
 
 
-def describe_workflows(hive: Hive) -> list[WorkflowInfo]:
+def describe_workflows(catalog: Catalog) -> list[WorkflowInfo]:
     """The name, summary and command of each workflow, from the index alone."""
-    return [_describe(s.note) for s in hive.catalog.notes(sorted(workflow_notes(hive)))]
+    return [_describe(s.note) for s in catalog.notes(sorted(workflow_notes(catalog)))]
 
 
 def as_if_saved(hive: Hive, kinds: Kinds, path: str, text: str) -> Workflow:

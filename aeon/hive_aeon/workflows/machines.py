@@ -25,6 +25,7 @@ from hive_brain.notes.model import REPORT_TYPE, fold
 from hive_brain.notes.parse import readable_text
 from hive_brain.vault.exclusions import MACHINES_FOLDER
 from hive_brain.vault.files import UnreadableError, read_file
+from hive_brain.vault.writer import Writer
 
 # Time for the claim of the machine that set the vault up to arrive.
 _WAIT = timedelta(days=7)
@@ -123,18 +124,18 @@ def _claim_or_renew(hive: Hive) -> None:
         is_old = now() - claim.updated.astimezone() > _RENEW_AFTER
         if is_old and is_this_machine(hive, claim.machine):
             _save(hive, msgspec.structs.replace(claim, machine=machine_label(hive), updated=now()))
-    elif _was_set_up_here(hive):
+    elif _was_set_up_here(hive.writer):
         _save(hive, Claim(machine_label(hive), now(), now()))
     elif not any(_claims(hive)):
         _save(hive, Claim(machine_label(hive), now(), now(), starts=now() + _WAIT))
 
 
-def _was_set_up_here(hive: Hive) -> bool:
+def _was_set_up_here(writer: Writer) -> bool:
     """Whether `init` set the vault up here: none of its duties came from another machine."""
     shipped = (files("hive_brain_data") / "vault_template" / "Workflows").iterdir()
-    added = set(map(fold, hive.writer.journal.paths_written("init")))
+    added = set(map(fold, writer.journal.paths_written("init")))
     paths = (f"Workflows/{file.name}" for file in shipped)
-    return all(fold(path) in added or not hive.writer.exists(path) for path in paths)
+    return all(fold(path) in added or not writer.exists(path) for path in paths)
 
 
 def _claims(hive: Hive) -> Iterator[Claim]:

@@ -17,7 +17,7 @@ from hive_aeon.workflows.library import describe_workflows
 from hive_brain.core.commands import COMMANDS
 from hive_brain.core.routes import Route
 from hive_brain.hive import Hive
-from hive_brain.index.catalog import Stored
+from hive_brain.index.catalog import Catalog, Stored
 from hive_brain.service.operations import Operation
 
 _TITLES_PER_AGENT = 20
@@ -42,14 +42,14 @@ def vault_parts(hive: Hive) -> list[Part]:
     """The vault's workflows and skills, and the agents that have written memories."""
     hive.wait_until_current()
     return hive.stores.memo(
-        "parts", lambda: [*workflow_parts(hive), *_skills(hive), *_authors(hive)]
+        "parts", lambda: [*workflow_parts(hive), *_skills(hive), *_authors(hive.catalog)]
     )
 
 
 def workflow_parts(hive: Hive) -> list[Part]:
     return [
         Part("workflow", w.name, w.summary, w.invoke, w.path, credential_names(w.source))
-        for w in describe_workflows(hive)
+        for w in describe_workflows(hive.catalog)
     ]
 
 
@@ -64,7 +64,7 @@ def builtin_parts() -> list[Part]:
 
 
 def _skills(hive: Hive) -> list[Part]:
-    return list(map(_skill, stored_skills(hive)))
+    return list(map(_skill, stored_skills(hive.catalog)))
 
 
 # Any edit in the vault ends the memo, but most skills are then still as they were.
@@ -73,10 +73,10 @@ def _skill(stored: Stored) -> Part:
     return skill_part(stored.note, stored.note.path)
 
 
-def _authors(hive: Hive) -> list[Part]:
+def _authors(catalog: Catalog) -> list[Part]:
     parts = []
-    for name, notes in hive.catalog.memories_by(".agent").items():
-        sample = hive.catalog.notes(notes[:_TITLES_PER_AGENT])
+    for name, notes in catalog.memories_by(".agent").items():
+        sample = catalog.notes(notes[:_TITLES_PER_AGENT])
         invoke = f"hive-brain recall QUERY --where {shlex.quote(f'agent={name}')}"
         titles = " ".join(stored.note.title for stored in sample)
         summary = "An agent that has written memories here."
