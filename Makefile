@@ -26,7 +26,7 @@ stop: .venv/installed
 	@$(HIVE) stop --vault "$$VAULT"
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 3 --dist worksteal
 
 check: .venv/installed-dev
 	$(BIN)/ruff check .

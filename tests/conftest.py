@@ -1,7 +1,9 @@
+import gc
 import os
 import random
 import shlex
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -23,6 +25,12 @@ OTHER_HOMES = (
 def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="run the fault tests at full size")
     parser.addoption("--seed", type=int, default=0, help="seed of the fault tests")
+
+
+def pytest_collection_finish():
+    """Spares each later collection of garbage the walk through all that is loaded by now."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture
@@ -50,19 +58,26 @@ def away_from_home(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session")
+def new_folder(tmp_path_factory):
+    """Makes empty folders. `mktemp` would list all earlier ones each time."""
+    parent = tmp_path_factory.mktemp("folders")
+    return lambda: Path(tempfile.mkdtemp(dir=parent))
+
+
 @pytest.fixture(autouse=True)
-def user_home(tmp_path_factory, monkeypatch):
+def user_home(new_folder, monkeypatch):
     """An empty HOME for each test."""
-    home = tmp_path_factory.mktemp("user")
+    home = new_folder()
     monkeypatch.setenv("HOME", str(home))
     return home
 
 
 @pytest.fixture(autouse=True)
-def no_session(monkeypatch, tmp_path_factory):
+def no_session(monkeypatch, new_folder):
     """A developer's own service manager is never reached."""
     monkeypatch.delenv("DBUS_SESSION_BUS_ADDRESS", raising=False)
-    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path_factory.mktemp("run")))
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(new_folder()))
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ _WRAPPERS = {
     *("busybox", "find", "if", "then", "else", "while", "do", "!", "{"),
 }
 _REDIRECTIONS = (">", ">>", "&>", "&>>", ">|")
+_SCRIPT_OPTION = re.compile(r"-[a-zA-Z]*[cC]|--(?:init-)?command")
 _GIT_OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
 _WRITERS = {"rm", "mv", "tee", "touch", "mkdir", "rmdir", "unlink", "truncate"}
 
@@ -45,8 +46,9 @@ def simple_commands(words: Sequence[str]) -> Iterator[list[str]]:
         program, rest = os.path.basename(words[start]), list(words[start + 1 :])
         yield [program, *(_past_git_options(rest) if program == "git" else rest)]
         if program in _SHELLS:
+            takes_script = program == "eval" or any(map(_SCRIPT_OPTION.match, rest))
             for script in rest:
-                for command in _split(script):
+                for command in _split(script, must_parse=takes_script):
                     yield from simple_commands(command)
 
 
@@ -72,10 +74,13 @@ def written_paths(command: list[str]) -> list[str]:
     return [path for path in paths if path != os.devnull]
 
 
-def _split(script: str) -> list[list[str]]:
+def _split(script: str, *, must_parse: bool) -> list[list[str]]:
+    """The commands in a shell's argument, which may also be mere text for a script in a file."""
     try:
         return split_commands(script)
     except ValueError as error:
+        if not must_parse:
+            return []
         raise BlockedError(f"the guards cannot read this script ({error}): simplify it") from error
 
 

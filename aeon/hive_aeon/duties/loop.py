@@ -53,14 +53,14 @@ class DutyLoop:
         self._scheduler = BackgroundScheduler(
             timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True}
         )
-        self._indexed: SimpleQueue[list[str]] = SimpleQueue()
+        self._indexed: SimpleQueue[triggers.Digests] = SimpleQueue()
         # None until the first comparison with the disk has ended.
         self._changes: triggers.NoteChanges | None = None
         self._started = time.time()
         self._clock = Clock()
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._follow, name="aeon", daemon=True)
-        hive.indexer.subscribe(lambda paths, _slots: self._indexed.put(paths))
+        hive.indexer.subscribe(lambda paths, _slots: self._note_indexed(paths))
 
     def start(self) -> None:
         self._scheduler.start()
@@ -75,6 +75,11 @@ class DutyLoop:
     def problems(self) -> list[Problem]:
         """The faulty workflows and held-up duties, as last loaded."""
         return problems_of(self._hive, self._workflows)
+
+    def _note_indexed(self, paths: list[str]) -> None:
+        """Queue their digests at once: a run may read a change that is undone by the next tick."""
+        digests = self._hive.catalog.last_digests(paths)
+        self._indexed.put([(path, digests.get(path)) for path in paths])
 
     def _follow(self) -> None:
         indexer, woken = self._hive.indexer, time.time()
@@ -91,13 +96,13 @@ class DutyLoop:
     def _tick(self) -> None:
         if self._clock.was_set_back():
             self._start_over()
-        paths: list[str] = []
+        indexed: triggers.Digests = []
         while not self._indexed.empty():
-            paths += self._indexed.get()
+            indexed += self._indexed.get()
         if not self._changes:
             self._changes = self._catch_up()
-        elif paths:
-            self._notice(self._changes, paths)
+        elif indexed:
+            self._notice(self._changes, indexed)
         for duty, cause in self._successes.followers(self._dispatcher.duties.values()):
             self._dispatcher.request(duty.key, cause)
         self._dispatcher.retry_pending()
@@ -119,14 +124,14 @@ class DutyLoop:
         self._successes = triggers.SucceededRuns(self._hive)
         self._schedule({})
 
-    def _notice(self, changes: triggers.NoteChanges, paths: list[str]) -> None:
+    def _notice(self, changes: triggers.NoteChanges, indexed: triggers.Digests) -> None:
         """Reload the workflows if one changed, and set off the duties that watch these paths."""
         known = workflow_notes(self._hive.catalog) | {key_of(w.path) for w in self._workflows}
-        if not known.isdisjoint(map(key_of, paths)):
+        if not known.isdisjoint(key_of(path) for path, _ in indexed):
             before = self._dispatcher.duties
             self._load()
             self._schedule(before)
-        paths, duties = changes.among(paths), self._dispatcher.duties.values()
+        paths, duties = changes.among(indexed), self._dispatcher.duties.values()
         self._request({duty.key: changes.cause(duty, paths) for duty in duties if duty.on_change})
 
     def _request(self, causes: dict[str, Cause | None]) -> None:

@@ -12,6 +12,9 @@ from hive_brain.hive import Hive
 from hive_brain.notes.model import fold
 from hive_brain.vault.files import UnreadableError, digest_of, read_file
 
+# Each path with its digest as it was indexed, in that order. A note that was removed has none.
+Digests = list[tuple[str, str | None]]
+
 
 class NoteChanges:
     """Follows the notes' contents, for the duties with `on_change`."""
@@ -20,11 +23,15 @@ class NoteChanges:
         self._hive = hive
         self._digests = hive.catalog.last_digests(hive.catalog.stamps())
 
-    def among(self, paths: list[str]) -> list[str]:
+    def among(self, indexed: Digests) -> list[str]:
         """The paths whose content changed. A note may only have been indexed again."""
-        before = {path: self._digests.pop(path, None) for path in dict.fromkeys(paths)}
-        self._digests |= self._hive.catalog.last_digests(before)
-        return [path for path, digest in before.items() if digest != self._digests.get(path)]
+        changed = []
+        for path, digest in indexed:
+            if digest != self._digests.pop(path, None):
+                changed.append(path)
+            if digest is not None:
+                self._digests[path] = digest
+        return list(dict.fromkeys(changed))
 
     def missed_by(self, duty: Workflow) -> list[str]:
         """The watched notes that have changed since the duty last fell due."""
