@@ -85,7 +85,7 @@ def test_files_truncated_under_a_daemon_cost_at_most_one_restart(vault, rng, siz
         team.work()
         truncate(rng, at_rest(vault.state / "index", pattern))
         team.edit(5)
-        eventually(lambda: not find_daemon(vault.dirs) or list(vault.state.rglob("*.damaged")))
+        eventually(lambda: not find_daemon(vault.dirs) or list(vault.state.glob("index/*.damaged")))
         vault.start()
         team.check()
         subprocess.run(["rm", "-r", *vault.state.rglob("*.damaged")], check=True)

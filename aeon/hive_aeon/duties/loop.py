@@ -54,6 +54,7 @@ class DutyLoop:
             timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True}
         )
         self._indexed: SimpleQueue[triggers.Digests] = SimpleQueue()
+        self._withheld: SimpleQueue[list[str]] = SimpleQueue()
         # None until the first comparison with the disk has ended.
         self._changes: triggers.NoteChanges | None = None
         self._started = time.time()
@@ -78,6 +79,9 @@ class DutyLoop:
 
     def _note_indexed(self, paths: list[str]) -> None:
         """Queue their digests at once: a run may read a change that is undone by the next tick."""
+        if self._hive.indexer.is_withholding:  # Those that come back as they were have not changed.
+            self._withheld.put(paths)
+            return
         digests = self._hive.catalog.last_digests(paths)
         self._indexed.put([(path, digests.get(path)) for path in paths])
 
@@ -96,6 +100,8 @@ class DutyLoop:
     def _tick(self) -> None:
         if self._clock.was_set_back():
             self._start_over()
+        for _ in range(self._withheld.qsize()):
+            self._note_indexed(self._withheld.get())
         indexed: triggers.Digests = []
         while not self._indexed.empty():
             indexed += self._indexed.get()
