@@ -95,7 +95,7 @@ def test_the_queue_is_decided_with_the_passphrase(vault, project):
     found_team(vault)
     add_rule(vault, "Never use npm.", "locked")
     texts = ["Write tests first.", "Sort [/imports].", "Keep commits small.", "Always use npm."]
-    ids = [vault.call(PROPOSE, text=text, fix=f"mend {n}")["id"] for n, text in enumerate(texts)]
+    ids = [vault.call(PROPOSE, text=text, fix=f"fix {n}")["id"] for n, text in enumerate(texts)]
     vault.start()
 
     def statuses():
@@ -104,7 +104,7 @@ def test_the_queue_is_decided_with_the_passphrase(vault, project):
     async def scene(person):
         await person.sees("Queue (4)")
         await person.press("a", "right", "right")
-        await person.sees("Pending (3)", "Blocked (1)", "mend 0", without="passphrase")
+        await person.sees("Pending (3)", "Blocked (1)", "fix 0", without="passphrase")
         await person.signs("a", "qr1")
         await person.sees("does not open your key")
         await person.press("escape", "down")
@@ -113,7 +113,7 @@ def test_the_queue_is_decided_with_the_passphrase(vault, project):
             await person.signs(key)
             await person.sees(f"Queue ({left})", without="passphrase")
             if key == "r":
-                await person.sees("mend 0")
+                await person.sees("fix 0")
         assert statuses() == ["locked", "approved", "rejected", "blocked"]
         await person.press("a")
         await person.sees("is blocked", without="passphrase")
