@@ -12,7 +12,7 @@ from hive_brain.history.intake import hand_over
 from hive_brain.hive import Hive
 from hive_brain.hooks.conversation import REPEAT_SECONDS, HookCall, paragraphs
 from hive_brain.hooks.deliveries import Delivery, recap, record
-from hive_brain.hooks.edits import lesson_key, on_edit
+from hive_brain.hooks.edit_guard import lesson_key, on_edit
 from hive_brain.hooks.prompt_notes import is_small_talk, notes_for_prompt
 from hive_brain.hooks.requests import HookEvent, HookEventName, HookReply
 from hive_brain.language.tokens import count_pieces

@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from hive_aeon.duties import due
 from hive_aeon.duties.problems import last_run
 from hive_aeon.runs import runner
-from hive_aeon.runs.records import BusyError, Run, is_paused
+from hive_aeon.runs.pausing import is_paused
+from hive_aeon.runs.records import BusyError, Run
 from hive_aeon.runs.runner import Cause
 from hive_aeon.workflows.step import STOPPING
 from hive_aeon.workflows.workflow import Workflow

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from hive_aeon.duties import due
 from hive_aeon.duties.problems import held_up
-from hive_aeon.runs.records import is_paused, reset_failures
+from hive_aeon.runs.pausing import is_paused, reset_failures
 from hive_aeon.steps import KINDS
 from hive_aeon.workflows import machines
 from hive_aeon.workflows.library import as_if_saved, find_workflow, load_workflows

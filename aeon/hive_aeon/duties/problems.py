@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from hive_aeon.runs.dry_run import awaits_approval
-from hive_aeon.runs.records import MAX_FAILURES, Run, RunLog, is_paused
+from hive_aeon.runs.pausing import MAX_FAILURES, is_paused
+from hive_aeon.runs.records import Run, RunLog
 from hive_aeon.workflows.machines import is_on_duty_here, is_this_machine, keeper
 from hive_aeon.workflows.workflow import Workflow
 from hive_brain.core.database import Database

@@ -1,4 +1,4 @@
-"""The record of runs, and of a duty's failures in a row.
+"""The record of runs.
 
 Each step is on disk before the next begins, so that a run can resume.
 """
@@ -11,7 +11,6 @@ import msgspec
 from msgspec import Struct, field
 
 from hive_aeon.workflows.step import Outcome
-from hive_aeon.workflows.workflow import Workflow
 from hive_brain.core.database import Database
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.errors import HiveError, NotFoundError
@@ -21,8 +20,6 @@ from hive_brain.notes.model import fold
 from hive_brain.vault.journal import Journal
 
 RUNS_KEPT = 200
-
-MAX_FAILURES = 3
 
 Trigger = Literal["manual", "schedule", "on_change", "after"]
 
@@ -188,27 +185,3 @@ def redate_runs(connection: sqlite3.Connection, latest: float) -> None:
     sql = """UPDATE runs SET started = ?1 - ((SELECT max(rowid) FROM runs) - rowid) / 1e3,
         ended = min(ended, ?1) WHERE started > ?1 OR ended > ?1"""
     connection.execute(sql, (latest,))
-
-
-def count_outcome(state: Database, workflow: Workflow, run: Run) -> None:
-    """Count a duty's failure. A success or an edit resets the count; manual runs add none."""
-    before = _failures_in_a_row(state, workflow)
-    if run.outcome == "succeeded" and before:
-        reset_failures(state, workflow)
-    elif run.outcome in ("failed", "timed_out") and run.trigger != "manual":
-        sql = "REPLACE INTO failures VALUES (?, ?, ?)"
-        state.execute(sql, workflow.key, workflow.digest, before + 1)
-
-
-def reset_failures(state: Database, workflow: Workflow) -> None:
-    state.execute("DELETE FROM failures WHERE name = ?", workflow.key)
-
-
-def is_paused(state: Database, workflow: Workflow) -> bool:
-    """Whether a duty has failed so often that it is paused on this machine."""
-    return _failures_in_a_row(state, workflow) >= MAX_FAILURES
-
-
-def _failures_in_a_row(state: Database, workflow: Workflow) -> int:
-    sql = "SELECT count FROM failures WHERE name = ? AND digest = ?"
-    return int(state.value(sql, workflow.key, workflow.digest) or 0)

@@ -8,15 +8,8 @@ from msgspec import Struct
 
 from hive_aeon.runs.dry_run import preview_steps
 from hive_aeon.runs.execution import Execution
-from hive_aeon.runs.records import (
-    BusyError,
-    Run,
-    RunLog,
-    RunOrigin,
-    Trigger,
-    count_outcome,
-    lock_for,
-)
+from hive_aeon.runs.pausing import count_outcome
+from hive_aeon.runs.records import BusyError, Run, RunLog, RunOrigin, Trigger, lock_for
 from hive_aeon.workflows.plan import with_defaults
 from hive_aeon.workflows.step import Interrupted
 from hive_aeon.workflows.workflow import Workflow

@@ -17,7 +17,8 @@ from hive_aeon.routes import (
     TAKE_OVER,
     WORKFLOW_PROBLEMS,
 )
-from hive_aeon.runs.records import MAX_FAILURES, Run, count_outcome
+from hive_aeon.runs.pausing import MAX_FAILURES, count_outcome
+from hive_aeon.runs.records import Run
 from hive_aeon.steps import KINDS
 from hive_aeon.workflows import machines
 from hive_aeon.workflows.library import find_workflow
