@@ -8,11 +8,9 @@ from __future__ import annotations
 
 import json
 import os
-import signal
 import socket
 import time
 from collections.abc import Callable
-from contextlib import suppress
 
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.errors import HiveError, NotFoundError, UsageError
@@ -120,6 +118,10 @@ def find_daemon(dirs: VaultDirs) -> Daemon | None:
 
 def end_daemon(dirs: VaultDirs) -> bool:
     """Stop the vault's daemon, by force if it hangs. False if none was running."""
+    # Imported here, since they would cost every prompt a millisecond.
+    import signal
+    from contextlib import suppress
+
     lock = Lock(dirs.file(DAEMON_LOCK))
     # One that is starting or stopping holds the lock but has no address.
     wait_for(lambda: find_daemon(dirs) or not lock.is_held_elsewhere(), _STOP_SECONDS)

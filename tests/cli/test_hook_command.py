@@ -181,3 +181,4 @@ def test_with_the_daemon_up_a_hook_loads_nothing_heavy(hook, vault):
     loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "hive_brain.core.daemon" in loaded
     assert not loaded & {"argparse", "typing", "pathlib", "msgspec", "urllib.parse", "sqlite3"}
+    assert not loaded & {"signal", "contextlib"}
