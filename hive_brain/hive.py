@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypeVar
 
+from hive_brain.conversations.store import HistoryStore
 from hive_brain.core.database import Database
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.errors import HiveError, WriteRefusedError
@@ -12,7 +13,7 @@ from hive_brain.core.feed import Feed
 from hive_brain.core.fields import Via
 from hive_brain.core.locks import Lock
 from hive_brain.core.settings import Settings, load_settings
-from hive_brain.core.state import open_conversations, open_state, read_machine_id
+from hive_brain.core.state import open_hook_state, open_state, read_machine_id
 from hive_brain.index.access import LONG_USE_LOCK, MAIN, read_if_current, writable_index
 from hive_brain.index.indexer import Indexer
 from hive_brain.index.last_used import LastUsed
@@ -128,9 +129,14 @@ class Hive:
             return open_state(self.dirs)
 
     @cached_property
-    def conversations(self) -> Database:
+    def hook_state(self) -> Database:
         """The database of what the hooks know about agents' current conversations."""
-        return open_conversations(self.dirs)
+        return open_hook_state(self.dirs)
+
+    @cached_property
+    def history(self) -> HistoryStore:
+        """The agents' past conversations."""
+        return HistoryStore(self.dirs)
 
     @cached_property
     def machine_id(self) -> str:
@@ -196,7 +202,7 @@ class Hive:
 
     def close(self) -> None:
         self.last_used.save()
-        for name in vars(self).keys() & {"state", "conversations"}:
+        for name in vars(self).keys() & {"state", "hook_state", "history"}:
             getattr(self, name).close()
 
 

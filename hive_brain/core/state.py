@@ -201,7 +201,7 @@ def read_machine_id(state: Database) -> str:
     return str(state.value("SELECT id FROM machine"))
 
 
-def open_conversations(dirs: VaultDirs) -> Database:
+def open_hook_state(dirs: VaultDirs) -> Database:
     """Open the database of what hooks have told each conversation lately.
 
     Its commits do not wait for the disk, as losing it costs only a repeat.

@@ -7,7 +7,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
-from hive_brain.agents.transcripts.reader import Ran, Said, Talk
+from hive_brain.agents.transcripts.reader import Ended, Ran, Said, Talk
 from hive_brain.core.database import Database
 from hive_brain.history.steps import hides_failure, steps_of
 
@@ -42,7 +42,7 @@ class Trace:
         elif isinstance(event, Ran):
             if steps := steps_of(event.command, self._cwd):
                 self._begun.append((event.id, "\n".join(steps), hides_failure(event.command)))
-        else:
+        elif isinstance(event, Ended):
             looks_failed = bool(_FAILURE.search(event.output[-_TELLING_CHARACTERS:]))
             self._ended.append((event.is_ok, looks_failed, self._conversation, event.id))
 

@@ -31,7 +31,7 @@ class Conversation:
 
     def __init__(self, hive: Hive, id: str) -> None:
         self.id = id
-        self._db = hive.conversations
+        self._db = hive.hook_state
 
     def take_new(
         self, items: Iterable[T], key: Callable[[T], object], *, within: float = math.inf

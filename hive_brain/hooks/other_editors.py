@@ -63,7 +63,7 @@ def shared_name(hive: Hive, file: str) -> tuple[str, str]:
 def touches_by_others(hive: Hive, name: tuple[str, str], conversation: str) -> list[Touch]:
     """Other conversations' recent edits to a file, latest first."""
     now, own = time.time(), fingerprint(conversation)
-    rows = hive.conversations.rows("SELECT * FROM touches WHERE project = ? AND path = ?", *name)
+    rows = hive.hook_state.rows("SELECT * FROM touches WHERE project = ? AND path = ?", *name)
     touches = [Touch(*row) for row in rows]
     touches += [
         touch
@@ -78,7 +78,7 @@ def touches_by_others(hive: Hive, name: tuple[str, str], conversation: str) -> l
 def record_touch(hive: Hive, name: tuple[str, str], conversation: str, agent: str) -> None:
     """Record that a conversation has just edited a file."""
     now = time.time()
-    with hive.conversations.transaction() as connection:
+    with hive.hook_state.transaction() as connection:
         connection.execute("DELETE FROM touches WHERE at < ?", (now - WINDOW_SECONDS,))
         touch = (*name, fingerprint(conversation), agent, now)
         connection.execute("REPLACE INTO touches VALUES (?, ?, ?, ?, ?)", touch)
@@ -91,7 +91,7 @@ def write_presence_note(hive: Hive) -> None:
     touches = [
         # To the next half minute, so that a burst of edits is one write for sync to carry.
         Touch(project, path, conversation, agent, at // 30 * 30 + 30, person)
-        for project, path, conversation, agent, at in hive.conversations.rows(sql, _MOST_PUBLISHED)
+        for project, path, conversation, agent, at in hive.hook_state.rows(sql, _MOST_PUBLISHED)
     ]
     if not touches:
         return

@@ -12,11 +12,16 @@ from msgspec import Raw, Struct, field
 from hive_brain.agents.transcripts.reader import (
     Call,
     Count,
+    Edited,
     Ended,
     LineReader,
+    Origin,
+    Planned,
     Ran,
+    Replied,
     Talk,
     Text,
+    Todos,
     decoded,
     said,
     seconds,
@@ -75,7 +80,10 @@ class _Line(Struct, rename="camel"):
     is_sidechain: bool | None = None
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
+    is_api_error_message: bool | None = None
     forked_from: Any = None
+    cwd: str | None = None
+    git_branch: str | None = None
 
 
 class ClaudeCode(LineReader[_Line]):
@@ -108,10 +116,36 @@ class ClaudeCode(LineReader[_Line]):
             if block.type == "text" and record.type == "user":
                 if not (block.text or "").startswith(_NOT_TYPED):
                     yield from said(block.text)
-            elif block.name == "Bash" and not block.input.get("run_in_background"):
-                yield Ran(block.id, str(block.input.get("command", "")))
+            elif block.type == "text" and record.type == "assistant":
+                if block.text and not record.is_api_error_message:
+                    yield Replied(block.text)
+            elif block.type == "tool_use":
+                yield from _tool_use(block)
             elif block.type == "tool_result":
                 output = text_of(block.content)
                 yield Ended(block.tool_use_id, not block.is_error, output)
                 if block.is_error and output.startswith("The user doesn't want to proceed"):
                     yield from said(output.partition(_REFUSAL)[2])
+
+    def origin(self, record: _Line) -> Origin:
+        return Origin(
+            conversation=self.conversation,
+            key=record.uuid or f"{self.conversation} {self.offset}",
+            at=seconds(record.timestamp),
+            cwd=record.cwd or "",
+            branch=record.git_branch or "",
+        )
+
+
+def _tool_use(block: _Block) -> Iterator[Talk]:
+    given = block.input
+    if block.name == "Bash" and not given.get("run_in_background"):
+        yield Ran(block.id, str(given.get("command", "")))
+    elif block.name in ("Edit", "Write", "MultiEdit", "NotebookEdit"):
+        if path := given.get("file_path") or given.get("notebook_path"):
+            yield Edited(block.id, str(path))
+    elif block.name == "ExitPlanMode" and given.get("plan"):
+        yield Planned(str(given["plan"]))
+    elif block.name == "TodoWrite" and isinstance(tasks := given.get("todos"), list):
+        listed = [task for task in tasks if isinstance(task, dict)]
+        yield Todos(tuple((str(t.get("content")), t.get("status") == "completed") for t in listed))

@@ -73,7 +73,51 @@ class Ended(Struct, frozen=True):
     output: str = ""
 
 
-Talk = Said | Ran | Ended
+class Replied(Struct, frozen=True):
+    """The agent's prose, without its reasoning."""
+
+    text: str
+
+
+class Planned(Struct, frozen=True):
+    """A plan that the agent put forward."""
+
+    text: str
+
+
+class Todos(Struct, frozen=True):
+    """The agent's whole task list as it now stands: each task, and whether it is done."""
+
+    tasks: tuple[tuple[str, bool], ...]
+
+
+class Edited(Struct, frozen=True):
+    """A file that a tool call began to write. It did, unless an `Ended` says that it failed."""
+
+    id: str
+    path: str
+
+
+class Titled(Struct, frozen=True):
+    """The name that the agent or the person gave the conversation."""
+
+    text: str
+
+
+Talk = Said | Replied | Planned | Todos | Ran | Edited | Ended | Titled
+
+
+class Origin(Struct, kw_only=True, gc=False):
+    """Where and when a record's talk took place. What the record does not tell is empty."""
+
+    conversation: str
+    # The same when the record is read again, updated, or copied into another conversation.
+    key: str
+    at: float | None = None
+    cwd: str = ""
+    branch: str = ""
+    # The repository's address.
+    remote: str = ""
 
 
 class Text(Struct):
@@ -118,8 +162,12 @@ class Reader(msgspec.Struct, Generic[R]):
         return iter(())
 
     def talk(self, record: R) -> Iterator[Talk]:
-        """What was typed and run. Asked after `calls`, and only when a hook hands it over."""
+        """What was said and done. Asked after `calls`, and only by those who may keep it."""
         return iter(())
+
+    def origin(self, record: R) -> Origin:
+        """Where and when. Asked after `talk`, of a record that had some."""
+        raise NotImplementedError
 
 
 class LineReader(Reader[R]):

@@ -30,7 +30,7 @@ def purge_state(hive: Hive, traces: Traces) -> None:
     """Erase every trace from the databases, the logs and the scratch folders."""
     _purge_runs(hive.state, traces)
     _purge_searches(hive.state, traces)
-    for database in (hive.state, hive.conversations):
+    for database in (hive.state, hive.hook_state):
         _delete_rows(database, traces)
         database.scrub()
     state = Path(hive.dirs.state)

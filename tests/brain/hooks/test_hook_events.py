@@ -241,7 +241,7 @@ def test_presence_stays_out_of_recall_and_undo_and_nothing_grows(agent, monkeypa
     assert agent.vault.found("late.py") == []
     assert agent.vault.call(DIFF) == undoable
     with agent.vault.open() as hive:
-        assert hive.conversations.column("SELECT DISTINCT conversation FROM told") == ["two"]
+        assert hive.hook_state.column("SELECT DISTINCT conversation FROM told") == ["two"]
         assert hive.state.column("SELECT conversation FROM deliveries") == ["two"]
 
 

@@ -1,0 +1,1 @@
+"""The conversations that history keeps, and their store."""
