@@ -14,11 +14,18 @@ from hive_brain.core.fields import Via
 from hive_brain.core.locks import Lock
 from hive_brain.core.settings import Settings, load_settings
 from hive_brain.core.state import open_hook_state, open_state, read_machine_id
-from hive_brain.index.access import LONG_USE_LOCK, MAIN, read_if_current, writable_index
+from hive_brain.index.access import (
+    LONG_USE_LOCK,
+    MAIN,
+    read_if_current,
+    remove_unused_indexes,
+    writable_index,
+)
 from hive_brain.index.indexer import Indexer
 from hive_brain.index.last_used import LastUsed
 from hive_brain.index.stores import Stores
 from hive_brain.location.find import create_state
+from hive_brain.semantic.progress import erase_history_vectors
 from hive_brain.vault.disks import disk_problems, reporting_full_disk
 from hive_brain.vault.missing import folder_identity
 from hive_brain.vault.problem import Problem
@@ -78,7 +85,7 @@ class Hive:
         with reporting_full_disk(dirs.state), ExitStack() as stack:
             create_state(dirs)
             if read_only and (indexer := read_if_current(dirs, settings)):
-                stack.callback(indexer.stores.close)
+                stack.callback(indexer.close)
             else:
                 indexer = stack.enter_context(writable_index(dirs, settings))
                 indexer.update()
@@ -104,8 +111,7 @@ class Hive:
     def for_embedding(cls, dirs: VaultDirs) -> Iterator["Hive"]:
         """Embed what the index holds. That can take minutes, so others may update it meanwhile."""
         settings = load_settings(dirs.home)
-        with closing(Stores(dirs.file(MAIN))) as stores:
-            indexer = Indexer(dirs, settings, stores)
+        with closing(Indexer(dirs, settings, Stores(dirs.file(MAIN)))) as indexer:
             indexer.assume_current()
             with (
                 running_vectors(dirs, settings, indexer) as vectors,
@@ -193,6 +199,27 @@ class Hive:
         self.indexer.wait()
         if not for_lessons and (withheld := self.indexer.why_withheld):
             raise HiveError(withheld)
+
+    def index_history(self, *, scrub: bool = False) -> None:
+        """Bring history's keywords up to date; its vectors follow.
+
+        With `scrub`, what was removed is erased from the files too, which takes a rebuild.
+        """
+        with reporting_full_disk(self.dirs.state):
+            if not scrub:
+                self.indexer.history.update()
+                return
+            self.indexer.history.rebuild()
+            remove_unused_indexes(self.dirs, self.indexer)
+            with self.vectors_closed():
+                erase_history_vectors(self.dirs, self.indexer.history.stores)
+
+    @contextmanager
+    def vectors_closed(self) -> Iterator[None]:
+        """Keep the vectors' files closed within the block, in every process."""
+        paused = self.vectors.paused() if self.vectors else nullcontext()
+        with paused, Lock(self.dirs.file("vectors.lock")):
+            yield
 
     def check_vault(self) -> None:
         """Raise WriteRefusedError if the vault is missing."""

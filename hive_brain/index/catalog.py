@@ -306,6 +306,9 @@ class Catalog:
             rows = self._db.rows(f"{sql} WHERE note {AMONG}", json.dumps(list(notes)))
         return {VectorSlot(bool(is_memory), key) for is_memory, key in rows}
 
+    def vector_keys(self) -> set[int]:
+        return set(self._db.column("SELECT DISTINCT key FROM vectors"))
+
     def unused(self, slots: set[VectorSlot]) -> set[VectorSlot]:
         """Those of the slots that no note holds."""
         sql = "SELECT EXISTS (SELECT * FROM vectors WHERE is_memory = ? AND key = ?)"

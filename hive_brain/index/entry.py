@@ -19,6 +19,7 @@ from hive_brain.notes.model import (
     BOOKKEEPING_TYPE,
     LINK_PROPERTIES,
     NO_LINE,
+    ROLES,
     Note,
     Parsed,
     Passage,
@@ -51,6 +52,8 @@ class Entry(Struct, array_like=True):
     vector_keys: list[int]
     # A byte for each passage: whether it ends in a question.
     asks: bytes
+    # Likewise, its place in `ROLES`.
+    roles: bytes
 
 
 class IndexedFile(Struct):
@@ -103,14 +106,20 @@ def read_for_index(
         from hive_brain.notes.parse import parse_note  # Not loaded while nothing changes.
 
         note = parsed.note if parsed and parsed.digest == record.digest else None
-        _fill(record, note or parse_note(path, content.data))
+        note = note or parse_note(path, content.data)
+        fill_record(record, note, _names(note))
     return record
 
 
-def _fill(record: IndexedFile, note: Note) -> None:
-    title = " ".join(plain_text(note.title).split())
+def _names(note: Note) -> list[str]:
+    title = _plain_trail((note.title,))
     names = analyze(" ".join(dict.fromkeys([stem_of(note.path), title, *note.aliases])))
-    names += analyze(" ".join([*note.tags, note.memory.type if note.memory else ""]))
+    return names + analyze(" ".join([*note.tags, note.memory.type if note.memory else ""]))
+
+
+def fill_record(record: IndexedFile, note: Note, names: list[str]) -> None:
+    """Put a note into its record. The terms in `names` count for each of its passages."""
+    title = _plain_trail((note.title,))
     trails = {trail: analyze(_plain_trail(trail)) for trail in {p.headings for p in note.passages}}
     headings = [trails[passage.headings] for passage in note.passages]
     bodies = [analyze(passage.plain) for passage in note.passages]
@@ -130,7 +139,8 @@ def _fill(record: IndexedFile, note: Note) -> None:
     )
     record.words = " ".join(plain_words(" ".join(texts)))
     asks = bytes(passage.plain.endswith(("?", "？")) for passage in note.passages)
-    entry = Entry(note, _field(bodies), _field(headings), _ids(names), keys, asks)
+    roles = bytes(ROLES.index(passage.role) for passage in note.passages)
+    entry = Entry(note, _field(bodies), _field(headings), _ids(names), keys, asks, roles)
     record.entry = msgspec.msgpack.encode(entry)
 
 

@@ -11,6 +11,7 @@ from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.settings import Settings
 from hive_brain.index.catalog import VectorSlot
 from hive_brain.index.entry import IndexedFile, key_of, read_for_index
+from hive_brain.index.history.indexer import HistoryIndexer
 from hive_brain.index.stores import Stores
 from hive_brain.notes.model import LESSON_TYPE, LESSONS_FOLDER, Parsed
 from hive_brain.vault.disks import reporting_full_disk
@@ -63,6 +64,9 @@ class Indexer:
         # Set once the first comparison with the disk has ended.
         self.scanned: Final = threading.Event()
         self._stopping = threading.Event()
+        self.history: Final = HistoryIndexer(
+            dirs, f"{stores.folder}/history", self._stopping.is_set
+        )
         self._listeners: list[Listener] = []
         self._may_start_workers = may_start_workers
         self._dirs = dirs
@@ -99,6 +103,9 @@ class Indexer:
 
                 review(self.stores, self._stopping.is_set)
             self.pending = 0
+        if hints is None or "" in hints:
+            with reporting_full_disk(self._dirs.state):
+                self.history.update(wait=False)
 
     def recover(self) -> None:
         """Update the stores only if the vault's folder has changed or an update was cut short."""
@@ -163,6 +170,7 @@ class Indexer:
                 self.stores.catalog.unsettle(self.stores.catalog.stamps())
                 VaultFolder(self._dirs).save(has_notes=False)
             self.update()
+            self.history.rebuild()
 
     def stop(self) -> None:
         """End the update in hand after its current batch, and make later ones do nothing."""
@@ -176,13 +184,18 @@ class Indexer:
         catalog = self.stores.catalog
         if any(changes) or catalog.needs_review() or catalog.generation() != self.stores.generation:
             return False
-        self.assume_current()
-        return True
+        return self.assume_current()
 
-    def assume_current(self) -> None:
-        """Take the stores as they are, with nothing left to read."""
+    def assume_current(self) -> bool:
+        """Take the stores as they are, with nothing left to read. False if history's lag."""
         self.pending = 0
         self.scanned.set()
+        return self.history.open_as_it_is()
+
+    def close(self) -> None:
+        """Close the stores, history's too."""
+        self.history.close()
+        self.stores.close()
 
     def problems(self) -> list[Problem]:
         """The files and folders that could not be read in full, each with the reason."""

@@ -19,7 +19,7 @@ from hive_brain.vault.disks import DiskFullError, is_full
 T = TypeVar("T")
 
 # Raise this whenever parsing, analysis or a schema changes: an index of another version is rebuilt.
-INDEX_VERSION = "3"
+INDEX_VERSION = "4"
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ class Stores:
 
     def __init__(self, folder: str, *, is_owner: bool = False) -> None:
         """Open existing stores. Raises DamagedError."""
-        self._folder = folder
+        self.folder = folder
         try:
             self.catalog = _open_catalog(f"{folder}/{CATALOG_FILE}", is_owner=is_owner)
             if self.catalog.meta("version") != INDEX_VERSION:
@@ -80,7 +80,7 @@ class Stores:
             self.catalog.set_meta("whoosh files", "")
         if thoroughly and not self.passages.is_whole():
             self._set_aside(self.passages, "tantivy", list(self.catalog.stamps()))
-            self.passages = TantivyEngine(f"{self._folder}/tantivy")
+            self.passages = TantivyEngine(f"{self.folder}/tantivy")
 
     def apply(self, records: list[IndexedFile], removed: list[str]) -> set[VectorSlot]:
         """Store these files and drop those. Returns the vectors that they had before."""
@@ -127,7 +127,7 @@ class Stores:
         """Remove what still holds deleted text after a rebuild."""
         self.passages.close()
         self.catalog.scrub()
-        for damaged in Path(self._folder).glob("*.damaged"):
+        for damaged in Path(self.folder).glob("*.damaged"):
             shutil.rmtree(damaged)
 
     def memo(self, name: str, compute: Callable[[], T]) -> T:
@@ -151,7 +151,7 @@ class Stores:
         self.catalog.unsettle(paths)
         engine.close()
         with suppress(FileNotFoundError):
-            set_aside(f"{self._folder}/{name}")
+            set_aside(f"{self.folder}/{name}")
 
     def _close_engines(self) -> None:
         for engine in self._engines:

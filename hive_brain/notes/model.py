@@ -52,6 +52,10 @@ NO_LINE = 0
 
 LESSONS_FOLDER = "Lessons"
 
+# The part that a passage plays in a conversation. A conclusion is the reply that ends an exchange.
+Role = Literal["", "prompt", "reply", "conclusion", "plan", "command", "error", "edit"]
+ROLES: tuple[Role, ...] = get_args(Role)
+
 
 class Passage(Struct, frozen=True, array_like=True):
     """A paragraph, list, table, callout or piece of code. Its text and headings are as written."""
@@ -62,6 +66,8 @@ class Passage(Struct, frozen=True, array_like=True):
     is_properties: bool = False
     # The text without its markup, where that differs. Read it as `plain`.
     stripped: str | None = None
+    # Empty in a note.
+    role: Role = ""
 
     @classmethod
     def of(
@@ -87,7 +93,9 @@ class Passage(Struct, frozen=True, array_like=True):
         return self.headings[-1] if self.headings else ""
 
     def line_at(self, offset: int) -> int:
-        """The line of the note on which this character of the text stands."""
+        """The line of the note, or the turn, in which this character of the text stands."""
+        if self.role:
+            return self.line
         return 1 if self.is_properties else max(self.line, 1) + self.text.count("\n", 0, offset)
 
 

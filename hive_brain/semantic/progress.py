@@ -1,7 +1,9 @@
-"""How far embedding is, and the files that tell so when no daemon runs."""
+"""The vectors' files, and what can be told from them and done to them with no model."""
 
 import os
 from contextlib import closing
+from itertools import starmap
+from pathlib import Path
 
 import msgspec
 from msgspec import Struct
@@ -9,7 +11,11 @@ from msgspec import Struct
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.settings import Embeddings
 from hive_brain.index.catalog import Catalog
+from hive_brain.index.entry import key_of
+from hive_brain.index.indexer import Indexer
+from hive_brain.index.stores import Stores
 
+NOTES_CACHE, HISTORY_CACHE = "cache.db", "history-cache.db"
 SWITCHED_OFF = "embeddings are switched off in config.toml"
 
 
@@ -42,17 +48,39 @@ def failure_file(dirs: VaultDirs) -> str:
     return dirs.file("model-failure")
 
 
-def state_at_rest(dirs: VaultDirs, settings: Embeddings, catalog: Catalog) -> EmbeddingState:
+def state_at_rest(dirs: VaultDirs, settings: Embeddings, indexer: Indexer) -> EmbeddingState:
     """How far embedding is, judged from the files alone."""
     if not settings.enabled:
         return EmbeddingState(False, 0, SWITCHED_OFF)
     if os.path.exists(failure_file(dirs)):
         with open(failure_file(dirs), encoding="utf-8") as file:
             return EmbeddingState(False, 0, file.read())
-    path = f"{vectors_folder(dirs)}/cache.db"
-    if settings.model not in ("", model_in_use(dirs)) or not os.path.exists(path):
-        return EmbeddingState(False, catalog.count_passages())
+    folder = vectors_folder(dirs)
+    catalogs = {f"{folder}/{NOTES_CACHE}": indexer.stores.catalog}
+    is_begun = settings.model in ("", model_in_use(dirs)) and all(map(os.path.exists, catalogs))
+    if history := indexer.history.stores:
+        catalogs[f"{folder}/{HISTORY_CACHE}"] = history.catalog
+    if not is_begun:
+        return EmbeddingState(False, sum(each.count_passages() for each in catalogs.values()))
+    return EmbeddingState(True, sum(starmap(_count_missing, catalogs.items())))
+
+
+def erase_history_vectors(dirs: VaultDirs, stores: Stores | None) -> None:
+    """Erase the vectors of the passages and words that history no longer holds."""
+    path = f"{vectors_folder(dirs)}/{HISTORY_CACHE}"
+    Path(f"{path}.damaged").unlink(missing_ok=True)
+    if stores and os.path.exists(path):
+        from hive_brain.semantic.cache import VectorCache  # Loads numpy.
+
+        words = map(key_of, stores.passages.words_starting(""))
+        with closing(VectorCache(path)) as cache:
+            cache.drop(cache.keys.difference(words, stores.catalog.vector_keys()))
+
+
+def _count_missing(path: str, catalog: Catalog) -> int:
+    if not os.path.exists(path):
+        return catalog.count_passages()
     from hive_brain.semantic.cache import VectorCache  # Loads numpy.
 
     with closing(VectorCache(path)) as cache:
-        return EmbeddingState(True, len({slot.key for slot in catalog.vector_slots()} - cache.keys))
+        return len(catalog.vector_keys() - cache.keys)

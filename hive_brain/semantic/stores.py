@@ -1,4 +1,4 @@
-"""One model's vectors: cached by text, indexed in Chroma, and summed up for each note."""
+"""One model's vectors: cached by text, summed up for each note, and for the vault in Chroma."""
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from cachetools import LRUCache
@@ -17,9 +17,10 @@ from hive_brain.index.catalog import Catalog, Stored, VectorSlot
 from hive_brain.index.engine import CandidateRequest
 from hive_brain.index.entry import NO_VECTOR, key_of, text_to_embed
 from hive_brain.semantic.cache import VectorCache, Vectors
-from hive_brain.semantic.calibration import calibrate
+from hive_brain.semantic.calibration import Calibration, calibrate
 from hive_brain.semantic.chroma import ChromaStore, chroma_on_server, embedded_chroma
 from hive_brain.semantic.embedder import Embedder, embed_passages, embed_queries, unit
+from hive_brain.semantic.progress import HISTORY_CACHE, NOTES_CACHE
 from hive_brain.semantic.thesaurus import Thesaurus
 from hive_brain.semantic.vector_table import VectorTable
 
@@ -32,6 +33,18 @@ _CACHED_BYTES = 32_000_000
 _NOTES_PER_VECTOR = 4
 _NEAREST_PASSAGES = 48
 _QUERY_THREADS = ThreadPoolExecutor(thread_name_prefix="query")
+
+
+class Model(NamedTuple):
+    embedder: Embedder
+    calibration: Calibration
+    embed_query: Callable[[str], Vectors]
+
+    @classmethod
+    def of(cls, embedder: Embedder) -> "Model":
+        # A prompt is searched several times in a row: for rules, notes and history.
+        embed_query = lru_cache(1)(lambda text: embed_queries(embedder, [text]))
+        return cls(embedder, calibrate(embedder), embed_query)
 
 
 class NoteVectors(VectorTable[int]):
@@ -48,19 +61,18 @@ class NoteVectors(VectorTable[int]):
 
 
 class VectorStores:
-    """The model and all its vectors. One thread calls `prune` and `update`; any may search."""
+    """The vectors of one catalog. One thread calls `prune` and `update`; any may search."""
 
     def __init__(
-        self, embedder: Embedder, cache: VectorCache, chroma: ChromaStore, catalog: Catalog
+        self, model: Model, cache: VectorCache, chroma: ChromaStore | None, catalog: Catalog
     ) -> None:
-        self.embedder = embedder
-        self.calibration = calibrate(embedder)
-        self.thesaurus = Thesaurus(embedder, self.calibration.words)
+        self.embedder, self.calibration, self.embed_query = self._model = model
+        # Those of history, once it has any.
+        self.history: VectorStores | None = None
+        self.thesaurus = Thesaurus(self.embedder, self.calibration.words)
         self.whole_notes = NoteVectors()
         # For the parts of a query that can run side by side.
         self.query_threads = _QUERY_THREADS
-        # A prompt is searched twice in a row: for rules, and for notes.
-        self.embed_query = lru_cache(1)(lambda text: embed_queries(embedder, [text]))
         self._used: set[int] = set()
         self._cache = cache
         self._chroma = chroma
@@ -81,11 +93,20 @@ class VectorStores:
         else:
             opening = embedded_chroma(folder / "chroma")
         with (
-            closing(VectorCache(f"{folder}/cache.db")) as cache,
+            closing(VectorCache(f"{folder}/{NOTES_CACHE}")) as cache,
             opening as chroma,
-            closing(cls(embedder, cache, chroma, catalog)) as stores,
+            closing(cls(Model.of(embedder), cache, chroma, catalog)) as stores,
         ):
             yield stores
+
+    @contextmanager
+    def with_history(self, folder: Path, catalog: Catalog) -> Iterator[None]:
+        """Open `history`. It does without Chroma, which would keep every passage in memory."""
+        with (
+            closing(VectorCache(f"{folder}/{HISTORY_CACHE}")) as cache,
+            closing(VectorStores(self._model, cache, None, catalog)) as self.history,
+        ):
+            yield
 
     def close(self) -> None:
         """Waits for the query in hand; later ones find nothing."""
@@ -94,23 +115,26 @@ class VectorStores:
 
     def prune(self) -> None:
         """Drop the vectors that no note holds. Only when all were seen: a moved note may return."""
-        wanted = self._catalog.vector_slots()
-        self._cache.drop(self._cache.keys - self._used - {slot.key for slot in wanted})
-        self._chroma.remove(self._chroma.slots() - wanted)
+        if unused := self._cache.keys - self._used - self._catalog.vector_keys():
+            self._cache.drop(unused)
+        if self._chroma:
+            self._chroma.remove(self._chroma.slots() - self._catalog.vector_slots())
 
     def update(
         self, note_ids: list[int], former: set[VectorSlot], should_stop: Callable[[], bool]
     ) -> None:
         """Embed what these notes lack, and remove the `former` vectors that no note holds."""
-        self._chroma.remove(self._catalog.unused(former))
+        if chroma := self._chroma:
+            chroma.remove(self._catalog.unused(former))
         notes = self._catalog.notes(note_ids)
         texts = dict(_texts(notes))
-        slots = [s for s in texts if s not in self._chroma or s.key not in self._cache.keys]
+        slots = [s for s in texts if s.key not in self._cache.keys or (chroma and s not in chroma)]
         for batch in _batches(slots, should_stop):
             vectors = self._vectors([texts[slot] for slot in batch])
-            yield_to_queries()
-            pairs = zip(batch, vectors, strict=True)
-            self._chroma.add({slot: vector for slot, vector in pairs if slot not in self._chroma})
+            if chroma:
+                yield_to_queries()
+                pairs = zip(batch, vectors, strict=True)
+                chroma.add({slot: vector for slot, vector in pairs if slot not in chroma})
         for words in _batches(self.thesaurus.missing(texts.values()), should_stop):
             self.thesaurus.add(dict(zip(words, self._vectors(words), strict=True)))
         centres = {}
@@ -128,7 +152,7 @@ class VectorStores:
         """The notes of the passages that Chroma finds nearest."""
         is_memory = request.memories_only
         with self._searching:
-            if self._is_closed or request.vector is None:
+            if self._is_closed or request.vector is None or not self._chroma:
                 return []
             keys = self._chroma.nearest(request.vector, _NEAREST_PASSAGES, is_memory=is_memory)
         notes = self._catalog.notes_with_vectors(keys, is_memory=is_memory, most=_NOTES_PER_VECTOR)

@@ -4,7 +4,7 @@ import logging
 import shutil
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,6 +55,7 @@ class VectorIndex:
         self._pause = threading.Lock()
         self._thread = threading.Thread(target=self._run, name="vectors", daemon=True)
         indexer.subscribe(self._notice)
+        indexer.history.listeners.append(self._notice_in_history)
 
     def start(self) -> None:
         self._thread.start()
@@ -92,6 +93,12 @@ class VectorIndex:
         notes = dict.fromkeys(map(key_of, paths), 0)
         self._backlog.add(notes | self._catalog.passage_counts(notes), former)
 
+    def _notice_in_history(self, paths: list[str]) -> None:
+        """Have these exchanges embedded, or with no paths all."""
+        if history := self._indexer.history.stores:
+            notes = dict.fromkeys(map(key_of, paths), 0)
+            self._backlog.add(notes | history.catalog.passage_counts(notes or None), set())
+
     def _run(self) -> None:
         self._indexer.scanned.wait()  # Keywords first.
         while True:
@@ -118,23 +125,29 @@ class VectorIndex:
             self._announce(EmbeddingState(True, 1, "opening the vector store"))
             folder = self._prepare_folder(settings, rebuild=rebuild)
             with VectorStores.open(folder, embedder, self._catalog, self._chroma) as stores:
+                self._notice_in_history([])  # First in, so that the vault's notes go before it.
                 self._backlog.add(self._catalog.passage_counts(), set())
                 self.stores = stores
                 self._announce(None)
                 try:
-                    self._work(stores)
+                    self._work(stores, folder)
                 finally:
                     self.stores = None
 
-    def _work(self, stores: VectorStores) -> None:
+    def _work(self, stores: VectorStores, folder: Path) -> None:
         is_pruned = False
-        while work := self._backlog.take(_PASSAGES_AT_ONCE):
-            stores.update(work.notes, work.former, lambda: self._backlog.is_interrupted)
-            if is_pruned or self._indexer.has_gaps():  # Notes that are withheld will be back.
-                continue
-            if self._backlog.is_empty() and not self._backlog.is_interrupted:
-                stores.prune()
-                is_pruned = True
+        with ExitStack() as stack:
+            while work := self._backlog.take(_PASSAGES_AT_ONCE):
+                if not stores.history and (history := self._indexer.history.stores):
+                    stack.enter_context(stores.with_history(folder, history.catalog))
+                # Each passes over the notes that are not in its catalog.
+                for each in filter(None, (stores, stores.history)):
+                    each.update(work.notes, work.former, lambda: self._backlog.is_interrupted)
+                if is_pruned or self._indexer.has_gaps():  # Notes that are withheld will be back.
+                    continue
+                if self._backlog.is_empty() and not self._backlog.is_interrupted:
+                    stores.prune()
+                    is_pruned = True
 
     def _open_model(self) -> tuple[Embeddings, Embedder]:
         *preferred, last = models_to_try(self._settings, self._catalog, model_in_use(self._dirs))

@@ -52,11 +52,11 @@ def status(hive: Hive, request: NoFields) -> Status:
     """Counts, progress and the files that need attention."""
     hive.wait_for_edits()
     # Read in the order in which work flows, so that none slips between the two counts.
-    pending = hive.indexer.pending
+    pending = hive.indexer.pending + hive.indexer.history.pending
     if hive.vectors:
         embedding = hive.vectors.state()
     else:
-        embedding = state_at_rest(hive.dirs, hive.settings.embeddings, hive.catalog)
+        embedding = state_at_rest(hive.dirs, hive.settings.embeddings, hive.indexer)
     return Status(
         running=hive.is_daemon,
         url=hive.daemon.url if hive.daemon else None,

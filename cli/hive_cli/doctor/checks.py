@@ -196,8 +196,9 @@ def check_indexes(exam: Examination) -> Iterator[Finding]:
 
 def _keyword_index(exam: Examination) -> Finding:
     try:
-        with closing(Stores(exam.scratch_dirs.file(MAIN))) as stores:
-            is_current = Indexer(exam.scratch_dirs, exam.settings, stores).is_current()
+        stores = Stores(exam.scratch_dirs.file(MAIN))
+        with closing(Indexer(exam.scratch_dirs, exam.settings, stores)) as indexer:
+            is_current = indexer.is_current()
     except (DamagedError, sqlite3.DatabaseError) as error:
         return fault(f"the keyword index cannot be used ({error}): {_REBUILD}")
     return ok("up to date") if is_current else advice("behind the vault: run `hive-brain index`")

@@ -4,14 +4,14 @@ import os
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.errors import HiveError, WriteRefusedError
 from hive_brain.core.locks import Lock
 from hive_brain.hive import Hive
-from hive_brain.index.access import SPARE
+from hive_brain.index.access import HELD_ELSEWHERE, remove_unused_indexes
 from hive_brain.index.catalog import Stored, VectorSlot
 from hive_brain.index.entry import key_of, text_to_embed
 from hive_brain.index.memory.bookkeeping import bookkeeping_on
@@ -26,7 +26,7 @@ from hive_brain.memory.purge.skills import purge_installed_skills, remove_skill_
 from hive_brain.memory.purge.state import purge_state
 from hive_brain.memory.purge.traces import Traces, words_of
 from hive_brain.semantic.cache import VectorCache
-from hive_brain.semantic.progress import vectors_folder
+from hive_brain.semantic.progress import erase_history_vectors, vectors_folder
 from hive_brain.vault.files import UnreadableError, is_note_name, read_file
 from hive_brain.vault.problem import printable
 from hive_brain.vault.writer import Snapshot
@@ -71,7 +71,7 @@ def refuse_partial_purge(hive: Hive) -> None:
     """Raises HiveError if some store that may hold a memory is out of reach."""
     refuse_while_state_is_left(hive.dirs)
     if hive.indexer.is_spare:
-        raise HiveError("a run or a daemon that is not asked holds the index; end it, then retry")
+        raise HiveError(HELD_ELSEWHERE)
 
 
 def purge_lock(dirs: VaultDirs) -> Lock:
@@ -147,9 +147,7 @@ def _scrub_indexes(hive: Hive, stored: Stored, changed: list[Stored]) -> None:
     # The engines keep deleted terms in their files until those are rewritten.
     hive.indexer.rebuild()
     hive.stores.scrub()
-    with Lock(hive.dirs.file(f"{SPARE}.lock")):
-        for name in (SPARE, f"{SPARE}.damaged", "index.damaged"):
-            shutil.rmtree(hive.dirs.file(name), ignore_errors=True)
+    remove_unused_indexes(hive.dirs, hive.indexer)
     _purge_vectors(hive, stored, changed)
 
 
@@ -174,8 +172,8 @@ def _purge_vectors(hive: Hive, deleted: Stored, changed: list[Stored]) -> None:
     keys = [*deleted.entry.vector_keys, *map(key_of, own_words)]
     keys += (slot.key for slot in hive.catalog.unused(quoted))
     folder = Path(vectors_folder(hive.dirs))
-    paused = hive.vectors.paused() if hive.vectors else nullcontext()
-    with paused, Lock(hive.dirs.file("vectors.lock")):
+    with hive.vectors_closed():
+        erase_history_vectors(hive.dirs, hive.indexer.history.stores)
         shutil.rmtree(folder / "chroma", ignore_errors=True)
         shutil.rmtree(folder / "chroma.damaged", ignore_errors=True)
         (folder / "cache.db.damaged").unlink(missing_ok=True)

@@ -9,12 +9,12 @@ def test_the_index_version_changes_with_what_is_stored():
         " ".join(kind.__struct_fields__) for kind in (Entry, Field, Note, MemoryProperties, Passage)
     ]
     assert (INDEX_VERSION, stored) == (
-        "3",
+        "4",
         [
-            "note body headings names vector_keys asks",
+            "note body headings names vector_keys asks roles",
             "terms sizes",
             "path title aliases tags links properties passages created updated memory problems",
             "type id status key confidence agent claim",
-            "text line headings is_properties stripped",
+            "text line headings is_properties stripped role",
         ],
     )
