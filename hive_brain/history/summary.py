@@ -1,0 +1,166 @@
+"""Sums up a conversation in its own words, with no language model."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from msgspec import Struct
+
+from hive_brain.conversations.model import Turn
+from hive_brain.history.steps import steps_of, without_runners
+from hive_brain.language.prompts import decisions_in, is_routine, put_off_in, request_in
+from hive_brain.language.replies import Reply
+from hive_brain.notes.sentences import as_title
+
+# In characters.
+_REQUEST, _REPORT, _ITEM, _COMMAND = 240, 520, 200, 80
+_MOST_ITEMS = 5
+# What was left to do longer ago than this many prompts has mostly been done or dropped since.
+_RECENT_PROMPTS = 3
+_OPEN_TASK = "- [ ] "
+_TESTS = re.compile(r"\b(?:\w*test|tests|jest|rspec|phpunit|tox|nox|check|verify|ci)\b")
+_OTHER_CHECKS = re.compile(r"\b(?:\w*lint|ruff|mypy|pyright|clippy|vet|typecheck|build|tsc)\b")
+_NO_CHECKS = frozenset(("git", "gh", "cd", "mkdir", "rm", "mv", "cp", "touch"))
+
+
+class Summary(Struct, kw_only=True):
+    """Each text is one line, which may hold code in backticks. What is not known is empty."""
+
+    goal: str
+    # What was asked for after that, in order. The subject may have changed.
+    later_requests: list[str]
+    # How it ended, also if it broke off or a last run of the tests failed.
+    outcome: str
+    decisions: list[str]
+    next_steps: list[str]
+    # The most edited first.
+    files: list[str]
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether no work was asked for or done, as in "hi", "commit this" or `/exit`."""
+        return not (self.goal or self.files)
+
+
+class _Exchange:
+    """A prompt, and all that the agent said and did until the next."""
+
+    def __init__(self, prompt: str) -> None:
+        self.prompt = prompt
+        self.turns: list[Turn] = []
+
+    @cached_property
+    def request(self) -> str:
+        return "" if is_routine(self.prompt) else as_title(request_in(self.prompt), _REQUEST)
+
+    @cached_property
+    def reply(self) -> Reply:
+        """The agent's last words."""
+        said = [turn.text for turn in self.turns if turn.kind in ("reply", "plan")]
+        return Reply(said[-1] if said else "")
+
+    @property
+    def has_edits(self) -> bool:
+        return any(turn.kind == "edit" for turn in self.turns)
+
+    @property
+    def is_finished(self) -> bool:
+        last = next((turn for turn in reversed(self.turns) if turn.kind != "todos"), None)
+        return bool(last and last.kind in ("reply", "plan") and not self.reply.announcement())
+
+
+def summarize(turns: Sequence[Turn]) -> Summary:
+    """What a conversation was for, how it ended, and what it left to do."""
+    exchanges = _exchanges(turns)
+    goal, *later = [*dict.fromkeys(each.request for each in exchanges if each.request)] or [""]
+    edits = Counter(turn.text for turn in turns if turn.kind == "edit")
+    decisions = (
+        text for each in exchanges for text in (*decisions_in(each.prompt), *each.reply.decisions())
+    )
+    return Summary(
+        goal=goal,
+        later_requests=later,
+        outcome=" ".join(filter(None, (_failed_check(turns), _ending(exchanges)))),
+        decisions=_items(decisions)[-_MOST_ITEMS:],
+        next_steps=_items(_left_to_do(exchanges))[:_MOST_ITEMS],
+        files=[path for path, _ in edits.most_common()],
+    )
+
+
+def _exchanges(turns: Sequence[Turn]) -> list[_Exchange]:
+    exchanges = [_Exchange("")]
+    for turn in turns:
+        if turn.kind == "prompt":
+            exchanges.append(_Exchange(turn.text))
+        else:
+            exchanges[-1].turns.append(turn)
+    return [each for each in exchanges if each.turns or each.request]
+
+
+def _last_work(exchanges: list[_Exchange]) -> list[_Exchange]:
+    """The last exchange that was about something, and the routine ones after it."""
+    places = [place for place, each in enumerate(exchanges) if each.request or each.has_edits]
+    return exchanges[places[-1] if places else 0 :]
+
+
+def _ending(exchanges: list[_Exchange]) -> str:
+    if not exchanges:
+        return ""
+    work, last = _last_work(exchanges)[0], exchanges[-1]
+    if work is last:
+        return _report(work, _REPORT)
+    return f"{_report(work, _REPORT - _ITEM)} Then: {_report(last, _ITEM)}"
+
+
+def _report(exchange: _Exchange, limit: int) -> str:
+    if not exchange.turns:
+        return "The last request got no answer."
+    if exchange.is_finished:
+        return as_title(exchange.reply.report(limit), limit)
+    said = f"{exchange.reply.report(_ITEM)} {exchange.reply.announcement()}"
+    return f"Stopped midway. {as_title(said, limit)}".strip()
+
+
+def _failed_check(turns: Sequence[Turn]) -> str:
+    """Names the last run of the tests if it failed, or a linter or build that failed after it."""
+    wanted = [_TESTS, _OTHER_CHECKS]
+    for turn in reversed(turns):
+        if turn.kind != "command" or turn.is_ok is None:
+            continue
+        if not (kind := next((each for each in wanted if _runs(turn.text, each)), None)):
+            continue
+        if not turn.is_ok and turn.errors:
+            command, error = as_title(turn.text, _COMMAND), as_title(turn.errors, _ITEM // 2)
+            return f"The last run of `{command}` failed ({error})."
+        if kind is _TESTS:
+            break
+        wanted = [_TESTS]
+    return ""
+
+
+def _runs(command: str, check: re.Pattern[str]) -> bool:
+    """Whether a command ends in such a check, rather than merely naming one."""
+    if not check.search(command) or not (steps := steps_of(command, "")):
+        return False
+    program, *arguments = without_runners(steps[-1])
+    words = [program.rpartition("/")[2], *(word for word in arguments[:2] if "/" not in word)]
+    return program not in _NO_CHECKS and any(map(check.match, words))
+
+
+def _left_to_do(exchanges: list[_Exchange]) -> Iterable[str]:
+    recent = exchanges[-_RECENT_PROMPTS:]
+    lists = [turn.text for each in recent for turn in each.turns if turn.kind == "todos"]
+    for line in lists[-1].splitlines() if lists else ():
+        if line.startswith(_OPEN_TASK):
+            yield line.removeprefix(_OPEN_TASK)
+    for each in recent:
+        yield from put_off_in(each.prompt)
+    for each in _last_work(exchanges):
+        yield from each.reply.to_do()
+    if exchanges:
+        yield exchanges[-1].reply.question()
+
+
+def _items(texts: Iterable[str]) -> list[str]:
+    return [*dict.fromkeys(as_title(text, _ITEM) for text in texts if text)]

@@ -1,0 +1,167 @@
+"""Reads an agent's reply: what it reports, decides, leaves to do and asks."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hive_brain.language.own_words import split_sentences
+
+_FENCED = re.compile(r"^[ \t]*(```+|~~~+)[^\n]*\n(.*?)(?:^[ \t]*\1[ \t]*$|\Z)", re.M | re.S)
+_HEADING = re.compile(r"#{1,6} +(.+)|\*\*([^*]+)\*\*:?$")
+_ITEM = re.compile(r"([ \t]*)(?:[-*+•]|\d{1,2}[.)]) +(?:\[ \] )?")
+_RULE = re.compile(r"[-|:=_*\s]*$")
+_TABLE_HEAD = re.compile(r"^\|.*\n\|[-|: ]+$", re.MULTILINE)
+_DECORATION = re.compile(r"(`[^`\n]*`)|\*\*|[✅✓✔🎉]\ufe0f? ?")
+_LONGEST_INLINE_CODE = 100
+_READ_CHARACTERS = 30_000
+
+_FILLER = re.compile(
+    r"(?:(?:all )?(?:done|set|good)|perfect|great|excellent|ok(?:ay)?|got it|sure|I see"
+    r"|(?:good|great|nice) (?:catch|questions?|points?|call|idea|thinking)"
+    r"|you['’]re (?:absolutely )?right"
+    r"|(?:here['’]s|here (?:is|are)) (?:what|how|why|[\w ]*summary).*"
+    r"|(?:the |final )?(?:summary|changes?|fix(?:es)?)(?: (?:of|made|were|I made)\b[\w ]*)?"
+    r"|files (?:changed|modified)|let me know\b.*|.*\banything else\b.*)[.!:?]*",
+    re.IGNORECASE,
+)
+_ANNOUNCES = re.compile(
+    r"(?:(?:now|next|first|then|ok(?:ay)?),? )?(?:let me(?! know)|let['’]s|I['’]ll|I will"
+    r"|I['’]m going to|I need to)\b|now (?:I |\w+ing\b)",
+    re.IGNORECASE,
+)
+_EXPLAINS = re.compile(
+    r"\b(?:root cause|(?:issue|bug|problem|cause|culprit) (?:was|is)\b"
+    r"(?! (?:now )?(?:fixed|resolved))|caused by)",
+    re.IGNORECASE,
+)
+_DECIDES = re.compile(
+    r"\b(?:I|we)(?:['’]ve| have)? (?:decided|chose|went with|opted|settled on|switched to)\b"
+    r"|^(?:decision|decided): ",
+    re.IGNORECASE,
+)
+_DECISIONS = re.compile(r"(?:\w+ ){0,2}decisions?(?: made)?:?$", re.IGNORECASE)
+_TO_DO_LIST = re.compile(
+    r"(?:\w+ )?(?:next steps?|remaining(?: \w+){0,2}|to-?dos?|follow-?ups?|open (?:questions|items"
+    r"|issues)|(?:left|still) to do|not (?:yet )?(?:done|implemented|addressed)|outstanding"
+    r"|what['’]s (?:left|next)|action items)(?: \(.*\))?:?$",
+    re.IGNORECASE,
+)
+_LEAVES_TO_DO = re.compile(
+    r"^(?:next(?: steps?)?|remaining|to-?do|follow-?up|left to do|still to do): |^tomorrow\b"
+    r"|\b(?:the )?next step (?:is|would be|will be)\b|\b(?:for|do) tomorrow\b|\btomorrow['’]s\b"
+    r"|\bstill (?:needs?|have|has) to\b|\bstill needs?\b|\bremains? to be\b|\bwhat remains\b"
+    r"|\byou(?:['’]ll| will| may| might)(?: also| still)? (?:need|want) to\b"
+    r"|\b(?:I|we) (?:have not|haven['’]t)\b|\bnot (?:yet (?:been )?\w+ed|\w+ed yet)\b"
+    r"|\b(?:as|in|for) a follow-?up\b",
+    re.IGNORECASE,
+)
+
+
+class Statement(NamedTuple):
+    """A sentence, an item of a list or a row of a table, without its markup."""
+
+    text: str
+    # The heading or the line that leads in to it.
+    under: str
+    # 0 in prose, 1 in a list or a table, 2 in a list within a list.
+    depth: int
+
+    @property
+    def is_code(self) -> bool:
+        return not self.depth and self.text.startswith("`") and self.text.endswith("`")
+
+
+class Reply:
+    """What one reply says."""
+
+    def __init__(self, markdown: str) -> None:
+        self._statements = list(_statements(markdown[:_READ_CHARACTERS]))
+
+    def report(self, limit: int) -> str:
+        """What it says was done or found, in about `limit` characters.
+
+        Its opening and the cause that it names come before details, in the reply's own order."""
+        left_out = {*self.to_do(), self.question()}
+        telling = [
+            each
+            for each in self._statements
+            if each.text not in left_out and not _ANNOUNCES.match(each.text)
+        ]
+        causes = [each for each in telling if _EXPLAINS.search(f"{each.under} {each.text}")]
+        details = sorted(telling, key=lambda each: each.depth > 1)
+        chosen: set[Statement] = set()
+        for each in dict.fromkeys([*telling[:1], *causes[:1], *details]):
+            if (limit := limit - len(each.text) - 1) < 0 and chosen:
+                break
+            chosen.add(each)
+        return _joined([each for each in dict.fromkeys(telling) if each in chosen])
+
+    def decisions(self) -> list[str]:
+        return self._picked(_DECIDES, _DECISIONS)
+
+    def to_do(self) -> list[str]:
+        return self._picked(_LEAVES_TO_DO, _TO_DO_LIST)
+
+    def question(self) -> str:
+        """The question with which it ends, if it waits for an answer."""
+        asked = [each.text for each in self._statements[-2:] if each.text.endswith("?")]
+        return asked[0] if asked else ""
+
+    def announcement(self) -> str:
+        """Its last sentence, if that says what the agent is about to do."""
+        last = self._statements[-1].text if self._statements else ""
+        return last.rstrip(":") if _ANNOUNCES.match(last) else ""
+
+    def _picked(self, cue: re.Pattern[str], heading: re.Pattern[str]) -> list[str]:
+        return [
+            each.text
+            for each in self._statements
+            if not each.text.endswith(("?", ":"))
+            and (cue.search(each.text) or (each.depth == 1 and heading.match(each.under)))
+        ]
+
+
+def _statements(markdown: str) -> Iterator[Statement]:
+    under = ""
+    for line in _TABLE_HEAD.sub("", _FENCED.sub(_inlined, markdown)).splitlines():
+        if _RULE.match(line):
+            continue
+        if heading := _HEADING.match(line):
+            under = _plain(heading[1] or heading[2])
+            continue
+        if item := _ITEM.match(line):
+            depth, texts = 2 if item[1] else 1, [_plain(line[item.end() :])]
+        elif line.startswith("|"):
+            depth, texts = 1, [", ".join(filter(None, map(_plain, line.split("|"))))]
+        else:
+            depth, texts = 0, split_sentences(_plain(line.lstrip("> ")))
+        for text in texts:
+            if text and not _FILLER.fullmatch(text) and not _TO_DO_LIST.match(text):
+                yield Statement(text, under, depth)
+            if not depth:
+                under = text if text.endswith(":") else ""
+
+
+def _inlined(fenced: re.Match[str]) -> str:
+    """One short line of code, such as a command, is part of what is said. More is left out."""
+    code = fenced[2].strip()
+    return f"`{code}`" if code and "\n" not in code and len(code) <= _LONGEST_INLINE_CODE else ""
+
+
+def _plain(markdown: str) -> str:
+    return " ".join(_DECORATION.sub(lambda mark: mark[1] or "", markdown).split())
+
+
+def _joined(statements: list[Statement]) -> str:
+    """Statements on one line. One that leads in to something left out ends there."""
+    parts = []
+    for each, following in zip(statements, [*statements[1:], None], strict=False):
+        text = each.text
+        leads_in = following and (following.depth > each.depth or following.is_code)
+        if text.endswith(":") and not leads_in:
+            text = f"{text[:-1]}."
+        elif not text.endswith((".", "!", "?", ":", "。")):
+            is_listed = following and each.depth and following.depth
+            text += ":" if leads_in and each.depth else ";" if is_listed else "."
+        parts.append(text)
+    return " ".join(parts)
