@@ -9,7 +9,7 @@ from hive_brain.core.dates import local_day
 from hive_brain.core.fields import FilePath
 from hive_brain.core.text import counted
 from hive_brain.hive import Hive
-from hive_brain.hooks.conversation import Conversation
+from hive_brain.hooks.call import Told
 from hive_brain.language.tokens import estimate_tokens
 from hive_brain.projects.files import text_at
 
@@ -53,7 +53,7 @@ def record(hive: Hive, request: Delivery) -> Recorded:
         request.conversation if request.by_hook else _conversation_for_mcp(hive.state, request, now)
     )
     # An agent would have read a note once, however often it is cited.
-    notes = Conversation(hive, conversation).take_new(request.notes, lambda path: ("cited", path))
+    notes = Told(hive, conversation).take_new(request.notes, lambda path: ("cited", path))
     counts = (
         request.is_search,
         tokens,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from hive_brain.core.fields import Edit
 from hive_brain.corrections.hand_fixes import note_agent_edit
 from hive_brain.hooks import other_editors
-from hive_brain.hooks.conversation import HookCall, fingerprint, paragraphs
+from hive_brain.hooks.call import HookCall, fingerprint, paragraphs
 from hive_brain.hooks.requests import HookReply
 from hive_brain.lessons.book import Book
 from hive_brain.lessons.model import Lesson
@@ -80,7 +80,7 @@ def on_edit(call: HookCall) -> HookReply:
     else:
         # Once a whole file is replaced, nothing else shows which violations it had.
         for file in files:
-            call.conversation.take_new(file.kept, file.violation_key, within=0)
+            call.told.take_new(file.kept, file.violation_key, within=0)
     if not event.takes_context:
         return HookReply()
     told = _violations(call, files), _collisions(call, files), _reminder(call, files)
@@ -148,7 +148,7 @@ def _record_edits(call: HookCall, files: list[_EditedFile]) -> None:
         return
     event = call.event
     for file in files:
-        other_editors.record_touch(call.hive, file.shared_name, call.conversation.id, event.agent)
+        other_editors.record_touch(call.hive, file.shared_name, call.told.conversation, event.agent)
         call.hive.feed.publish("agent", f"{event.agent} edited {file.shared_name[1]}")
         call.afterwards(
             note_agent_edit, event.agent, event.conversation, event.cwd, file.path, file.edits
@@ -161,7 +161,7 @@ def _violations(call: HookCall, files: list[_EditedFile]) -> str:
     lines = [
         file.describe(violation)
         for file in files
-        for violation in call.conversation.take_new(
+        for violation in call.told.take_new(
             file.introduced, file.violation_key, within=_REMIND_SECONDS
         )
     ]
@@ -173,10 +173,10 @@ def _collisions(call: HookCall, files: list[_EditedFile]) -> str:
     lines = []
     for file in files:
         name = file.shared_name
-        others = other_editors.touches_by_others(call.hive, name, call.conversation.id)
+        others = other_editors.touches_by_others(call.hive, name, call.told.conversation)
         lines += [
             f"- {name[1]} was edited by {touch.who()} {_ago(touch.at)}."
-            for touch in call.conversation.take_new(
+            for touch in call.told.take_new(
                 others,
                 lambda touch: (touch.project, touch.path, touch.conversation),
                 within=other_editors.WINDOW_SECONDS,
@@ -193,7 +193,7 @@ def _reminder(call: HookCall, files: list[_EditedFile]) -> str:
         named = [lesson for lesson in file.lessons if lesson.status != "locked" and lesson.files]
         lessons += named[:_MOST_LESSONS]
     return render_rules(
-        call.conversation.take_new(
+        call.told.take_new(
             lessons, lambda it: ("at an edit", it.id, it.decided), within=_REMIND_SECONDS
         )
     )
@@ -202,11 +202,11 @@ def _reminder(call: HookCall, files: list[_EditedFile]) -> str:
 def _related(call: HookCall, file: _EditedFile) -> str:
     """Lessons that did not fit the start pack, found by what the agent is writing."""
     general = [it for it in file.lessons if it.status != "locked" and not it.files]
-    if call.conversation.has_had_all(general, lesson_key):
+    if call.told.has_had_all(general, lesson_key):
         return ""
     code = " ".join(edit.new for edit in file.edits)
     found = lessons_for_edit(call.hive, general, project_path(call.event.cwd, file.path), code)
-    return render_rules(call.conversation.take_new(found, lesson_key))
+    return render_rules(call.told.take_new(found, lesson_key))
 
 
 def _listed(heading: str, lines: list[str]) -> str:

@@ -10,7 +10,7 @@ from hive_brain.corrections.learn import learn
 from hive_brain.corrections.requests import Remarks
 from hive_brain.history.intake import hand_over
 from hive_brain.hive import Hive
-from hive_brain.hooks.conversation import REPEAT_SECONDS, HookCall, paragraphs
+from hive_brain.hooks.call import REPEAT_SECONDS, HookCall, paragraphs
 from hive_brain.hooks.deliveries import Delivery, recap, record
 from hive_brain.hooks.edit_guard import lesson_key, on_edit
 from hive_brain.hooks.prompt_notes import is_small_talk, notes_for_prompt
@@ -33,7 +33,7 @@ def on_event(hive: Hive, request: HookEvent) -> HookReply:
     # A start counts as a conversation even if there is nothing to tell.
     if (text := paragraphs(reply.context, reply.deny)) or request.event == "session-start":
         delivery = Delivery(
-            conversation=call.conversation.id,
+            conversation=call.told.conversation,
             cwd=request.cwd,
             text=text,
             by_hook=True,
@@ -48,12 +48,12 @@ def on_event(hive: Hive, request: HookEvent) -> HookReply:
 
 def _on_start(call: HookCall) -> HookReply:
     """Give the agent the pack of rules, and the person any warnings and the recap."""
-    event, conversation = call.event, call.conversation
+    event, told = call.event, call.told
     start = (event.event, event.source, event.takes_context)
-    if not conversation.is_new(*start, within=REPEAT_SECONDS):
+    if not told.is_new(*start, within=REPEAT_SECONDS):
         return HookReply()
     if event.source != "resume":  # The agent no longer has what it was told.
-        conversation.forget_all_but(*start)
+        told.forget_all_but(*start)
     call.hive.feed.publish("agent", f"{event.agent} started in {os.path.basename(event.cwd)}")
     pack = rules(call.hive, RulesRequest(event.cwd))
     notices = [f"hive-brain: {problem}." for problem in pack.problems]
@@ -62,7 +62,7 @@ def _on_start(call: HookCall) -> HookReply:
         notices.append(totals.text)
     if not event.takes_context:
         return HookReply(notice="\n".join(notices))
-    conversation.take_new(pack.rules, lesson_key)
+    told.take_new(pack.rules, lesson_key)
     return HookReply(context=pack.text, notice="\n".join(notices))
 
 
@@ -81,18 +81,18 @@ def _on_prompt(call: HookCall) -> HookReply:
     notes = ""
     if not is_small_talk(prompt := _part_to_search(event.prompt)):
         # Most teams' lessons all fit the start pack, which spares a search.
-        if not call.conversation.has_had_all(approved := in_force[len(wanted) :], lesson_key):
+        if not call.told.has_had_all(approved := in_force[len(wanted) :], lesson_key):
             wanted += lessons_for_task(hive, approved, prompt)
         question, lessons = Question(q=prompt, cwd=event.cwd), [it.path for it in book.lessons]
-        notes, call.cited = notes_for_prompt(hive, call.conversation, question, without=lessons)
-    context = paragraphs(render_rules(call.conversation.take_new(wanted, lesson_key)), notes)
+        notes, call.cited = notes_for_prompt(hive, call.told, question, without=lessons)
+    context = paragraphs(render_rules(call.told.take_new(wanted, lesson_key)), notes)
     return HookReply(context, notice="\n".join(_vault_notices(call)))
 
 
 def _vault_notices(call: HookCall) -> list[str]:
     """Tells the person, once in a conversation, why the agent gets no notes or not all."""
     notices = [f"hive-brain: {notice}." for notice in call.hive.indexer.notices()]
-    return call.conversation.take_new(notices, str) if notices else []
+    return call.told.take_new(notices, str) if notices else []
 
 
 def _on_end(call: HookCall) -> HookReply:

@@ -16,7 +16,7 @@ import msgspec
 from msgspec import Struct
 
 from hive_brain.hive import Hive
-from hive_brain.hooks.conversation import fingerprint
+from hive_brain.hooks.call import fingerprint
 from hive_brain.projects.names import project_of, repository_root
 from hive_brain.vault.exclusions import PRESENCE_FOLDER
 from hive_brain.vault.files import UnreadableError, read_file

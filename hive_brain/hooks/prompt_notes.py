@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from hive_brain.hive import Hive
-from hive_brain.hooks.conversation import Conversation
+from hive_brain.hooks.call import Told
 from hive_brain.hooks.quoting import with_sources
 from hive_brain.index.memory.links import memory_id
 from hive_brain.language.analyzer import analyze
@@ -67,7 +67,7 @@ def _terms(prompt: str) -> set[str]:
 
 
 def notes_for_prompt(
-    hive: Hive, conversation: Conversation, question: Question, without: Collection[str]
+    hive: Hive, told: Told, question: Question, without: Collection[str]
 ) -> tuple[str, tuple[str, ...]]:
     """A quoted answer pack of what the conversation has not had, and its notes' paths.
 
@@ -82,7 +82,7 @@ def notes_for_prompt(
     if not (found := search(hive, question, _NOTES_RANKED, without).found):
         return "", ()
     pool = found.ranking.pool
-    passages = conversation.take_new(
+    passages = told.take_new(
         found.judge.worth_offering(subject),
         lambda passage: (pool.note(passage).note.path, pool.passage(passage).text),
     )

@@ -1,4 +1,4 @@
-"""What each conversation has been told, so that nothing is said or done twice."""
+"""One firing of a hook, and what its conversation has been told, so that nothing is said twice."""
 
 import math
 import time
@@ -23,14 +23,14 @@ def fingerprint(*parts: object) -> str:
     return digest_of(ascii(parts).encode())
 
 
-class Conversation:
+class Told:
     """The record of what one conversation has been told.
 
     Only fingerprints are stored, never a prompt or a line of code.
     """
 
-    def __init__(self, hive: Hive, id: str) -> None:
-        self.id = id
+    def __init__(self, hive: Hive, conversation: str) -> None:
+        self.conversation = conversation
         self._db = hive.hook_state
 
     def take_new(
@@ -49,7 +49,7 @@ class Conversation:
             return [
                 item
                 for mark, item in keyed.items()
-                if connection.execute(claim, (self.id, mark, now, now - within)).rowcount
+                if connection.execute(claim, (self.conversation, mark, now, now - within)).rowcount
             ]
 
     def is_new(self, *key: object, within: float = math.inf) -> bool:
@@ -58,22 +58,24 @@ class Conversation:
 
     def has_had_all(self, items: Iterable[T], key: Callable[[T], object]) -> bool:
         """Whether every item has been told. Marks nothing."""
-        told = set(self._db.column("SELECT item FROM told WHERE conversation = ?", self.id))
+        told = set(
+            self._db.column("SELECT item FROM told WHERE conversation = ?", self.conversation)
+        )
         return all(fingerprint(key(item)) in told for item in items)
 
     def forget_all_but(self, *key: object) -> None:
         """Clear the record of what was told, but for one key."""
         sql = "DELETE FROM told WHERE conversation = ? AND item != ?"
-        self._db.execute(sql, self.id, fingerprint(key))
+        self._db.execute(sql, self.conversation, fingerprint(key))
 
 
 class HookCall:
-    """One firing of a hook: its event, its conversation, and the jobs to run after the reply."""
+    """One firing of a hook: its event, what was told so far, and the jobs to run after the reply."""
 
     def __init__(self, hive: Hive, event: HookEvent) -> None:
         self.hive = hive
         self.event = event
-        self.conversation = Conversation(hive, event.conversation or f"{event.agent} {event.cwd}")
+        self.told = Told(hive, event.conversation or f"{event.agent} {event.cwd}")
         # The notes of the answer pack in the reply.
         self.cited: tuple[str, ...] = ()
         self.later_jobs: list[Callable[[], object]] = []
@@ -89,7 +91,7 @@ class HookCall:
         """
         event = self.event
         key = (event.event, event.prompt, event.edits, event.transcript)
-        return self.conversation.is_new(*key, within=REPEAT_SECONDS)
+        return self.told.is_new(*key, within=REPEAT_SECONDS)
 
 
 def paragraphs(*texts: str) -> str:
