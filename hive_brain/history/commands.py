@@ -34,12 +34,12 @@ class Trace:
         self._conversation = conversation
         self._cwd = cwd
         self._begun: list[tuple[str | None, str, bool]] = []
-        self._ended: list[tuple[bool, bool, str, str]] = []
+        self._ended: list[tuple[bool | None, bool, str, str]] = []
 
     def add(self, event: Talk) -> None:
-        if isinstance(event, Said):
+        if isinstance(event, Said) and event.is_verbatim:
             self._begun.append((None, "", False))
-        elif isinstance(event, Ran):
+        elif isinstance(event, Ran) and not event.is_background:
             if steps := steps_of(event.command, self._cwd):
                 self._begun.append((event.id, "\n".join(steps), hides_failure(event.command)))
         elif isinstance(event, Ended):

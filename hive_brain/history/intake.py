@@ -26,7 +26,7 @@ def hand_over(hive: Hive, agent: str, conversation: str, path: str | None, cwd: 
 
     def listen(event: Talk) -> None:
         trace.add(event)
-        if isinstance(event, Said):
+        if isinstance(event, Said) and event.is_verbatim:
             texts[event.text] = None
 
     scan = Scan(hive.state, conversation)

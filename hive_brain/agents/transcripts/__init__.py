@@ -1,1 +1,1 @@
-"""Reads each agent's transcripts: tokens used, what the person typed, and commands."""
+"""Reads each agent's transcripts: the tokens used, and what was said and done."""

@@ -3,12 +3,15 @@
 Claude Code writes a line for each block of a reply, and each repeats the reply's usage.
 """
 
+import re
 from collections.abc import Iterator
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from msgspec import Raw, Struct, field
 
+from hive_brain.agents.transcripts.prompts import answered, said, tagged
 from hive_brain.agents.transcripts.reader import (
     Call,
     Count,
@@ -19,19 +22,48 @@ from hive_brain.agents.transcripts.reader import (
     Planned,
     Ran,
     Replied,
+    Said,
     Talk,
     Text,
+    Titled,
     Todos,
     decoded,
-    said,
     seconds,
     text_of,
     total,
 )
+from hive_brain.agents.transcripts.tools import digest, stopped, text_in, todos
 
-_NOT_TYPED = ("[Request interrupted", "Stop hook feedback:")
-# What the person gave as the reason for refusing a tool call follows this.
-_REFUSAL = "To tell you how to proceed, the user said:\n"
+_SHELLS = ("Bash", "PowerShell")
+_EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+_NOT_TYPED = (
+    "[Request interrupted",
+    "Stop hook feedback:",
+    "Operation stopped by hook:",
+    "Caveat: The messages below",
+    "This session is being continued from a previous",
+    "Unknown slash command:",
+    "Unknown skill:",
+    "The user wants to clarify these questions",
+    "The user has indicated they have provided enough answers",
+)
+# How the result of a call begins if the person, a rule or a hook did not let it finish.
+_STOPPED = re.compile(
+    r"The user doesn't want to|(?:Exit code \d+\n)?\[Request interrupted|Interrupted by user"
+    r"|Permission (?:to use|for this)|Claude requested permissions|This command requires approval"
+    r"|(?:Hook )?PreToolUse:|<tool_use_error>(?:Sibling tool call|Cancelled|Blocked)"
+)
+# What the person gave as the reason for refusing a tool call.
+_REASON = re.compile(r"the user said:\n(.*?)(?:\n\nNote: The user's next message.*)?\Z", re.S)
+# An accepted plan opens a new conversation, as if the person had typed it.
+_REPEATED_PLAN = re.compile(
+    r"Implement the following plan:\n\n(.*?)\s*If you need specific details from before exiting",
+    re.S,
+)
+_TASK_CREATED = re.compile(r"Task #(\S+) created successfully: (.*)")
+_BACKGROUND = ("Command running in background", "Command was manually backgrounded")
+# How far back the message is sought that a summary speaks of.
+_SUMMARY_REACH_BYTES = 1 << 20
 
 
 class _CacheWrites(Struct):
@@ -58,16 +90,32 @@ class _Block(Struct):
     text: str | None = None
     id: str = ""
     name: str = ""
-    input: dict[str, Any] = {}
+    input: Raw = Raw()
     tool_use_id: str = ""
     is_error: bool | None = None
-    content: str | list[Text] | None = None
+    content: Raw = Raw()
+
+    def arguments(self) -> dict[str, Any]:
+        return decoded(self.input, dict) or {}
+
+    def output(self) -> str:
+        return text_of(decoded(self.content, str | list[Text]))
+
+
+class _Answers(Struct):
+    answers: dict[str, Any] = {}
+
+
+class _Source(Struct):
+    kind: str = "human"
 
 
 class _Attachment(Struct, rename="camel"):
     # It is "prompt" for what the person typed while the agent was at work.
     command_mode: str | None = None
     prompt: str | list[Text] | None = None
+    is_meta: bool | None = None
+    origin: _Source | None = None
 
 
 class _Line(Struct, rename="camel"):
@@ -84,10 +132,52 @@ class _Line(Struct, rename="camel"):
     forked_from: Any = None
     cwd: str | None = None
     git_branch: str | None = None
+    parent_uuid: str | None = None
+    origin: _Source | None = None
+    plan_content: str | None = None
+    tool_use_result: Raw = Raw()
+    # Of a change to the queue of prompts.
+    operation: str | None = None
+    content: Raw = Raw()
+    # Of the lines that name a conversation.
+    summary: Raw = Raw()
+    leaf_uuid: str | None = None
+    custom_title: str | None = None
+    ai_title: str | None = None
+
+    def blocks(self) -> list[_Block]:
+        content = decoded(self.message.content, str | list[_Block]) or []
+        return [_Block("text", content)] if isinstance(content, str) else content
 
 
 class ClaudeCode(LineReader[_Line]):
     record = _Line
+
+    # The positions of prompts typed during a turn: those that wait, and those that the turn took.
+    queued: list[int] = field(default_factory=list)
+    taken: list[int] = field(default_factory=list)
+    # Newer versions write such a prompt again when it is taken.
+    attaches_prompts: bool = False
+    # By a task's id: the position of the line that names it, and whether it is done.
+    tasks: dict[str, tuple[int, bool]] = field(default_factory=dict)
+    # The calls, other than commands and edits, whose results are read, with their tools.
+    awaited: dict[str, str] = field(default_factory=dict)
+    is_named_by_person: bool = False
+    # Of the plan in the latest record. It is the key, so that a plan is kept once.
+    plan_digest: str = ""
+
+    def records(self, path: Path, conversation: str | None) -> Iterator[_Line]:
+        for line in super().records(path, conversation):
+            if line.type == "queue-operation":
+                self._follow_queue(line.operation)
+                continue
+            if line.attachment and line.attachment.command_mode:
+                self.attaches_prompts = True
+            elif line.type == "assistant" and self.taken:
+                taken, self.taken = self.taken, []
+                if not self.attaches_prompts:
+                    yield from filter(None, self.records_at(taken))
+            yield line
 
     def calls(self, record: _Line) -> Iterator[Call]:
         if record.type != "assistant" or not (used := record.message.usage):
@@ -106,46 +196,162 @@ class ClaudeCode(LineReader[_Line]):
             output=used.output_tokens or 0,
         )
 
-    def talk(self, record: _Line) -> Iterator[Talk]:
+    def events(self, record: _Line) -> Iterator[Talk]:
+        self.plan_digest = ""
         if record.is_sidechain or record.is_meta or record.is_compact_summary or record.forked_from:
             return
-        if record.attachment and record.attachment.command_mode == "prompt":
-            yield from said(text_of(record.attachment.prompt))
-        content = decoded(record.message.content, str | list[_Block]) or []
-        for block in [_Block("text", content)] if isinstance(content, str) else content:
-            if block.type == "text" and record.type == "user":
-                if not (block.text or "").startswith(_NOT_TYPED):
-                    yield from said(block.text)
-            elif block.type == "text" and record.type == "assistant":
-                if block.text and not record.is_api_error_message:
+        if record.type == "assistant" and record.message.model != "<synthetic>":
+            for block in record.blocks():
+                if block.type == "text" and block.text and not record.is_api_error_message:
                     yield Replied(block.text)
-            elif block.type == "tool_use":
-                yield from _tool_use(block)
-            elif block.type == "tool_result":
-                output = text_of(block.content)
-                yield Ended(block.tool_use_id, not block.is_error, output)
-                if block.is_error and output.startswith("The user doesn't want to proceed"):
-                    yield from said(output.partition(_REFUSAL)[2])
+                elif block.type == "tool_use":
+                    yield from self._use(block)
+        elif record.type == "user":
+            for block in record.blocks():
+                if block.type == "text" and block.text and _is_human(record.origin):
+                    yield from self._prompt(block.text, record)
+                elif block.type == "tool_result":
+                    yield from self._result(block, record)
+        elif record.type == "queue-operation":
+            prompt = text_of(decoded(record.content, str | list[Text]))
+            if not re.fullmatch(r"/[\w:-]+\s*", prompt):
+                yield from said(prompt)
+        elif (added := record.attachment) and added.command_mode == "prompt":
+            if not added.is_meta and _is_human(added.origin):
+                yield from said(text_of(added.prompt))
+        else:
+            yield from self._title(record)
 
     def origin(self, record: _Line) -> Origin:
+        at = seconds(record.timestamp)
+        unnamed = f"{record.session_id or self.conversation} {at or self.offset}"
         return Origin(
             conversation=self.conversation,
-            key=record.uuid or f"{self.conversation} {self.offset}",
-            at=seconds(record.timestamp),
+            key=self.plan_digest or record.uuid or unnamed,
+            at=at,
             cwd=record.cwd or "",
-            branch=record.git_branch or "",
+            branch="" if record.git_branch == "HEAD" else record.git_branch or "",
         )
 
+    def _follow_queue(self, operation: str | None) -> None:
+        if operation == "enqueue":
+            self.queued.append(self.position)
+        elif operation == "dequeue":  # It becomes a prompt of its own.
+            del self.queued[:1]
+        else:  # The turn took them, or the person took them back.
+            self.taken += self.queued if operation == "remove" else []
+            self.queued = []
 
-def _tool_use(block: _Block) -> Iterator[Talk]:
-    given = block.input
-    if block.name == "Bash" and not given.get("run_in_background"):
-        yield Ran(block.id, str(given.get("command", "")))
-    elif block.name in ("Edit", "Write", "MultiEdit", "NotebookEdit"):
-        if path := given.get("file_path") or given.get("notebook_path"):
-            yield Edited(block.id, str(path))
-    elif block.name == "ExitPlanMode" and given.get("plan"):
-        yield Planned(str(given["plan"]))
-    elif block.name == "TodoWrite" and isinstance(tasks := given.get("todos"), list):
-        listed = [task for task in tasks if isinstance(task, dict)]
-        yield Todos(tuple((str(t.get("content")), t.get("status") == "completed") for t in listed))
+    def _prompt(self, text: str, record: _Line) -> Iterator[Talk]:
+        if text.startswith("<bash-input>"):
+            yield Ran(record.uuid or "", tagged(text, "bash-input"))
+        elif text.startswith("<bash-stdout>"):
+            output = "\n".join(tagged(text, tag) for tag in ("bash-stdout", "bash-stderr"))
+            yield Ended(record.parent_uuid or "", None, output.strip())
+        elif text.startswith(("<command-name>", "<command-message>")):
+            yield from _slash_command(text)
+        elif plan := record.plan_content or ((found := _REPEATED_PLAN.match(text)) and found[1]):
+            self.plan_digest = digest(plan.strip())
+            yield Planned(plan)
+        elif not text.startswith(_NOT_TYPED):
+            yield from said(text)
+
+    def _use(self, block: _Block) -> Iterator[Talk]:
+        if block.name in _SHELLS:
+            given = block.arguments()
+            yield Ran(block.id, text_in(given, "command"), bool(given.get("run_in_background")))
+        elif block.name in _EDITORS:
+            if path := text_in(block.arguments(), "file_path", "notebook_path"):
+                yield Edited(block.id, path)
+        elif block.name == "ExitPlanMode":
+            plan = text_in(block.arguments(), "plan")
+            self.plan_digest = digest(plan.strip())
+            yield Planned(plan)
+        elif block.name == "TodoWrite":
+            yield from todos(block.arguments().get("todos"))
+        elif block.name == "TaskUpdate":
+            yield from self._update_task(block.arguments())
+        elif block.name in ("TaskCreate", "AskUserQuestion"):
+            self.awaited[block.id] = block.name
+
+    def _result(self, block: _Block, record: _Line) -> Iterator[Talk]:
+        call, tool = block.tool_use_id, self.awaited.pop(block.tool_use_id, "")
+        if block.is_error:
+            output = block.output()
+            if not _STOPPED.match(output):
+                yield Ended(call, False, output)
+                return
+            yield stopped(call)
+            if output.startswith(("The user", "Permission")) and (reason := _REASON.search(output)):
+                yield from self._prompt(reason[1], record)
+        elif call in self.open_calls:
+            output = block.output() if self.open_calls[call] else ""
+            yield Ended(call, None if output.startswith(_BACKGROUND) else True, output)
+        elif tool == "AskUserQuestion":
+            given = decoded(record.tool_use_result, _Answers) or _Answers()
+            yield from answered(given.answers.items())
+        elif tool == "TaskCreate" and (created := _TASK_CREATED.match(block.output())):
+            if all(is_done for _, is_done in self.tasks.values()):
+                self.tasks = {}
+            self.tasks[created[1]] = (self.position, False)
+            yield self._todos()
+
+    def _update_task(self, given: dict[str, Any]) -> Iterator[Todos]:
+        task, status = str(given.get("taskId")), given.get("status")
+        if not (before := self.tasks.get(task)):
+            return
+        position = self.position if text_in(given, "subject") else before[0]
+        self.tasks[task] = (position, status == "completed" if status else before[1])
+        if status == "deleted":
+            del self.tasks[task]
+        if self.tasks.get(task) != before:
+            yield self._todos()
+
+    def _todos(self) -> Todos:
+        lines = self.records_at(position for position, _ in self.tasks.values())
+        return Todos(
+            tuple(
+                (subject, is_done)
+                for (task, (_, is_done)), line in zip(self.tasks.items(), lines, strict=True)
+                if line and (subject := _subject(task, line))
+            )
+        )
+
+    def _title(self, record: _Line) -> Iterator[Titled]:
+        if record.custom_title:
+            self.is_named_by_person = True
+            yield Titled(record.custom_title)
+        elif self.is_named_by_person:
+            return
+        elif record.ai_title:
+            yield Titled(record.ai_title)
+        elif record.type == "summary" and self._has_passed(record.leaf_uuid or ""):
+            yield Titled(decoded(record.summary, str) or "")
+
+    def _has_passed(self, uuid: str) -> bool:
+        """Whether this message came lately. Most summaries are of other conversations."""
+        with self.path.open("rb") as file:
+            start = file.seek(max(0, self.offset - _SUMMARY_REACH_BYTES))
+            before = file.read(self.offset - start)
+        return any(f'"uuid":{gap}"{uuid}"'.encode() in before for gap in ("", " "))
+
+
+def _is_human(source: _Source | None) -> bool:
+    return source is None or source.kind == "human"
+
+
+def _slash_command(text: str) -> Iterator[Said]:
+    """A command that prompts the model, or one of Claude Code's own if words came with it."""
+    name, arguments = tagged(text, "command-name"), tagged(text, "command-args")
+    if name.startswith("/") and (text.startswith("<command-message>") or " " in arguments):
+        yield from said(f"{name} {arguments}")
+
+
+def _subject(task: str, line: _Line) -> str:
+    """A task's name, from the line that made or renamed it."""
+    for block in line.blocks():
+        if (created := _TASK_CREATED.match(block.output())) and created[1] == task:
+            return created[2]
+        if str((given := block.arguments()).get("taskId")) == task:
+            return text_in(given, "subject")
+    return ""

@@ -11,6 +11,7 @@ from typing import Any
 
 from msgspec import Raw, Struct, field
 
+from hive_brain.agents.transcripts.prompts import said
 from hive_brain.agents.transcripts.reader import (
     Call,
     Count,
@@ -20,7 +21,6 @@ from hive_brain.agents.transcripts.reader import (
     Talk,
     Text,
     decoded,
-    said,
     seconds,
     text_of,
 )
@@ -109,7 +109,7 @@ class Codex(LineReader[_Line]):
                     output=used[2],
                 )
 
-    def talk(self, record: _Line) -> Iterator[Talk]:
+    def events(self, record: _Line) -> Iterator[Talk]:
         payload, at = record.payload, seconds(record.timestamp)
         if self.is_subagent or (at and at < self.forked_at + _COPYING_SECONDS):
             return

@@ -12,6 +12,7 @@ from typing import Any
 
 from msgspec import Raw, Struct, field
 
+from hive_brain.agents.transcripts.prompts import said
 from hive_brain.agents.transcripts.reader import (
     Call,
     Count,
@@ -20,7 +21,6 @@ from hive_brain.agents.transcripts.reader import (
     Ran,
     Talk,
     decoded,
-    said,
     seconds,
 )
 
@@ -119,7 +119,7 @@ class Copilot(LineReader[_Line]):
                 yield self._call(record, f"{run} {place}", model, used[model])
             self.run, self.replies, self.output = self.run + 1, 0, 0
 
-    def talk(self, record: _Line) -> Iterator[Talk]:
+    def events(self, record: _Line) -> Iterator[Talk]:
         data = record.data
         if record.agent_id:
             return

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from hive_brain.agents.transcripts.reader import LineReader, Talk, Text, said, text_of
+from hive_brain.agents.transcripts.prompts import said
+from hive_brain.agents.transcripts.reader import LineReader, Talk, Text, text_of
 
 
 class _Message(Struct):
@@ -22,6 +23,6 @@ class _Line(Struct):
 class Cursor(LineReader[_Line]):
     record = _Line
 
-    def talk(self, record: _Line) -> Iterator[Talk]:
+    def events(self, record: _Line) -> Iterator[Talk]:
         if record.role == "user":
             yield from said(text_of(record.message.content))

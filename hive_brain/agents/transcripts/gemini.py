@@ -11,6 +11,7 @@ from typing import Any
 
 from msgspec import Raw, Struct, field
 
+from hive_brain.agents.transcripts.prompts import said
 from hive_brain.agents.transcripts.reader import (
     Call,
     Count,
@@ -20,7 +21,6 @@ from hive_brain.agents.transcripts.reader import (
     Talk,
     Text,
     decoded,
-    said,
     seconds,
     text_of,
     total,
@@ -92,7 +92,7 @@ class Gemini(LineReader[_Line]):
                 output=total(used.output, used.thoughts),
             )
 
-    def talk(self, record: _Line) -> Iterator[Talk]:
+    def events(self, record: _Line) -> Iterator[Talk]:
         if self.is_subagent:
             return
         if record.type == "user":

@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from hive_brain.agents.transcripts.prompts import said
 from hive_brain.agents.transcripts.reader import (
     Call,
     Count,
@@ -19,7 +20,6 @@ from hive_brain.agents.transcripts.reader import (
     Talk,
     Text,
     decoded,
-    said,
     text_of,
     total,
 )
@@ -112,7 +112,7 @@ class OpenCode(RowReader[_Message]):
     def calls(self, record: _Message) -> Iterator[Call]:
         return _calls(record)
 
-    def talk(self, record: _Message) -> Iterator[Talk]:
+    def events(self, record: _Message) -> Iterator[Talk]:
         if record.role == "user":
             yield from said(record.text)
         for part in record.content:
@@ -129,6 +129,9 @@ class OpenCodeFile(LineReader[_Message]):
 
     def calls(self, record: _Message) -> Iterator[Call]:
         return _calls(record)
+
+    def events(self, record: _Message) -> Iterator[Talk]:
+        return iter(())
 
 
 def _parts(database: sqlite3.Connection, message: str) -> Iterator[_Part]:

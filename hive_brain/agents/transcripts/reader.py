@@ -1,9 +1,9 @@
 """What a transcript tells, in one shape for all agents, and reading on from where a read ended."""
 
 import json
-import re
+import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from datetime import datetime
 from functools import cache
@@ -14,16 +14,11 @@ from zlib import crc32
 
 import msgspec
 import zstandard
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
+
+from hive_brain.agents.transcripts.injected import asks_our_memory, without_our_quotes
 
 Count = Annotated[int, Meta(ge=0, le=10**13)] | None
-
-# Agents wrap what they add to a prompt in tags of their own. HTML tags have one-word names.
-_ADDED = re.compile(r"^[ \t]*<([a-z]+(?:[-_ ][a-z]+)+|skill)(?: [^>\n]*)?>.*?</\1>", re.M | re.S)
-_APPENDED = re.compile(r"<(system[-_]reminder|hook_context)>.*?(?:</\1>|\Z)", re.S)
-_QUERY = re.compile(r"<user_query>(.*?)</user_query>", re.S)
-# Nobody types more.
-_LONGEST_PROMPT = 100_000
 
 R = TypeVar("R")
 
@@ -53,24 +48,30 @@ class Call(Struct, kw_only=True, gc=False):
 
 
 class Said(Struct, frozen=True):
-    """What the person typed."""
+    """What the person typed, or chose."""
 
     text: str
+    # False if it holds the agent's words too, as an answer does with its question.
+    is_verbatim: bool = True
 
 
 class Ran(Struct, frozen=True):
-    """A shell command that the agent began."""
+    """A shell command that the agent began, or the person from within the agent."""
 
     id: str
     command: str
+    is_background: bool = False
 
 
 class Ended(Struct, frozen=True):
-    """The result of the tool call with that id."""
+    """The result of the command or edit with that id."""
 
     id: str
-    is_ok: bool
+    # None if a command's output was recorded, but not its exit code.
+    is_ok: bool | None
     output: str = ""
+    # It was refused or interrupted. So it is not ok, and yet it did not fail.
+    is_stopped: bool = False
 
 
 class Replied(Struct, frozen=True):
@@ -134,19 +135,13 @@ def text_of(content: str | list[Text] | None) -> str:
     return "\n".join(part.text for part in content or () if part.text)
 
 
-def said(prompt: str | None) -> Iterator[Said]:
-    """The person's own words in a prompt, if it has any."""
-    if not prompt or len(prompt) > _LONGEST_PROMPT:
-        return
-    text = "\n".join(_QUERY.findall(prompt)) or prompt
-    if text := _ADDED.sub("", _APPENDED.sub("", text)).strip():
-        yield Said(text)
-
-
 class Reader(msgspec.Struct, Generic[R]):
     """One format. Its fields are saved between reads, so they never hold what was said."""
 
     record: ClassVar[Any]
+
+    # The commands and edits that have not ended, each with whether its output is wanted.
+    open_calls: dict[str, bool] = field(default_factory=dict)
 
     @staticmethod
     def may_hold(path: Path, conversation: str) -> bool:
@@ -163,7 +158,26 @@ class Reader(msgspec.Struct, Generic[R]):
 
     def talk(self, record: R) -> Iterator[Talk]:
         """What was said and done. Asked after `calls`, and only by those who may keep it."""
-        return iter(())
+        for event in self.events(record):
+            match event:
+                case Ran():
+                    self.open_calls[event.id] = not asks_our_memory(event.command)
+                case Edited():
+                    self.open_calls[event.id] = False
+                case Ended():
+                    if event.id not in self.open_calls:
+                        continue
+                    if not self.open_calls.pop(event.id) or event.is_stopped:
+                        event = msgspec.structs.replace(event, output="")
+                case Said() | Replied() | Planned() | Titled():
+                    if not (text := without_our_quotes(event.text).strip()):
+                        continue
+                    event = msgspec.structs.replace(event, text=text)
+            yield event
+
+    def events(self, record: R) -> Iterator[Talk]:
+        """A record's talk, which may still hold empty texts, our own, and any tool's result."""
+        raise NotImplementedError
 
     def origin(self, record: R) -> Origin:
         """Where and when. Asked after `talk`, of a record that had some."""
@@ -174,6 +188,7 @@ class LineReader(Reader[R]):
     """JSON lines, perhaps compressed. A `.json` file is one record."""
 
     conversation: str = ""
+    file: bytes = b""
     offset: int = 0
     # Of the line before the offset: if it is no longer there, the file was replaced.
     last_length: int = 0
@@ -182,17 +197,34 @@ class LineReader(Reader[R]):
     def records(self, path: Path, conversation: str | None) -> Iterator[R]:
         if path.suffix == ".jsonl" and self.offset:
             with path.open("rb") as file:
-                file.seek(self.offset - self.last_length)
+                file.seek(self.position)
                 is_same = crc32(file.read(self.last_length)) == self.last_checksum
         else:
             is_same = False
         if not is_same:
-            for field, value in msgspec.structs.asdict(type(self)()).items():
-                setattr(self, field, value)
+            for name, value in msgspec.structs.asdict(type(self)()).items():
+                setattr(self, name, value)
             self.conversation = self.named_by(path)
+        self.file = os.fsencode(path)
         for line in self._lines(path):
             if (record := decoded(line, self.record)) is not None:
                 yield record
+
+    @property
+    def path(self) -> Path:
+        return Path(os.fsdecode(self.file))
+
+    @property
+    def position(self) -> int:
+        """Where the latest record begins. A reader saves this in place of what it needs later."""
+        return self.offset - self.last_length
+
+    def records_at(self, positions: Iterable[int]) -> Iterator[R | None]:
+        """Earlier records of an uncompressed file, read again."""
+        with self.path.open("rb") as file:
+            for position in positions:
+                file.seek(position)
+                yield decoded(file.readline(MAX_LINE_BYTES), self.record)
 
     def named_by(self, path: Path) -> str:
         """The conversation's id as the path gives it, which holds until a record names it."""
@@ -208,10 +240,11 @@ class LineReader(Reader[R]):
                 is_whole = line.endswith(b"\n") or len(line) == MAX_LINE_BYTES
                 if not is_whole and decoded(line, dict) is None:
                     break  # It is still being written.
+                self.last_length = len(line)
                 self.offset += len(line)
                 yield (last := line)
         if last:
-            self.last_length, self.last_checksum = len(last), crc32(last)
+            self.last_checksum = crc32(last)
 
 
 class RowReader(Reader[R]):

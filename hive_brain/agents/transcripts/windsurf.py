@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from hive_brain.agents.transcripts.prompts import said
 from hive_brain.agents.transcripts.reader import (
     Call,
     Count,
@@ -16,7 +17,6 @@ from hive_brain.agents.transcripts.reader import (
     Talk,
     Text,
     decoded,
-    said,
     text_of,
     total,
 )
@@ -33,7 +33,7 @@ class _Line(Struct):
 class Cascade(LineReader[_Line]):
     record = _Line
 
-    def talk(self, record: _Line) -> Iterator[Talk]:
+    def events(self, record: _Line) -> Iterator[Talk]:
         return said(record.user_input.user_response)
 
 
@@ -88,7 +88,7 @@ class Devin(RowReader[_Node]):
                 output=used.output_tokens or 0,
             )
 
-    def talk(self, record: _Node) -> Iterator[Talk]:
+    def events(self, record: _Node) -> Iterator[Talk]:
         message, _ = record
         if message.metadata.is_user_input:
             yield from said(text_of(message.content))
