@@ -9,6 +9,7 @@ from typing import Literal, get_args
 from msgspec import Struct
 
 from hive_brain.core.errors import UsageError
+from hive_brain.core.text import counted
 
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([smhdwySHDWY])")  # M could mean months.
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400, "y": 365 * 86_400}
@@ -20,6 +21,7 @@ _CLOCK = re.compile(r"\d:\d\d|\dT\d")
 _ZONE_OF_A_DAY = re.compile(r"(?<=^\d{4}-\d\d-\d\d)(?:Z|[-+]\d\d:\d\d)$")
 _DAYS_AGO = {"today": 0, "yesterday": 1}
 DAY = timedelta(days=1)
+_SPOKEN_UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 # In hours. Names that stand for several zones, such as IST, CST and BST, are not guessed at.
 _ZONES = {
     "UTC": 0, "UT": 0, "GMT": 0, "Z": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2,
@@ -92,6 +94,16 @@ def now() -> datetime:
 def local_day(timestamp: float) -> str:
     """The day of a timestamp in the machine's zone, as YYYY-MM-DD."""
     return datetime.fromtimestamp(timestamp).astimezone().date().isoformat()
+
+
+def relative(timestamp: float) -> str:
+    """A time in words, such as "3 hours ago"."""
+    seconds = timestamp - time.time()
+    for unit, length in _SPOKEN_UNITS:
+        if count := int(abs(seconds) / length + 0.1):
+            span = counted(count, unit)
+            return f"in {span}" if seconds > 0 else f"{span} ago"
+    return "in a moment" if seconds > 0 else "just now"
 
 
 def midnight(year: int, month: int = 1, day: int = 1) -> datetime:

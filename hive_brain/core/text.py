@@ -37,3 +37,8 @@ def split_at_spans(text: str, spans: list[tuple[int, int]]) -> list[tuple[str, b
         found += [(text[position:start], False), (text[start:end], True)]
         position = end
     return [*found, (text[position:], False)]
+
+
+def quoted_lines(opening: str, text: str) -> str:
+    """Mark every line of a text as quoted, so that there is no closing line for it to forge."""
+    return "\n".join([opening, *(f"| {line}".rstrip() for line in text.splitlines())])

@@ -4,18 +4,28 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import groupby
 
 from msgspec import Struct
 
 from hive_brain.conversations.model import Turn
 from hive_brain.history.steps import steps_of, without_runners
-from hive_brain.language.prompts import decisions_in, is_routine, put_off_in, request_in
+from hive_brain.language.prompts import (
+    agrees,
+    asks_where_work_stands,
+    decisions_in,
+    is_routine,
+    put_off_in,
+    request_in,
+)
 from hive_brain.language.replies import Reply
 from hive_brain.notes.sentences import as_title
 
 # In characters.
 _REQUEST, _REPORT, _ITEM, _COMMAND = 240, 520, 200, 80
+_OPENING = 40
 _MOST_ITEMS = 5
+_ACTS = ("command", "edit")
 # What was left to do longer ago than this many prompts has mostly been done or dropped since.
 _RECENT_PROMPTS = 3
 _OPEN_TASK = "- [ ] "
@@ -32,27 +42,44 @@ class Summary(Struct, kw_only=True):
     later_requests: list[str]
     # How it ended, also if it broke off or a last run of the tests failed.
     outcome: str
+    # What the agent reported of its largest change before that, and of its latest.
+    earlier_changes: list[str]
+    # Why things went wrong, as far as the outcome does not say.
+    causes: list[str]
     decisions: list[str]
     next_steps: list[str]
-    # The most edited first.
+    # Those of the last change first, then the most edited.
     files: list[str]
+    # Whether the agent ran a command or edited a file, and whether it ever finished a reply.
+    has_acted: bool
+    has_answered: bool
 
     @property
     def is_empty(self) -> bool:
         """Whether no work was asked for or done, as in "hi", "commit this" or `/exit`."""
         return not (self.goal or self.files)
 
+    @property
+    def has_got_somewhere(self) -> bool:
+        """Whether there is more to it than a request."""
+        return not self.is_empty and (self.has_acted or self.has_answered)
+
 
 class _Exchange:
     """A prompt, and all that the agent said and did until the next."""
 
-    def __init__(self, prompt: str) -> None:
+    def __init__(self, prompt: str, before: "_Exchange | None" = None) -> None:
         self.prompt = prompt
+        self._before = before
         self.turns: list[Turn] = []
 
     @cached_property
     def request(self) -> str:
-        return "" if is_routine(self.prompt) else as_title(request_in(self.prompt), _REQUEST)
+        """What was asked for. Empty if that is routine."""
+        if not is_routine(self.prompt):
+            return as_title(request_in(self.prompt), _REQUEST)
+        offer = self._before.reply.question() if self._before and agrees(self.prompt) else ""
+        return "" if is_routine(offer) else as_title(f"Yes to: {offer}", _REQUEST)
 
     @cached_property
     def reply(self) -> Reply:
@@ -60,9 +87,9 @@ class _Exchange:
         said = [turn.text for turn in self.turns if turn.kind in ("reply", "plan")]
         return Reply(said[-1] if said else "")
 
-    @property
-    def has_edits(self) -> bool:
-        return any(turn.kind == "edit" for turn in self.turns)
+    @cached_property
+    def edits(self) -> list[str]:
+        return [turn.text for turn in self.turns if turn.kind == "edit"]
 
     @property
     def is_finished(self) -> bool:
@@ -73,18 +100,26 @@ class _Exchange:
 def summarize(turns: Sequence[Turn]) -> Summary:
     """What a conversation was for, how it ended, and what it left to do."""
     exchanges = _exchanges(turns)
-    goal, *later = [*dict.fromkeys(each.request for each in exchanges if each.request)] or [""]
-    edits = Counter(turn.text for turn in turns if turn.kind == "edit")
+    requests = (each.request for each in exchanges if each.request)
+    goal, *later = [text for text, _ in groupby(requests)] or [""]
     decisions = (
         text for each in exchanges for text in (*decisions_in(each.prompt), *each.reply.decisions())
     )
+    outcome = " ".join(filter(None, (_failed_check(turns), _ending(exchanges))))
+    changes = _earlier_changes(exchanges)
+    said = " ".join([outcome, *changes])
+    causes = _items(each.reply.cause for each in exchanges)
     return Summary(
         goal=goal,
         later_requests=later,
-        outcome=" ".join(filter(None, (_failed_check(turns), _ending(exchanges)))),
+        outcome=outcome,
+        earlier_changes=changes,
+        causes=[text for text in causes if text[:_OPENING] not in said][-_MOST_ITEMS:],
         decisions=_items(decisions)[-_MOST_ITEMS:],
         next_steps=_items(_left_to_do(exchanges))[:_MOST_ITEMS],
-        files=[path for path, _ in edits.most_common()],
+        files=_files(exchanges),
+        has_acted=any(turn.kind in _ACTS for each in exchanges for turn in each.turns),
+        has_answered=any(each.is_finished for each in exchanges),
     )
 
 
@@ -92,15 +127,20 @@ def _exchanges(turns: Sequence[Turn]) -> list[_Exchange]:
     exchanges = [_Exchange("")]
     for turn in turns:
         if turn.kind == "prompt":
-            exchanges.append(_Exchange(turn.text))
+            exchanges.append(_Exchange(turn.text, exchanges[-1]))
         else:
             exchanges[-1].turns.append(turn)
-    return [each for each in exchanges if each.turns or each.request]
+    # The answer to "where did we leave off?" only repeats a handoff.
+    return [
+        each
+        for each in exchanges
+        if each.edits or ((each.turns or each.request) and not asks_where_work_stands(each.prompt))
+    ]
 
 
 def _last_work(exchanges: list[_Exchange]) -> list[_Exchange]:
     """The last exchange that was about something, and the routine ones after it."""
-    places = [place for place, each in enumerate(exchanges) if each.request or each.has_edits]
+    places = [place for place, each in enumerate(exchanges) if each.request or each.edits]
     return exchanges[places[-1] if places else 0 :]
 
 
@@ -111,6 +151,19 @@ def _ending(exchanges: list[_Exchange]) -> str:
     if work is last:
         return _report(work, _REPORT)
     return f"{_report(work, _REPORT - _ITEM)} Then: {_report(last, _ITEM)}"
+
+
+def _earlier_changes(exchanges: list[_Exchange]) -> list[str]:
+    before = exchanges[: -len(_last_work(exchanges))]
+    changes = [each for each in before if each.edits and each.is_finished]
+    largest = max(changes, key=lambda each: len(each.edits), default=None)
+    return _items(_report(each, _ITEM) for each in changes if each in (largest, changes[-1]))
+
+
+def _files(exchanges: list[_Exchange]) -> list[str]:
+    counts = Counter(path for each in exchanges for path in each.edits)
+    last = next((set(each.edits) for each in reversed(exchanges) if each.edits), set())
+    return sorted(counts, key=lambda path: (path not in last, -counts[path]))
 
 
 def _report(exchange: _Exchange, limit: int) -> str:
@@ -159,7 +212,9 @@ def _left_to_do(exchanges: list[_Exchange]) -> Iterable[str]:
     for each in _last_work(exchanges):
         yield from each.reply.to_do()
     if exchanges:
-        yield exchanges[-1].reply.question()
+        reply = exchanges[-1].reply
+        options = "; ".join(as_title(text, _COMMAND) for text in reply.options())
+        yield reply.question() + (options and f" ({options})")
 
 
 def _items(texts: Iterable[str]) -> list[str]:

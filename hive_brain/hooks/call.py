@@ -70,7 +70,7 @@ class Told:
 
 
 class HookCall:
-    """One firing of a hook: its event, what was told so far, and the jobs to run after the reply."""
+    """One firing of a hook: its event, what was told before, and the jobs for after the reply."""
 
     def __init__(self, hive: Hive, event: HookEvent) -> None:
         self.hive = hive

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from hive_brain.core.dates import relative
 from hive_brain.core.fields import Edit
 from hive_brain.corrections.hand_fixes import note_agent_edit
 from hive_brain.hooks import other_editors
@@ -175,7 +176,7 @@ def _collisions(call: HookCall, files: list[_EditedFile]) -> str:
         name = file.shared_name
         others = other_editors.touches_by_others(call.hive, name, call.told.conversation)
         lines += [
-            f"- {name[1]} was edited by {touch.who()} {_ago(touch.at)}."
+            f"- {name[1]} was edited by {touch.who()} {relative(min(touch.at, time.time()))}."
             for touch in call.told.take_new(
                 others,
                 lambda touch: (touch.project, touch.path, touch.conversation),
@@ -214,11 +215,6 @@ def _listed(heading: str, lines: list[str]) -> str:
     more = len(lines) - _MOST_LINES
     shown = [*lines[:_MOST_LINES], f"- and {more} more"] if more > 0 else lines
     return "\n".join([heading, *shown]) if lines else ""
-
-
-def _ago(at: float) -> str:
-    minutes = round((time.time() - at) / 60)
-    return f"{minutes} minutes ago" if minutes > 1 else "a moment ago"
 
 
 def _with_lf(text: str) -> str:

@@ -4,8 +4,8 @@ import re
 
 from hive_brain.language.analyzer import analyze
 from hive_brain.language.common_words import common_terms
-from hive_brain.language.own_words import own_sentences
-from hive_brain.notes.sentences import as_title
+from hive_brain.language.own_words import own_sentences, split_sentences
+from hive_brain.notes.sentences import clipped
 
 SMALL_TALK = frozenset(
     analyze(
@@ -22,13 +22,16 @@ _ROUTINE = SMALL_TALK.union(
         """
         commit push pr pull request draft create open make write give message description change
         everything stage git branch two separate individual option first second last bye goodbye
-        exit quit clear today day awesome excellent cheers retry resume
+        exit quit clear today day awesome excellent cheers retry resume want like
+        implement ready apply
         """
     )
 )
 _SLASH_COMMAND = re.compile(r"/[\w:-]+\s*\Z")
+_AGREES = re.compile(r"(?:yes|yeah|yep|sure|go ahead|do it|please do)\b", re.IGNORECASE)
+_ASKS = re.compile(r"\b(?:(?:can|could) (?:you|we)|please|let['’]s|we should|I want)\b", re.I)
 _CHOICE = re.compile(r"\d+|[a-z]")
-_PLAN = re.compile(r"\A(?:[^\n]{0,60}\bplan\b[^\n]{0,20}\n+)?#{1,3} +(.+)", re.IGNORECASE)
+_PLAN = re.compile(r"(?:[^\n]{0,60}\bplan\b[^\n]{0,20}\n+#{1,3}|#) +(.+)", re.IGNORECASE)
 _OPENING = re.compile(
     r"\A(?:(?:ok(?:ay)?|yeah|so|hm+|well|hey|hi|great|cool|nice|thanks|alright)\b[,.!… ]+)+", re.I
 )
@@ -42,9 +45,33 @@ _PUTS_OFF = re.compile(
     r"\b(?:tomorrow|next (?:time|week|session)|(?:for|until|till) later|remind me"
     r"|(?:do|fix|add|handle|tackle|revisit|address) (?:\w+ ){1,3}later"
     r"|(?:in|for|as) a (?:future|later|follow-?up|separate (?:PR|branch))|next step is"
+    r"|I['’]ll follow up"
     r"|still (?:need|have) to)\b|\btodo:",
     re.IGNORECASE,
 )
+_WE = r"(?:we|i|you|things)"
+_WHERE_WORK_STANDS = re.compile(
+    r"(?:(?:ok(?:ay)?|so|hey|hi|hello|good morning|please|now|and|(?:can|could) you"
+    r"|(?:tell|show|remind|give) me|do you (?:know|remember)) )*(?:"
+    rf"where (?:did |have |had |do )?{_WE} (?:had |have )?(?:last )?"
+    r"(?:(?:leave|left)(?: it| things)?(?: off)?|stop(?:ped)?|g[eo]t to|end(?:ed)? up|stand)"
+    rf"|where (?:(?:were|was|are|am) {_WE}|{_WE} (?:were|was|are))(?: at| up to)?"
+    rf"|what (?:(?:were|was|have|are) {_WE}|{_WE} (?:were|was))(?: been| last)? "
+    r"(?:working on|doing|up to|in the middle of)"
+    rf"|what did {_WE} (?:last (?:do|work on)|(?:do|work on) (?=last))"
+    rf"|what (?:was|is) the last thing {_WE} (?:did|worked on|(?:were|was) (?:doing|working on))"
+    r"|what happened (?=(?:in the )?last)"
+    r"|what (?:is|was) (?:still )?(?:left(?: to do)?|next|the next step)|what remains(?: to do)?"
+    r"|what (?:are|were) the next steps"
+    r"|(?:let us )?(?:pick up|continue|carry on|resume)(?: from)? "
+    rf"where {_WE} (?:left off|stopped|were)"
+    r"|catch me up|(?:bring|get) me up to speed|(?:the |a )?hand ?off"
+    r"|(?:a )?(?:recap|summari[sz]e)(?: of)? (?=(?:the |our )?(?:last|previous))"
+    r")(?: ?(?:again|here|last|please|before|earlier|now|recently|yesterday|last (?:time|night)"
+    r"|(?:in |on |with )?(?:this|the|our) (?:project|repo(?:sitory)?|branch)"
+    r"|(?:in |from )?(?:the |our )?(?:last|previous) (?:session|conversation|chat)))*"
+)
+_LONGEST_QUESTION = 200
 # A request of fewer words than this leans on what was pasted with it.
 _FEWEST_WORDS = 8
 _READ_CHARACTERS = 1000
@@ -55,9 +82,24 @@ def telling_terms(prompt: str) -> set[str]:
     return set(analyze(prompt)) - common_terms(prompt)
 
 
+def asks_where_work_stands(prompt: str) -> bool:
+    """Whether a prompt asks "where did we leave off?" in some way, and names no subject."""
+    if len(prompt) > _LONGEST_QUESTION:
+        return False
+    spelled_out = re.sub(r"(?<=what)['’]?s\b", " is", prompt.lower())
+    spelled_out = re.sub(r"['’]d\b", " did", re.sub(r"\blet['’]?s\b", "let us", spelled_out))
+    parts = [" ".join(re.findall(r"\w+", part)) for part in re.split(r"[?.!]", spelled_out)]
+    return any(parts) and all(map(_WHERE_WORK_STANDS.fullmatch, filter(None, parts)))
+
+
+def agrees(prompt: str) -> bool:
+    """Whether a prompt begins with a yes."""
+    return bool(_AGREES.match(prompt))
+
+
 def is_routine(prompt: str) -> bool:
     """Whether a prompt names no work of its own: "yes", "2", "commit and push", `/exit`."""
-    if _SLASH_COMMAND.match(prompt):
+    if _SLASH_COMMAND.match(prompt) or asks_where_work_stands(prompt):
         return True
     terms = telling_terms(prompt[:_READ_CHARACTERS]) - _ROUTINE
     return all(map(_CHOICE.fullmatch, terms))
@@ -70,7 +112,18 @@ def request_in(prompt: str) -> str:
     typed = " ".join(own_sentences(prompt))
     if len(typed.split()) < _FEWEST_WORDS or typed.endswith(":"):
         typed = " ".join(prompt[:_READ_CHARACTERS].replace("```", " ").split())
-    return as_title(_OPENING.sub("", typed) or typed, _READ_CHARACTERS)
+    return _OPENING.sub("", typed) or typed
+
+
+def brief_request(request: str, limit: int) -> str:
+    """A request within about `limit` characters. What it asks often comes after the background."""
+    if len(request) <= limit:
+        return request
+    asks = [each for each in split_sentences(request)[1:] if _ASKS.search(each)]
+    if not asks or asks[-1] in (start := clipped(request, limit)):
+        return clipped(request, limit)
+    ask = clipped(asks[-1], limit // 2)
+    return f"{clipped(start, limit - len(ask))} {ask}"
 
 
 def decisions_in(prompt: str) -> list[str]:

@@ -2,27 +2,44 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from hive_brain.language.own_words import split_sentences
+from hive_brain.notes.sentences import clipped
 
 _FENCED = re.compile(r"^[ \t]*(```+|~~~+)[^\n]*\n(.*?)(?:^[ \t]*\1[ \t]*$|\Z)", re.M | re.S)
-_HEADING = re.compile(r"#{1,6} +(.+)|\*\*([^*]+)\*\*:?$")
+_HEADING = re.compile(r"#{1,6} +(?:\d+\. )?(.+)|\*\*([^*]+)\*\*:?$")
 _ITEM = re.compile(r"([ \t]*)(?:[-*+•]|\d{1,2}[.)]) +(?:\[ \] )?")
 _RULE = re.compile(r"[-|:=_*\s]*$")
 _TABLE_HEAD = re.compile(r"^\|.*\n\|[-|: ]+$", re.MULTILINE)
 _DECORATION = re.compile(r"(`[^`\n]*`)|\*\*|[✅✓✔🎉]\ufe0f? ?")
+# Where in the code, more exactly than a summary needs.
+_FOLDERS = re.compile(r"(?<=`)[\w.-]+/(?:[\w.-]+/)+(?=[\w.-]+\.\w+[:`])")
+_LINES = re.compile(r" \(lines? [\d, -]+\)")
+_STOPS = (".", "!", "?", "。")
+_FIRST_ITEMS = 3
 _LONGEST_INLINE_CODE = 100
+# "Found the root cause" does not say what it is.
+_FEW_WORDS = 6
+_MOST_OPTIONS = 8
 _READ_CHARACTERS = 30_000
 
 _FILLER = re.compile(
-    r"(?:(?:all )?(?:done|set|good)|perfect|great|excellent|ok(?:ay)?|got it|sure|I see"
+    r"(?:(?:all )?(?:done|set|good|fixed)|perfect|great|excellent|ok(?:ay)?|got it|sure|I see"
     r"|(?:good|great|nice) (?:catch|questions?|points?|call|idea|thinking)"
     r"|you['’]re (?:absolutely )?right"
     r"|(?:here['’]s|here (?:is|are)) (?:what|how|why|[\w ]*summary).*"
     r"|(?:the |final )?(?:summary|changes?|fix(?:es)?)(?: (?:of|made|were|I made)\b[\w ]*)?"
-    r"|files (?:changed|modified)|let me know\b.*|.*\banything else\b.*)[.!:?]*",
+    r"|what (?:was |I )?(?:changed|done|did|fixed)|files (?:changed|modified)|let me know\b.*|.*\banything else\b.*)[.!:?]*",
     re.IGNORECASE,
+)
+_CHECKS = r"(?:(?:all|and|the|unit|integration|`?(?:tests?|checks?|lint\w*|build|fmt)`?),? )++"
+_PASS = r"(?:now |still |is |are )*(?:pass(?:es|ed|ing)?|clean|green)(?: now)?,? ?"
+_ALL_PASSES = re.compile(rf"(?:{_CHECKS}{_PASS})+[.!]?", re.IGNORECASE)
+# Leads in to a list or to code, and says nothing alone.
+_NEEDS_ITS_SEQUEL = re.compile(
+    r"^(?:\S+ ){0,3}\S+$|\b(?:be|is|are|was|were|like|with|for|to|as|by|now|shows?|following):$"
 )
 _ANNOUNCES = re.compile(
     r"(?:(?:now|next|first|then|ok(?:ay)?),? )?(?:let me(?! know)|let['’]s|I['’]ll|I will"
@@ -30,15 +47,19 @@ _ANNOUNCES = re.compile(
     re.IGNORECASE,
 )
 _EXPLAINS = re.compile(
-    r"\b(?:root cause|(?:issue|bug|problem|cause|culprit) (?:was|is)\b"
-    r"(?! (?:now )?(?:fixed|resolved))|caused by)",
+    r"\b(?:root cause\b.*(?::| is| was)|the (?:real |actual )?(?:issue|bug|problem|cause|culprit)"
+    r"(?::| was| is that)(?! fixed| resolved)|(?:was|is|are|were) caused by"
+    r"|(?:fail(?:s|ed|ing)|happen(?:s|ed)|broke) because) ",
     re.IGNORECASE,
 )
+_CAUSE = re.compile(r"(?:the )?(?:root cause|problem|bug|cause)(?: is| was)?:?$", re.IGNORECASE)
 _DECIDES = re.compile(
     r"\b(?:I|we)(?:['’]ve| have)? (?:decided|chose|went with|opted|settled on|switched to)\b"
     r"|^(?:decision|decided): ",
     re.IGNORECASE,
 )
+_OFFERS_CHOICE = re.compile(r"^which\b|\b(?:option|of these|of those)\b", re.IGNORECASE)
+_OPTION = re.compile(r"option \w\b", re.IGNORECASE)
 _DECISIONS = re.compile(r"(?:\w+ ){0,2}decisions?(?: made)?:?$", re.IGNORECASE)
 _TO_DO_LIST = re.compile(
     r"(?:\w+ )?(?:next steps?|remaining(?: \w+){0,2}|to-?dos?|follow-?ups?|open (?:questions|items"
@@ -80,21 +101,36 @@ class Reply:
     def report(self, limit: int) -> str:
         """What it says was done or found, in about `limit` characters.
 
-        Its opening and the cause that it names come before details, in the reply's own order."""
+        Its opening and the cause that it names come before prose, and that before details."""
         left_out = {*self.to_do(), self.question()}
         telling = [
             each
-            for each in self._statements
+            for each in dict.fromkeys(self._statements)
             if each.text not in left_out and not _ANNOUNCES.match(each.text)
         ]
-        causes = [each for each in telling if _EXPLAINS.search(f"{each.under} {each.text}")]
-        details = sorted(telling, key=lambda each: each.depth > 1)
+        passed = [each for each in telling if _ALL_PASSES.fullmatch(each.text)]
+        telling = [each for each in telling if each not in passed]
+        causes = [each for each in telling if each.text == self.cause]
+        first_items = [each for each in telling if each.depth == 1][:_FIRST_ITEMS]
+        details = sorted(telling, key=lambda each: 0 if each in first_items else each.depth)
         chosen: set[Statement] = set()
-        for each in dict.fromkeys([*telling[:1], *causes[:1], *details]):
-            if (limit := limit - len(each.text) - 1) < 0 and chosen:
+        room = limit
+        for each in dict.fromkeys([*telling[:1], *causes, *passed[:1], *details]):
+            if len(each.text) > room and room < limit / 2:
                 break
             chosen.add(each)
-        return _joined([each for each in dict.fromkeys(telling) if each in chosen])
+            room -= len(each.text) + 1
+        return clipped(_joined([each for each in telling + passed if each in chosen]), limit)
+
+    @cached_property
+    def cause(self) -> str:
+        """The first statement that says why something went wrong."""
+        for each in self._statements:
+            is_whole = not each.text.endswith(("?", ":")) and len(each.text.split()) > _FEW_WORDS
+            names_cause = _EXPLAINS.search(each.text) or _CAUSE.match(each.under)
+            if is_whole and names_cause and not _ANNOUNCES.match(each.text):
+                return each.text
+        return ""
 
     def decisions(self) -> list[str]:
         return self._picked(_DECIDES, _DECISIONS)
@@ -106,6 +142,16 @@ class Reply:
         """The question with which it ends, if it waits for an answer."""
         asked = [each.text for each in self._statements[-2:] if each.text.endswith("?")]
         return asked[0] if asked else ""
+
+    def options(self) -> list[str]:
+        """What its closing question lets the person choose from."""
+        if not _OFFERS_CHOICE.search(self.question()):
+            return []
+        headings = dict.fromkeys(each.under for each in self._statements)
+        named = [text for text in headings if _OPTION.match(text)]
+        last = self._statements[-_MOST_OPTIONS:]
+        items = [each for each in last if each.depth == 1]
+        return named or [each.text for each in items if each.under == items[-1].under]
 
     def announcement(self) -> str:
         """Its last sentence, if that says what the agent is about to do."""
@@ -149,19 +195,24 @@ def _inlined(fenced: re.Match[str]) -> str:
 
 
 def _plain(markdown: str) -> str:
+    markdown = _LINES.sub("", _FOLDERS.sub("…/", markdown))
     return " ".join(_DECORATION.sub(lambda mark: mark[1] or "", markdown).split())
 
 
 def _joined(statements: list[Statement]) -> str:
-    """Statements on one line. One that leads in to something left out ends there."""
-    parts = []
+    """Statements on one line, each list after its heading."""
+    parts, shown = [], {""}
     for each, following in zip(statements, [*statements[1:], None], strict=False):
         text = each.text
-        leads_in = following and (following.depth > each.depth or following.is_code)
-        if text.endswith(":") and not leads_in:
-            text = f"{text[:-1]}."
-        elif not text.endswith((".", "!", "?", ":", "。")):
-            is_listed = following and each.depth and following.depth
-            text += ":" if leads_in and each.depth else ";" if is_listed else "."
-        parts.append(text)
-    return " ".join(parts)
+        if each.depth and each.under not in shown and not _FILLER.fullmatch(each.under):
+            parts.append(f"{each.under.rstrip(':')}:")
+        shown |= {each.under, text}
+        is_together = following and following.under in (each.under, text)
+        if following and is_together and (following.depth > each.depth or following.is_code):
+            parts.append(text if text.endswith(_STOPS) else f"{text.rstrip(':')}:")
+        elif not text.endswith(":") or not _NEEDS_ITS_SEQUEL.search(text):
+            is_listed = following and is_together and each.depth and following.depth
+            parts.append(
+                text if text.endswith(_STOPS) else text.rstrip(":") + ".;"[bool(is_listed)]
+            )
+    return " ".join(parts).rstrip(";:")

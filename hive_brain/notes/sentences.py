@@ -102,6 +102,14 @@ def as_title(text: str, limit: int) -> str:
     return line[: split_to_fit(line[: 2 * limit], limit)[0][1]] + "…"
 
 
+def clipped(text: str, limit: int) -> str:
+    """As `as_title`, but cut within a sentence rather than leave much of the room unused."""
+    if len(title := as_title(text, limit)) >= limit * 2 // 3 or not title.endswith("…"):
+        return title
+    line = " ".join(text.split())
+    return line if len(line) <= limit else line[:limit].rsplit(" ", 1)[0] + "…"
+
+
 def with_indentation(text: str, start: int) -> int:
     """`start`, moved back to the start of its line if only indentation stands before it."""
     earliest = max(start - _LOOKED_AT, 0)

@@ -18,6 +18,7 @@ from typing import NamedTuple
 from cachetools import TTLCache, cached
 
 from hive_brain.core.dirs import home
+from hive_brain.core.git import git
 from hive_brain.notes.model import fold
 from hive_brain.projects.remotes import Remote, as_written, read_remote, remote_name
 
@@ -82,6 +83,18 @@ def repository_root(folder: str | None) -> str | None:
     return folder
 
 
+def current_branch(folder: str | None) -> str:
+    """The branch that is checked out around a folder. Empty if there is none."""
+    with suppress(OSError):
+        if root := repository_root(folder):
+            head = _read(os.path.join(_own_git_dir(root), "HEAD"))
+            branch = head.partition("ref: refs/heads/")[2]
+            if branch == ".invalid":  # The repository keeps its refs in a table, for git to read.
+                return git(root, "branch", "--show-current").strip()
+            return branch
+    return ""
+
+
 @cached(TTLCache(256, ttl=10), lock=threading.Lock())
 def _project(git_dir: str, *_versions: object) -> Project:
     chain = _origins(git_dir)
@@ -116,12 +129,18 @@ def _distinct(*names: str | None) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, names)))
 
 
-def _git_dir(root: str) -> str:
-    """The folder of git's that all worktrees of a repository share."""
+def _own_git_dir(root: str) -> str:
+    """The folder of git's for one worktree."""
     folder = os.path.join(root, ".git")
     if os.path.isfile(folder):
         own = os.path.join(root, _read(folder).removeprefix("gitdir: "))
         folder = own if os.path.isdir(own) else folder
+    return folder
+
+
+def _git_dir(root: str) -> str:
+    """The folder of git's that all worktrees of a repository share."""
+    folder = _own_git_dir(root)
     if os.path.isfile(pointer := os.path.join(folder, "commondir")):
         folder = os.path.join(folder, _read(pointer))
     return os.path.realpath(folder)

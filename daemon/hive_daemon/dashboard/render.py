@@ -11,14 +11,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hive_aeon.reports.waiting import ApprovalQueue
 from hive_aeon.steps import KINDS
-from hive_brain.core.dates import now
-from hive_brain.core.text import counted, dollars, split_at_spans, without_bidi_marks
+from hive_brain.core.dates import relative
+from hive_brain.core.text import dollars, split_at_spans, without_bidi_marks
 from hive_brain.hive import Hive
 from hive_brain.service.operations import Operation, read_request
 from hive_brain.vault.names import obsidian_uri
 from hive_daemon.dashboard.pages import View, version
-
-_UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 
 
 def render_page(hive: Hive, name: str, view: View, query: dict[str, str]) -> str:
@@ -50,16 +48,6 @@ def _link(query: dict[str, str], **changes: object) -> str:
     return f"?{urlencode({k: v for k, v in (query | changes).items() if v})}"
 
 
-def _relative(moment: str) -> str:
-    """A time in words, such as "3 hours ago"."""
-    seconds = (datetime.fromisoformat(moment).astimezone() - now()).total_seconds()
-    for unit, length in _UNITS:
-        if count := int(abs(seconds) / length + 0.1):
-            span = counted(count, unit)
-            return f"in {span}" if seconds > 0 else f"{span} ago"
-    return "in a moment" if seconds > 0 else "just now"
-
-
 def _compact(number: float) -> str:
     """A number in three digits, such as "1.25M"."""
     for suffix, size in (("B", 1e9), ("M", 1e6), ("k", 1e3)):
@@ -84,5 +72,5 @@ _templates.filters |= {
     "json": lambda value: json.dumps(msgspec.to_builtins(value)),
     "number": "{:,}".format,
     "pieces": split_at_spans,
-    "relative": _relative,
+    "relative": lambda moment: relative(datetime.fromisoformat(moment).timestamp()),
 }
