@@ -16,8 +16,9 @@ from hive_brain.core.fields import FilePath
 from hive_brain.core.text import quoted_lines
 from hive_brain.history.summary import Summary, summarize
 from hive_brain.hive import Hive
+from hive_brain.language.prompts import brief_request
 from hive_brain.language.tokens import estimate_tokens
-from hive_brain.notes.sentences import as_title
+from hive_brain.notes.sentences import clipped
 from hive_brain.projects.names import current_branch, repository_root, short_name
 
 TOKENS = 400
@@ -33,8 +34,11 @@ _NEARBY_SECONDS = 86_400
 # A branch that has rested this long may have been overtaken by another.
 _RESTED_SECONDS = 7 * 86_400
 _MOST_FILES = 8
-# The shares of their full length that are tried for the texts, until all fit.
-_SCALES = (1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2)
+# What is tried until all fits: the share of each text's length, and how many others are told of.
+_FITTINGS = (
+    *((1, 2), (0.9, 2), (0.9, 1), (0.8, 1), (0.7, 1), (0.6, 1)),
+    *((0.6, 0), (0.5, 0), (0.4, 0), (0.3, 0), (0.2, 0), (0.1, 0)),
+)
 
 
 class HandoffRequest(Struct, forbid_unknown_fields=True):
@@ -124,50 +128,63 @@ def _latest_work(history: HistoryStore, found: Sequence[Conversation]) -> list[_
 
 
 def _fitted(work: list[_Work], budget: int, remark: str = "") -> Handoff:
-    """The text within the budget: first all is shortened, and then the last lines are dropped."""
+    """The text within the budget. The main conversation's lines are the last to go."""
     if not work:
         return Handoff("", [])
-    main, *others = work
-    for scale in _SCALES:
+    main = work[0]
+    for scale, most_others in _FITTINGS:
+        others = work[1 : 1 + most_others]
         lines = [*_in_full(main, remark, scale), *(_in_brief(it, main, scale) for it in others)]
         if estimate_tokens(_quoted(lines)) <= budget:
             break
     while lines and estimate_tokens(_quoted(lines)) > budget:
         lines.pop()
-        work = work[:-1] or work
-    return Handoff(_quoted(lines), [each.conversation.id for each in work if lines])
+    if not lines[1:]:
+        return Handoff("", [])
+    return Handoff(_quoted(lines), [each.conversation.id for each in (main, *others)])
 
 
 def _in_full(work: _Work, remark: str, scale: float) -> Iterator[str]:
+    def asked(request: str, characters: int) -> str:
+        return brief_request(request, round(characters * scale))
+
     def cut(texts: Sequence[str], characters: int) -> str:
-        return " / ".join(_cut(text, characters * scale) for text in texts if text)
+        return " / ".join(clipped(text, round(characters * scale)) for text in texts)
 
     conversation, summary = work
-    *between, last = summary.later_requests or [""]
+    previous, last = ["", "", *summary.later_requests][-2:]
     branch = conversation.branch and f" on branch {conversation.branch}"
-    yield as_title(f"{remark} {_who(conversation)}{branch} ({conversation.path})", 250)
-    parts = {
-        "First asked" if last else "Goal": cut([summary.goal], 240),
-        "Found": cut(summary.causes[-1:], 260),
-        "Decided": cut(summary.decisions[-2:], 220),
-        "Done": cut(summary.earlier_changes, 240),
-        "Then asked": cut(between[-1:], 160),
-        "Last asked": cut([last], 240),
-        "Outcome": cut([summary.outcome], 700),
-        "Left to do": cut(summary.next_steps, 300),
-        "Files": _listed(summary.files, round(_MOST_FILES * scale)),
-    }
-    yield from (f"{label}: {text}" for label, text in parts.items() if text)
+    yield clipped(f"{remark} {_who(conversation)}{branch} ({conversation.path})", 250)
+    parts = [("First asked" if last else "Goal", asked(summary.goal, 240))]
+    for change in summary.earlier_changes:
+        request = "" if change.request == summary.goal else asked(change.request, 110)
+        parts.append(("Done", _leading_to(request, cut([change.report], 220))))
+    is_told = previous in (summary.goal, *(each.request for each in summary.earlier_changes))
+    parts += [
+        ("Found", cut(summary.causes[-1:], 260)),
+        ("Decided", cut([it for it in summary.decisions if it not in summary.outcome][-2:], 220)),
+        ("Then asked", "" if is_told else asked(previous, 140)),
+        ("Last asked", asked(last, 240)),
+        ("Outcome", cut([summary.outcome], 600)),
+        ("Left to do", cut(summary.next_steps, 350)),
+        ("Files", _listed(summary.files, round(_MOST_FILES * scale))),
+    ]
+    yield from (f"{label}: {text}" for label, text in parts if text)
 
 
 def _in_brief(work: _Work, main: _Work, scale: float) -> str:
     conversation, summary = work
     is_elsewhere = conversation.branch not in ("", main.conversation.branch)
-    where = f" on branch {_cut(conversation.branch, 80)}" if is_elsewhere else ""
+    where = f" on branch {conversation.branch}" if is_elsewhere else ""
     when = "Later" if conversation.ended > main.conversation.ended else "Earlier"
-    left = summary.next_steps and f"Left to do: {summary.next_steps[0]}"
-    texts = (_cut(text, 130 * scale) for text in (summary.goal, left or summary.outcome) if text)
-    return f"{when}, {_who(conversation)}{where}: {' → '.join(texts)}"
+    left = f"Left to do: {summary.next_steps[0]}" if summary.next_steps else ""
+    room = round(140 * scale)
+    told = _leading_to(brief_request(summary.goal, room), clipped(left or summary.outcome, room))
+    return f"{when}, {_who(conversation)}{where}: {told}"
+
+
+def _leading_to(request: str, result: str) -> str:
+    return " → ".join(filter(None, (request, result)))
 
 
 def _who(conversation: Conversation) -> str:
@@ -178,7 +195,7 @@ def _listed(paths: list[str], most: int) -> str:
     """The first paths, with each folder named once: `src/{a.py, b.py}, README.md and 3 more`."""
     folders: dict[str, list[str]] = {}
     for path in paths[:most]:
-        folder, name = os.path.split(_cut(path, 200))
+        folder, name = os.path.split(clipped(path, 200))
         folders.setdefault(folder, []).append(name)
     groups = (
         os.path.join(
@@ -187,10 +204,6 @@ def _listed(paths: list[str], most: int) -> str:
         for folder, names in folders.items()
     )
     return ", ".join(groups) + (f" and {len(paths) - most} more" if paths[most:] else "")
-
-
-def _cut(text: str, characters: float) -> str:
-    return as_title(text, round(characters))
 
 
 def _quoted(lines: list[str]) -> str:

@@ -13,13 +13,14 @@ from hive_brain.history.steps import steps_of, without_runners
 from hive_brain.language.prompts import (
     agrees,
     asks_where_work_stands,
+    brief_request,
     decisions_in,
     is_routine,
     put_off_in,
     request_in,
 )
 from hive_brain.language.replies import Reply
-from hive_brain.notes.sentences import as_title
+from hive_brain.notes.sentences import clipped
 
 # In characters.
 _REQUEST, _REPORT, _ITEM, _COMMAND = 240, 520, 200, 80
@@ -34,6 +35,11 @@ _OTHER_CHECKS = re.compile(r"\b(?:\w*lint|ruff|mypy|pyright|clippy|vet|typecheck
 _NO_CHECKS = frozenset(("git", "gh", "cd", "mkdir", "rm", "mv", "cp", "touch"))
 
 
+class Change(Struct):
+    request: str
+    report: str
+
+
 class Summary(Struct, kw_only=True):
     """Each text is one line, which may hold code in backticks. What is not known is empty."""
 
@@ -42,8 +48,8 @@ class Summary(Struct, kw_only=True):
     later_requests: list[str]
     # How it ended, also if it broke off or a last run of the tests failed.
     outcome: str
-    # What the agent reported of its largest change before that, and of its latest.
-    earlier_changes: list[str]
+    # Before that: the change with the most edits, and the latest.
+    earlier_changes: list[Change]
     # Why things went wrong, as far as the outcome does not say.
     causes: list[str]
     decisions: list[str]
@@ -77,9 +83,9 @@ class _Exchange:
     def request(self) -> str:
         """What was asked for. Empty if that is routine."""
         if not is_routine(self.prompt):
-            return as_title(request_in(self.prompt), _REQUEST)
+            return brief_request(request_in(self.prompt), _REQUEST)
         offer = self._before.reply.question() if self._before and agrees(self.prompt) else ""
-        return "" if is_routine(offer) else as_title(f"Yes to: {offer}", _REQUEST)
+        return "" if is_routine(offer) else clipped(f"Yes to: {offer}", _REQUEST)
 
     @cached_property
     def reply(self) -> Reply:
@@ -107,7 +113,7 @@ def summarize(turns: Sequence[Turn]) -> Summary:
     )
     outcome = " ".join(filter(None, (_failed_check(turns), _ending(exchanges))))
     changes = _earlier_changes(exchanges)
-    said = " ".join([outcome, *changes])
+    said = " ".join([outcome, *(change.report for change in changes)])
     causes = _items(each.reply.cause for each in exchanges)
     return Summary(
         goal=goal,
@@ -153,11 +159,12 @@ def _ending(exchanges: list[_Exchange]) -> str:
     return f"{_report(work, _REPORT - _ITEM)} Then: {_report(last, _ITEM)}"
 
 
-def _earlier_changes(exchanges: list[_Exchange]) -> list[str]:
+def _earlier_changes(exchanges: list[_Exchange]) -> list[Change]:
     before = exchanges[: -len(_last_work(exchanges))]
     changes = [each for each in before if each.edits and each.is_finished]
     largest = max(changes, key=lambda each: len(each.edits), default=None)
-    return _items(_report(each, _ITEM) for each in changes if each in (largest, changes[-1]))
+    chosen = (each for each in changes if each in (largest, changes[-1]))
+    return [Change(each.request, text) for each in chosen if (text := _report(each, _ITEM))]
 
 
 def _files(exchanges: list[_Exchange]) -> list[str]:
@@ -170,9 +177,9 @@ def _report(exchange: _Exchange, limit: int) -> str:
     if not exchange.turns:
         return "The last request got no answer."
     if exchange.is_finished:
-        return as_title(exchange.reply.report(limit), limit)
+        return exchange.reply.report(limit)
     said = f"{exchange.reply.report(_ITEM)} {exchange.reply.announcement()}"
-    return f"Stopped midway. {as_title(said, limit)}".strip()
+    return f"Stopped midway. {clipped(said, limit)}".strip()
 
 
 def _failed_check(turns: Sequence[Turn]) -> str:
@@ -184,7 +191,7 @@ def _failed_check(turns: Sequence[Turn]) -> str:
         if not (kind := next((each for each in wanted if _runs(turn.text, each)), None)):
             continue
         if not turn.is_ok and turn.errors:
-            command, error = as_title(turn.text, _COMMAND), as_title(turn.errors, _ITEM // 2)
+            command, error = clipped(turn.text, _COMMAND), clipped(turn.errors, _ITEM // 2)
             return f"The last run of `{command}` failed ({error})."
         if kind is _TESTS:
             break
@@ -213,9 +220,9 @@ def _left_to_do(exchanges: list[_Exchange]) -> Iterable[str]:
         yield from each.reply.to_do()
     if exchanges:
         reply = exchanges[-1].reply
-        options = "; ".join(as_title(text, _COMMAND) for text in reply.options())
+        options = "; ".join(clipped(text, _COMMAND) for text in reply.options())
         yield reply.question() + (options and f" ({options})")
 
 
 def _items(texts: Iterable[str]) -> list[str]:
-    return [*dict.fromkeys(as_title(text, _ITEM) for text in texts if text)]
+    return [*dict.fromkeys(clipped(text, _ITEM) for text in texts if text)]

@@ -16,6 +16,7 @@ _TABLE_HEAD = re.compile(r"^\|.*\n\|[-|: ]+$", re.MULTILINE)
 _DECORATION = re.compile(r"(`[^`\n]*`)|\*\*|[✅✓✔🎉]\ufe0f? ?")
 # Where in the code, more exactly than a summary needs.
 _FOLDERS = re.compile(r"(?<=`)[\w.-]+/(?:[\w.-]+/)+(?=[\w.-]+\.\w+[:`])")
+_LINK = re.compile(r"(?<![\w\]])\[([^\[\]\n]+)\]\([^()\s]+\)")
 _LINES = re.compile(r" \(lines? [\d, -]+\)")
 _STOPS = (".", "!", "?", "。")
 _FIRST_ITEMS = 3
@@ -39,7 +40,7 @@ _PASS = r"(?:now |still |is |are )*(?:pass(?:es|ed|ing)?|clean|green)(?: now)?,?
 _ALL_PASSES = re.compile(rf"(?:{_CHECKS}{_PASS})+[.!]?", re.IGNORECASE)
 # Leads in to a list or to code, and says nothing alone.
 _NEEDS_ITS_SEQUEL = re.compile(
-    r"^(?:\S+ ){0,3}\S+$|\b(?:be|is|are|was|were|like|with|for|to|as|by|now|shows?|following):$"
+    r"^(?:\S+ ){0,3}\S+$|\b(?:be|is|are|was|were|like|with|for|to|as|by|now|this|shows?|following):$"
 )
 _ANNOUNCES = re.compile(
     r"(?:(?:now|next|first|then|ok(?:ay)?),? )?(?:let me(?! know)|let['’]s|I['’]ll|I will"
@@ -195,7 +196,7 @@ def _inlined(fenced: re.Match[str]) -> str:
 
 
 def _plain(markdown: str) -> str:
-    markdown = _LINES.sub("", _FOLDERS.sub("…/", markdown))
+    markdown = _LINES.sub("", _FOLDERS.sub("…/", _LINK.sub(r"\1", markdown)))
     return " ".join(_DECORATION.sub(lambda mark: mark[1] or "", markdown).split())
 
 
