@@ -305,6 +305,18 @@ class HiveMemory:
         reply = call(self._dirs, routes.ANSWER, fields)
         return str(reply["text"]) if reply["found"] else None
 
+    def handoff(self, cwd: Folder = ".") -> str | None:
+        """Tell where work stands in a project and branch, from agents' past conversations.
+
+        Args:
+            cwd: A folder of the project.
+
+        Returns:
+            What was being done, how it ended, what was left to do and the files, in at most 400
+            tokens and marked as quoted data. None if history has no work there.
+        """
+        return str(call(self._dirs, routes.HANDOFF, {"cwd": _absolute(cwd)})["text"]) or None
+
     def why(self, memory_id: str) -> Why:
         """Look up a memory and where it comes from.
 

@@ -69,6 +69,8 @@ class Agent:
 
 
 EVENTS = ("session-start", "prompt", "before-tool", "after-edit", "session-end")
+# Above this, Claude Code, Codex and Cursor put a hook's context in a file and show only its start.
+MAX_CONTEXT_BYTES = 9800
 EDIT_EVENTS = ("before-tool", "after-edit")
 
 _SKILLS = ".agents/skills"

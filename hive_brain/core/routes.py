@@ -14,7 +14,7 @@ STATUS = Route("GET", "/v1/status", "hive_brain.service.status:status")
 EVENTS = Route("GET", "/v1/events", "hive_brain.service.events:list_events")
 INDEX = Route("POST", "/v1/index", "hive_brain.service.status:reindex")
 RECALL = Route("GET", "/v1/recall", "hive_brain.recall.operations:recall")
-ANSWER = Route("GET", "/v1/answer", "hive_brain.recall.operations:answer")
+ANSWER = Route("GET", "/v1/answer", "hive_brain.history.answer:answer")
 READ_NOTE = Route("GET", "/v1/notes", "hive_brain.recall.read_note:read_note")
 REMEMBER = Route("POST", "/v1/memories", "hive_brain.memory.remember:remember")
 EVOLVE = Route("POST", "/v1/memories/evolve", "hive_brain.memory.remember:evolve")
@@ -41,6 +41,7 @@ CHECK_FILES = Route("POST", "/v1/rules/check", "hive_brain.rules.checks:check_fi
 CLASSIFY = Route("POST", "/v1/corrections/classify", "hive_brain.corrections.classify:classify")
 LEARN = Route("POST", "/v1/corrections", "hive_brain.corrections.learn:learn")
 
+HANDOFF = Route("GET", "/v1/handoff", "hive_brain.history.handoff:handoff")
 HOOK = Route("POST", "/v1/hooks", "hive_brain.hooks.operations:on_event")
 DELIVERED = Route("POST", "/v1/deliveries", "hive_brain.hooks.deliveries:record")
 

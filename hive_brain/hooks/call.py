@@ -1,11 +1,13 @@
 """One firing of a hook, and what its conversation has been told, so that nothing is said twice."""
 
+import json
 import math
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TypeVar
 
+from hive_brain.core.database import AMONG
 from hive_brain.hive import Hive
 from hive_brain.hooks.requests import HookEvent
 from hive_brain.vault.files import digest_of
@@ -62,6 +64,12 @@ class Told:
             self._db.column("SELECT item FROM told WHERE conversation = ?", self.conversation)
         )
         return all(fingerprint(key(item)) in told for item in items)
+
+    def among(self, *keys: str) -> set[str]:
+        """Those of these keys that `is_new` has marked."""
+        marks = {fingerprint((key,)): key for key in keys}
+        sql = f"SELECT item FROM told WHERE conversation = ? AND item {AMONG}"
+        return {marks[it] for it in self._db.column(sql, self.conversation, json.dumps([*marks]))}
 
     def forget_all_but(self, *key: object) -> None:
         """Clear the record of what was told, but for one key."""

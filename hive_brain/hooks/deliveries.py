@@ -45,6 +45,14 @@ class Recap(Struct):
     # All of it in words, with the estimate labelled.
     text: str
 
+    @property
+    def line(self) -> str:
+        """The short form, for the start of a conversation."""
+        return (
+            f"hive-brain: an estimated {self.estimated_tokens_saved:,} tokens saved in "
+            f"{self.days} days; see `hive-brain usage`."
+        )
+
 
 def record(hive: Hive, request: Delivery) -> Recorded:
     """Count a text that was handed to an agent."""

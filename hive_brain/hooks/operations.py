@@ -13,6 +13,7 @@ from hive_brain.hive import Hive
 from hive_brain.hooks.call import REPEAT_SECONDS, HookCall, paragraphs
 from hive_brain.hooks.deliveries import Delivery, recap, record
 from hive_brain.hooks.edit_guard import lesson_key, on_edit
+from hive_brain.hooks.handing_over import note_start, with_handoff
 from hive_brain.hooks.prompt_notes import is_small_talk, notes_for_prompt
 from hive_brain.hooks.requests import HookEvent, HookEventName, HookReply
 from hive_brain.language.tokens import count_pieces
@@ -30,6 +31,8 @@ def on_event(hive: Hive, request: HookEvent) -> HookReply:
     call = HookCall(hive, request)
     with foreground():
         reply = _HANDLERS[request.event](call)
+        if request.takes_context and request.event != "before-tool":
+            reply.context = with_handoff(call, reply.context)
     # A start counts as a conversation even if there is nothing to tell.
     if (text := paragraphs(reply.context, reply.deny)) or request.event == "session-start":
         delivery = Delivery(
@@ -54,12 +57,13 @@ def _on_start(call: HookCall) -> HookReply:
         return HookReply()
     if event.source != "resume":  # The agent no longer has what it was told.
         told.forget_all_but(*start)
+    note_start(call)
     call.hive.feed.publish("agent", f"{event.agent} started in {os.path.basename(event.cwd)}")
     pack = rules(call.hive, RulesRequest(event.cwd))
     notices = [f"hive-brain: {problem}." for problem in pack.problems]
     notices += _vault_notices(call)
     if event.source != "compact" and (totals := recap(call.hive)).tokens_delivered:
-        notices.append(totals.text)
+        notices.append(totals.line)
     if not event.takes_context:
         return HookReply(notice="\n".join(notices))
     told.take_new(pack.rules, lesson_key)

@@ -32,7 +32,8 @@ _FILLER = re.compile(
     r"|you['’]re (?:absolutely )?right"
     r"|(?:here['’]s|here (?:is|are)) (?:what|how|why|[\w ]*summary).*"
     r"|(?:the |final )?(?:summary|changes?|fix(?:es)?)(?: (?:of|made|were|I made)\b[\w ]*)?"
-    r"|what (?:was |I )?(?:changed|done|did|fixed)|files (?:changed|modified)|let me know\b.*|.*\banything else\b.*)[.!:?]*",
+    r"|what (?:was |I )?(?:changed|done|did|fixed)|files (?:changed|modified)"
+    r"|let me know\b.*|.*\banything else\b.*)[.!:?]*",
     re.IGNORECASE,
 )
 _CHECKS = r"(?:(?:all|and|the|unit|integration|`?(?:tests?|checks?|lint\w*|build|fmt)`?),? )++"
@@ -40,7 +41,8 @@ _PASS = r"(?:now |still |is |are )*(?:pass(?:es|ed|ing)?|clean|green)(?: now)?,?
 _ALL_PASSES = re.compile(rf"(?:{_CHECKS}{_PASS})+[.!]?", re.IGNORECASE)
 # Leads in to a list or to code, and says nothing alone.
 _NEEDS_ITS_SEQUEL = re.compile(
-    r"^(?:\S+ ){0,3}\S+$|\b(?:be|is|are|was|were|like|with|for|to|as|by|now|this|shows?|following):$"
+    r"^(?:\S+ ){0,3}\S+$"
+    r"|\b(?:be|is|are|was|were|like|with|for|to|as|by|now|this|shows?|following):$"
 )
 _ANNOUNCES = re.compile(
     r"(?:(?:now|next|first|then|ok(?:ay)?),? )?(?:let me(?! know)|let['’]s|I['’]ll|I will"

@@ -99,3 +99,5 @@ class AnswerReply(Struct):
     semantic: bool
     notice: str | None
     sources: list[Source]
+    # The text is the handoff, which is marked as quoted data and numbers no source.
+    is_handoff: bool = False

@@ -15,9 +15,9 @@ from hive_aeon.agent.task import ToolError
 from hive_aeon.workflows.step import Context
 from hive_brain.core.errors import HiveError
 from hive_brain.core.secrets import MASK
+from hive_brain.history.answer import answer
 from hive_brain.llm.chat import ToolSpec
 from hive_brain.llm.model import without_secrets
-from hive_brain.recall.operations import answer
 from hive_brain.recall.requests import MAX_QUERY_CHARACTERS, AnswerRequest
 from hive_brain.vault.writer import Written
 

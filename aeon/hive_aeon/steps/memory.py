@@ -6,13 +6,14 @@ import msgspec
 
 from hive_aeon.workflows.step import Context, Effects, Kind, Result, may_be_on
 from hive_brain.core.text import hanging_indent
+from hive_brain.history.answer import answer
 from hive_brain.hive import Hive
 from hive_brain.index.memory.links import link_to
 from hive_brain.memory.consolidate import ConsolidateRequest, consolidate
 from hive_brain.memory.remember import remember
 from hive_brain.memory.requests import RememberRequest
 from hive_brain.notes.inline import wikilink
-from hive_brain.recall.operations import answer, recall
+from hive_brain.recall.operations import recall
 from hive_brain.recall.requests import AnswerRequest, RecallRequest
 
 

@@ -20,6 +20,7 @@ from hive_aeon.service.workflows import (
 )
 from hive_aeon.steps import KINDS
 from hive_brain.core.fields import NoFields
+from hive_brain.history.answer import answer
 from hive_brain.hive import Hive
 from hive_brain.lessons.book import Book
 from hive_brain.lessons.model import IN_FORCE
@@ -28,7 +29,7 @@ from hive_brain.memory.browse import BrowseRequest, browse
 from hive_brain.memory.describe import describe_all, list_conflicts, why
 from hive_brain.memory.requests import MemoryReference
 from hive_brain.notes.model import MEMORY_TYPES
-from hive_brain.recall.operations import answer, recall
+from hive_brain.recall.operations import recall
 from hive_brain.recall.requests import MAX_LIMIT, AnswerRequest, RecallRequest, Scope
 from hive_brain.service.operations import read_request
 from hive_brain.service.status import status

@@ -256,7 +256,7 @@ def test_the_recap_counts_what_was_delivered(agent, no_print):
     assert totals.estimated_tokens_saved == round(0.7 * tokens)
     assert totals.pack_tokens == pack
     assert totals.note_tokens == estimate_tokens(agent.vault.read("Billing.md"))
-    assert agent.start(conversation="two")["notice"] == totals.text
+    assert agent.start(conversation="two")["notice"] == totals.line
 
 
 def test_of_twins_at_the_same_time_the_daemon_answers_one(agent, no_print):
