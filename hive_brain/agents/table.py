@@ -43,8 +43,12 @@ class Agent:
     project: Files
     user: Files
     transcripts: Transcripts
-    # Its names for EVENTS, in that order; empty where it has no such event.
+    # Its names for the first five EVENTS, in that order; empty where it has no such event.
     events = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "SessionEnd")
+    # Most start anew after compaction. Of the others, some have an event for it, and one leaves
+    # this text in its transcript.
+    compaction_event = ""
+    compaction_mark = b""
     # The events at which it drops what a hook has for the model.
     deaf_at: tuple[str, ...] = ("session-end",)
     edit_tools = ""
@@ -65,10 +69,10 @@ class Agent:
     rules_header = ""
 
     def event_name(self, event: str) -> str:
-        return self.events[EVENTS.index(event)]
+        return (*self.events, self.compaction_event)[EVENTS.index(event)]
 
 
-EVENTS = ("session-start", "prompt", "before-tool", "after-edit", "session-end")
+EVENTS = ("session-start", "prompt", "before-tool", "after-edit", "session-end", "compaction")
 # Above this, Claude Code, Codex and Cursor put a hook's context in a file and show only its start.
 MAX_CONTEXT_BYTES = 9800
 EDIT_EVENTS = ("before-tool", "after-edit")
@@ -125,6 +129,8 @@ class Gemini(Agent):
     )
     events = ("SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "SessionEnd")
     deaf_at = ("before-tool", "session-end")
+    # Its PreCompress fires before every request, whether or not it then compacts.
+    compaction_mark = b'"text":"Got it. Thanks for the additional context!"'
     edit_tools = "^(write_file|replace)$"
     timeout_units_per_second = 1000
     dialect = "gemini"
@@ -144,7 +150,8 @@ class Cursor(Agent):
     )
     user = Files("~/.cursor/hooks.json", ("~/.cursor/mcp.json",), _SKILLS)
     events = ("sessionStart", "beforeSubmitPrompt", "preToolUse", "postToolUse", "sessionEnd")
-    deaf_at = ("prompt", "before-tool", "session-end")
+    compaction_event = "preCompact"
+    deaf_at = ("prompt", "before-tool", "session-end", "compaction")
     edit_tools = "Write"
     hook_layout = "flat"
     hooks_version = 1
@@ -165,6 +172,8 @@ class Copilot(Agent):
         "${COPILOT_HOME:-~/.agents}/skills",
     )
     events = ("sessionStart", "userPromptSubmitted", "preToolUse", "postToolUse", "sessionEnd")
+    compaction_event = "preCompact"
+    deaf_at = ("session-end", "compaction")
     edit_tools = "create|edit|apply_patch|str_replace_editor"
     hook_layout = "flat"
     hooks_version = 1

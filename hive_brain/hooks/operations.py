@@ -13,7 +13,12 @@ from hive_brain.hive import Hive
 from hive_brain.hooks.call import REPEAT_SECONDS, HookCall, paragraphs
 from hive_brain.hooks.deliveries import Delivery, recap, record
 from hive_brain.hooks.edit_guard import lesson_key, on_edit
-from hive_brain.hooks.handing_over import note_start, with_handoff
+from hive_brain.hooks.handing_over import (
+    look_for_compaction,
+    note_start,
+    on_compaction,
+    with_handoff,
+)
 from hive_brain.hooks.prompt_notes import is_small_talk, notes_for_prompt
 from hive_brain.hooks.requests import HookEvent, HookEventName, HookReply
 from hive_brain.language.tokens import count_pieces
@@ -30,6 +35,8 @@ def on_event(hive: Hive, request: HookEvent) -> HookReply:
     """What an agent should be told at this moment of its conversation."""
     call = HookCall(hive, request)
     with foreground():
+        if request.event in ("prompt", "after-edit"):
+            look_for_compaction(call)
         reply = _HANDLERS[request.event](call)
         if request.takes_context and request.event != "before-tool":
             reply.context = with_handoff(call, reply.context)
@@ -114,6 +121,7 @@ _HANDLERS: dict[HookEventName, Callable[[HookCall], HookReply]] = {
     "before-tool": on_edit,
     "after-edit": on_edit,
     "session-end": _on_end,
+    "compaction": on_compaction,
 }
 
 

@@ -6,7 +6,9 @@ from msgspec import Struct
 
 from hive_brain.core.fields import Edit, FilePath
 
-HookEventName = Literal["session-start", "prompt", "before-tool", "after-edit", "session-end"]
+HookEventName = Literal[
+    "session-start", "prompt", "before-tool", "after-edit", "session-end", "compaction"
+]
 
 
 class HookEvent(Struct, kw_only=True, forbid_unknown_fields=True):

@@ -8,17 +8,23 @@ import re
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
 
 DONE = "All done."
 
 
 class StreamingModel(ThreadingHTTPServer):
-    """Makes the tool calls one after another, the last again until it is sent the text `until`."""
+    """Makes the tool calls one after another, the last again until it is sent the text `until`.
 
-    def __init__(self, calls, until=""):
+    Then it says `reply`. It claims to have read `tokens`, so that many make an agent compact.
+    """
+
+    def __init__(self, calls, until="", reply=DONE):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.calls = calls
         self.until = until
+        self.reply = reply
+        self.tokens = 100
         self.url = f"http://127.0.0.1:{self.server_port}"
         # The bodies of the requests that offer tools; agents make others for titles and routing.
         self.turns = []
@@ -43,10 +49,23 @@ class StreamingModel(ThreadingHTTPServer):
         return f"call_mock_{made}", *self.calls[: made + 1][-1]
 
 
+class _Reply(NamedTuple):
+    id: str
+    text: str
+    tokens: int
+
+
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode(errors="replace")
         path = self.path.partition("?")[0]
+        if path.endswith(":generateContent"):  # Gemini's request for a summary.
+            [whole] = _generate_content(None, _Reply("summary", DONE, 100), {})
+            self.send_response(200)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(json.dumps(whole).encode())
+            return
         protocol = next((stream for end, stream in _PROTOCOLS.items() if path.endswith(end)), None)
         if not protocol:
             self.send_error(404)
@@ -55,7 +74,10 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
         call = self.server.next_call(body)
-        for event in protocol(call, f"reply_{len(self.server.turns)}", json.loads(body)):
+        request, model = json.loads(body), self.server
+        # A title or a summary never repeats the reply, so that tests can tell where that came from.
+        said = (model.reply, model.tokens) if request.get("tools") else (DONE, 100)
+        for event in protocol(call, _Reply(f"reply_{len(model.turns)}", *said), request):
             name = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
         if protocol is _chat_completions:
@@ -66,9 +88,9 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def _messages(call, reply, request):
-    usage = {"input_tokens": 60, "cache_read_input_tokens": 40, "output_tokens": 1}
-    message = {"id": reply, "type": "message", "role": "assistant", "model": request["model"]}
-    block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": DONE}
+    usage = {"input_tokens": reply.tokens - 40, "cache_read_input_tokens": 40, "output_tokens": 1}
+    message = {"id": reply.id, "type": "message", "role": "assistant", "model": request["model"]}
+    block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": reply.text}
     if call:
         block = {"type": "tool_use", "id": call[0], "name": call[1], "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(call[2])}
@@ -82,7 +104,7 @@ def _messages(call, reply, request):
 
 
 def _responses(call, reply, request):
-    text = [{"type": "output_text", "text": DONE}]
+    text = [{"type": "output_text", "text": reply.text}]
     item = {"type": "message", "role": "assistant", "content": text}
     if call and isinstance(call[2], str):
         item = {"type": "custom_tool_call", "call_id": call[0], "name": call[1], "input": call[2]}
@@ -90,21 +112,25 @@ def _responses(call, reply, request):
         namespace, name = call[1].split(".")
         item = {"type": "function_call", "call_id": call[0], "namespace": namespace, "name": name}
         item["arguments"] = json.dumps(call[2])
-    usage = {"input_tokens": 100, "output_tokens": 10, "total_tokens": 110}
+    usage = {"input_tokens": reply.tokens, "output_tokens": 10, "total_tokens": reply.tokens + 10}
     usage |= {"input_tokens_details": {"cached_tokens": 40}}
-    yield {"type": "response.created", "response": {"id": reply}}
+    yield {"type": "response.created", "response": {"id": reply.id}}
     yield {"type": "response.output_item.done", "item": item}
-    yield {"type": "response.completed", "response": {"id": reply, "usage": usage}}
+    yield {"type": "response.completed", "response": {"id": reply.id, "usage": usage}}
 
 
 def _chat_completions(call, reply, request):
-    delta = {"role": "assistant", "content": DONE}
+    delta = {"role": "assistant", "content": reply.text}
     if call:
         function = {"name": call[1], "arguments": json.dumps(call[2])}
         tool_call = {"index": 0, "id": call[0], "type": "function", "function": function}
         delta = {"role": "assistant", "tool_calls": [tool_call]}
-    chunk = {"id": reply, "object": "chat.completion.chunk", "model": request["model"]}
-    usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+    chunk = {"id": reply.id, "object": "chat.completion.chunk", "model": request["model"]}
+    usage = {
+        "prompt_tokens": reply.tokens,
+        "completion_tokens": 10,
+        "total_tokens": reply.tokens + 10,
+    }
     usage |= {"prompt_tokens_details": {"cached_tokens": 40}}
     end = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if call else "stop"}
     yield chunk | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
@@ -112,9 +138,13 @@ def _chat_completions(call, reply, request):
 
 
 def _generate_content(call, reply, request):
-    part = {"functionCall": {"name": call[1], "args": call[2]}} if call else {"text": DONE}
+    part = {"functionCall": {"name": call[1], "args": call[2]}} if call else {"text": reply.text}
     candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
-    usage = {"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110}
+    usage = {
+        "promptTokenCount": reply.tokens,
+        "candidatesTokenCount": 10,
+        "totalTokenCount": reply.tokens + 10,
+    }
     yield {"candidates": [candidate], "usageMetadata": usage | {"cachedContentTokenCount": 40}}
 
 

@@ -34,6 +34,11 @@ function sessionsIn(cwd) {
       }
       contexts.get(session).push((await ask("prompt", session, { prompt })).context)
     },
+    // What was said at the start, with the handoff of this session, replaces all that it was told.
+    async compacting(session) {
+      const { context } = await ask("session-start", session, { source: "compact" })
+      if (context) contexts.set(session, [context])
+    },
     context: (session) => (contexts.get(session) ?? []).filter(Boolean),
     async beforeTool(...call) {
       const { deny } = await askAboutEdit("before-tool", ...call)
@@ -58,6 +63,7 @@ export default {
       "experimental.chat.system.transform": async ({ sessionID }, { system }) => {
         system.push(...sessions.context(sessionID))
       },
+      "experimental.session.compacting": ({ sessionID }) => sessions.compacting(sessionID),
       "tool.execute.before": ({ sessionID, tool }, { args }) =>
         sessions.beforeTool(sessionID, tool, args),
       "tool.execute.after": async ({ sessionID, tool, args }, result) => {
@@ -77,6 +83,7 @@ export default {
     await session.hook("context", ({ sessionID, system }) => {
       system.push(...sessions.context(sessionID).map((text) => ({ type: "text", text })))
     })
+    await session.hook("compaction", ({ sessionID }) => sessions.compacting(sessionID))
     await tool.hook("execute.before", (call) =>
       sessions.beforeTool(call.sessionID, call.tool, call.input),
     )

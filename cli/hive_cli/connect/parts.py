@@ -28,6 +28,8 @@ The team's rules and memory are served by the hive-brain MCP server.
 
 - At the start of a task, call `get_team_rules` and follow the rules that it returns. Call it again
   with a file's path before you edit that file. Without the server, run `hive-brain rules`.
+- At the start of a conversation, and after it was summarized, call `handoff` unless you were told
+  where earlier work stands.
 - Before you decide something that the team may have settled, call `answer` or `search_memory`.
 - When you are corrected in a way that should last, call `propose_memory`.
 """
