@@ -30,8 +30,12 @@ _ACTS = ("command", "edit")
 # What was left to do longer ago than this many prompts has mostly been done or dropped since.
 _RECENT_PROMPTS = 3
 _OPEN_TASK = "- [ ] "
-_TESTS = re.compile(r"\b(?:\w*test|tests|jest|rspec|phpunit|tox|nox|check|verify|ci)\b")
-_OTHER_CHECKS = re.compile(r"\b(?:\w*lint|ruff|mypy|pyright|clippy|vet|typecheck|build|tsc)\b")
+# By the words of a command. The first that fits counts: `ruff check` is no `make check`.
+_CHECKS = (
+    ("tests", re.compile(r"\b(?:\w*test|tests|jest|rspec|phpunit|tox|nox)\b")),
+    ("other", re.compile(r"\b(?:\w*lint|ruff|mypy|pyright|cargo|vet|typecheck|build|tsc)\b")),
+    ("tests", re.compile(r"\b(?:check|verify|ci)\b")),
+)
 _NO_CHECKS = frozenset(("git", "gh", "cd", "mkdir", "rm", "mv", "cp", "touch"))
 
 
@@ -184,28 +188,28 @@ def _report(exchange: _Exchange, limit: int) -> str:
 
 def _failed_check(turns: Sequence[Turn]) -> str:
     """Names the last run of the tests if it failed, or a linter or build that failed after it."""
-    wanted = [_TESTS, _OTHER_CHECKS]
+    seen = {""}
     for turn in reversed(turns):
-        if turn.kind != "command" or turn.is_ok is None:
-            continue
-        if not (kind := next((each for each in wanted if _runs(turn.text, each)), None)):
+        if turn.kind != "command" or turn.is_ok is None or (kind := _check_in(turn.text)) in seen:
             continue
         if not turn.is_ok and turn.errors:
             command, error = clipped(turn.text, _COMMAND), clipped(turn.errors, _ITEM // 2)
             return f"The last run of `{command}` failed ({error})."
-        if kind is _TESTS:
+        if kind == "tests":
             break
-        wanted = [_TESTS]
+        seen.add(kind)
     return ""
 
 
-def _runs(command: str, check: re.Pattern[str]) -> bool:
-    """Whether a command ends in such a check, rather than merely naming one."""
-    if not check.search(command) or not (steps := steps_of(command, "")):
-        return False
+def _check_in(command: str) -> str:
+    """The kind of check in which a command ends, if any. To name one is not to run it."""
+    is_named = any(pattern.search(command) for _, pattern in _CHECKS)
+    if not is_named or not (steps := steps_of(command, "")):
+        return ""
     program, *arguments = without_runners(steps[-1])
     words = [program.rpartition("/")[2], *(word for word in arguments[:2] if "/" not in word)]
-    return program not in _NO_CHECKS and any(map(check.match, words))
+    kinds = (kind for kind, pattern in _CHECKS if any(map(pattern.match, words)))
+    return "" if program in _NO_CHECKS else next(kinds, "")
 
 
 def _left_to_do(exchanges: list[_Exchange]) -> Iterable[str]:

@@ -50,8 +50,9 @@ _PUTS_OFF = re.compile(
     re.IGNORECASE,
 )
 _WE = r"(?:we|i|you|things)"
+_GREETING = re.compile(r"ok(?:ay)?|so|hey|hi|hello|good morning|please|now|and|i m back")
 _WHERE_WORK_STANDS = re.compile(
-    r"(?:(?:ok(?:ay)?|so|hey|hi|hello|good morning|please|now|and|(?:can|could) you"
+    rf"(?:(?:{_GREETING.pattern}|(?:can|could) you"
     r"|(?:tell|show|remind|give) me|do you (?:know|remember)) )*(?:"
     rf"where (?:did |have |had |do )?{_WE} (?:had |have )?(?:last )?"
     r"(?:(?:leave|left)(?: it| things)?(?: off)?|stop(?:ped)?|g[eo]t to|end(?:ed)? up|stand)"
@@ -89,7 +90,8 @@ def asks_where_work_stands(prompt: str) -> bool:
     spelled_out = re.sub(r"(?<=what)['’]?s\b", " is", prompt.lower())
     spelled_out = re.sub(r"['’]d\b", " did", re.sub(r"\blet['’]?s\b", "let us", spelled_out))
     parts = [" ".join(re.findall(r"\w+", part)) for part in re.split(r"[?.!]", spelled_out)]
-    return any(parts) and all(map(_WHERE_WORK_STANDS.fullmatch, filter(None, parts)))
+    asked = [part for part in parts if part and not _GREETING.fullmatch(part)]
+    return bool(asked) and all(map(_WHERE_WORK_STANDS.fullmatch, asked))
 
 
 def agrees(prompt: str) -> bool:
