@@ -43,6 +43,8 @@ class Agent:
     project: Files
     user: Files
     transcripts: Transcripts
+    # The files in which it keeps notes for itself, as a glob within the transcripts' home.
+    memory_files = ""
     # Its names for the first five EVENTS, in that order; empty where it has no such event.
     events = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "SessionEnd")
     # Most start anew after compaction. Of the others, some have an event for it, and one leaves
@@ -93,6 +95,7 @@ class ClaudeCode(Agent):
     programs = ("claude",)
     folders = (_CLAUDE, ".claude")
     transcripts = Transcripts(_CLAUDE, ("projects/*/**/*.jsonl",), "claude_code:ClaudeCode")
+    memory_files = "projects/*/memory/*.md"
     project = Files(".claude/settings.json", (".mcp.json",), ".claude/skills")
     user = Files(
         f"{_CLAUDE}/settings.json", ("${CLAUDE_CONFIG_DIR:-~}/.claude.json",), f"{_CLAUDE}/skills"

@@ -1,5 +1,6 @@
 """What is kept of a conversation."""
 
+from hashlib import blake2b
 from typing import Literal
 
 from msgspec import Struct
@@ -13,7 +14,7 @@ TurnKind = Literal["prompt", "reply", "plan", "todos", "command", "edit"]
 class Turn(Struct, gc=False):
     """One thing that the person or the agent said or did. Its texts are masked."""
 
-    # Counted from 1, and never changed.
+    # Counted from 1, and never changed. A turn that is taken out leaves a gap.
     number: int
     kind: TurnKind
     at: float
@@ -22,6 +23,17 @@ class Turn(Struct, gc=False):
     # How a command ended, if that was seen, and the lines of its output that tell of an error.
     is_ok: bool | None = None
     errors: str = ""
+
+
+class TrackedTurn(Turn, gc=False):
+    """A turn, with what ties it to its record in a transcript."""
+
+    # A hash of the record's place, which stays when the record is updated.
+    key: int | None = None
+    # A hash of that and of the text as it was read. A copy in a fork has the same.
+    fingerprint: int | None = None
+    # The tool call whose result belongs to it.
+    call: str = ""
 
 
 class Conversation(Struct):
@@ -43,3 +55,55 @@ class Conversation(Struct):
     @property
     def path(self) -> str:
         return PATH_PREFIX + self.id
+
+
+class Sighting(Struct):
+    """What the import knows of a conversation between two reads, also of one that is not kept."""
+
+    id: str
+    agent: str = ""
+    fate: Literal["kept", "left out", "forgotten"] = "kept"
+    project: str = ""
+    folder: str = ""
+    ended: float = 0
+    # The one that the agent gave it.
+    title: str = ""
+    # If so the agent's title is not used, since it may tell of the private part.
+    has_private_part: bool = False
+
+
+class Checkout(Struct, frozen=True):
+    """A folder in which agents worked, and its project."""
+
+    folder: str
+    project: str
+    # Whether the project is known only by the name of a folder that is gone.
+    is_guess: bool = False
+    is_repository: bool = True
+
+
+class Grant(Struct, frozen=True):
+    """The conversations that one `history import` asked for."""
+
+    since: float = 0
+    # As typed. Empty: all.
+    project: str = ""
+
+
+class Consent(Struct, frozen=True):
+    """What the person has agreed to on this machine."""
+
+    # With none, nothing is read.
+    grants: tuple[Grant, ...] = ()
+    # Where the agents keep their transcripts, each as AGENT=FOLDER.
+    homes: tuple[str, ...] = ()
+    follow: bool = True
+    # None until the person has said.
+    journal: bool | None = None
+
+
+def short_hash(text: str) -> int:
+    """A hash that fits one of SQLite's integers."""
+    return int.from_bytes(
+        blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True
+    )

@@ -25,6 +25,7 @@ COMMANDS = {
         "undo": ("revert the last write or run", "", _WRITES),
     },
     "Agents and lessons": {
+        "history": ("import, list, show and forget agents' past conversations", "list", ""),
         "handoff": ("print where work stands in this project and branch", "", ""),
         "disconnect": ("remove what connect added", "[AGENT…]", "edits agents' settings"),
         "lesson": ("propose, list, approve, reject and lock team rules", "propose TEXT", _WRITES),

@@ -46,3 +46,11 @@ HOOK = Route("POST", "/v1/hooks", "hive_brain.hooks.operations:on_event")
 DELIVERED = Route("POST", "/v1/deliveries", "hive_brain.hooks.deliveries:record")
 
 USAGE = Route("GET", "/v1/usage", "hive_brain.service.usage:usage")
+
+IMPORT_HISTORY = Route("POST", "/v1/history/import", "hive_brain.history.importer:import_history")
+HISTORY = Route("GET", "/v1/history", "hive_brain.history.browse:list_conversations")
+CONVERSATION = Route("GET", "/v1/history/show", "hive_brain.history.browse:show_conversation")
+FORGET_CONVERSATION = Route(
+    "POST", "/v1/history/forget", "hive_brain.history.forget:forget_conversation"
+)
+HISTORY_CHOICES = Route("POST", "/v1/history/choices", "hive_brain.history.consent:choose")

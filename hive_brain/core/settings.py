@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct, field
 
+from hive_brain.core.dates import DAY, parse_duration
 from hive_brain.core.errors import HiveError
 from hive_brain.core.fields import Address
 from hive_brain.core.prices import Dollars, Price
@@ -106,6 +107,22 @@ class Watch(Struct, frozen=True, forbid_unknown_fields=True):
     scan_seconds: Annotated[float, Meta(ge=0.1, le=86_400)] = 60
 
 
+class History(Struct, frozen=True, forbid_unknown_fields=True):
+    """What is kept of agents' conversations. A change applies without a restart."""
+
+    # Projects' names, and folders with all that is in them. `*` stands for any text.
+    exclude: tuple[Annotated[str, Meta(pattern=r"\S")], ...] = ()
+    # Such as `180d`.
+    max_age: str | None = None
+    # None: as chosen in `connect`, or with `history journal`.
+    journal: bool | None = None
+
+    def __post_init__(self) -> None:
+        # A slip such as `6m` for six months would remove everything.
+        if self.max_age is not None and parse_duration(self.max_age) < DAY:
+            raise ValueError("`max_age` is under a day; write days, weeks or years, as in 180d")
+
+
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """All of `config.toml`."""
 
@@ -116,6 +133,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     embeddings: Embeddings = field(default_factory=Embeddings)
     chroma: Chroma = field(default_factory=Chroma)
     watch: Watch = field(default_factory=Watch)
+    history: History = field(default_factory=History)
     sources: Sources = field(default_factory=Sources)
     # The first is the default. With none, no text is sent to any language model.
     providers: dict[str, Provider] = {}

@@ -1,14 +1,15 @@
 """What is kept of a conversation for skill drafts: its commands, masked, and how each ended."""
 
+import json
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
 from hive_brain.agents.transcripts.reader import Ended, Ran, Said, Talk
-from hive_brain.core.database import Database
+from hive_brain.core.database import AMONG, Database
 from hive_brain.history.steps import hides_failure, steps_of
 
 KEPT_DAYS = 90
@@ -79,3 +80,7 @@ def conversations(state: Database) -> Iterator[list[list[Step]]]:
             else:
                 turns.append([])
         yield list(filter(None, turns))
+
+
+def forget_commands(state: Database, conversations: Collection[str]) -> None:
+    state.execute(f"DELETE FROM commands WHERE conversation {AMONG}", json.dumps([*conversations]))

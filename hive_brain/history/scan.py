@@ -3,7 +3,8 @@
 import os
 import sqlite3
 import stat
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,7 +15,10 @@ from hive_brain.agents.transcripts.find import Transcript
 from hive_brain.agents.transcripts.reader import Call, Talk
 from hive_brain.core.database import Database
 from hive_brain.core.dates import local_day
-from hive_brain.vault.problem import Problem
+from hive_brain.vault.problem import Problem, printable
+
+# A bookmark is a transcript's signature and its saved reader.
+UNREAD = ("", b"{}")
 
 # Each commit waits for the disk, so small files share one.
 _CALLS_PER_COMMIT = 20_000
@@ -42,6 +46,29 @@ def scanned_transcripts(state: Database, agent: str) -> list[Transcript]:
     return [Transcript(agent, Path(os.fsdecode(path))) for path in paths]
 
 
+def signature_of(transcript: Transcript) -> tuple[str, float]:
+    """A text that changes with every write to a transcript, and the time of the last.
+
+    The text is empty for what is no regular file, which must not be opened."""
+    status = os.stat(transcript.path)
+    signature, modified = f"{status.st_ino} {status.st_size} {status.st_mtime_ns}", status.st_mtime
+    if transcript.is_database and os.path.exists(log := f"{transcript.path}-wal"):
+        logged = os.stat(log)
+        signature, modified = f"{signature} {logged.st_mtime_ns}", max(modified, logged.st_mtime)
+    return signature if stat.S_ISREG(status.st_mode) else "", modified
+
+
+@contextmanager
+def noting_unreadable(path: Path, problems: list[Problem]) -> Iterator[None]:
+    """Turn a failure to read a transcript within the block into a problem."""
+    try:
+        yield
+    except FileNotFoundError:
+        pass  # Agents archive and delete as we read.
+    except _UNREADABLE as error:
+        problems.append(Problem(printable(str(path)), f"it cannot be read: {error}"))
+
+
 class Scan:
     """One pass over transcripts, from their bookmarks on.
 
@@ -61,17 +88,12 @@ class Scan:
         self, transcripts: Iterable[Transcript], listen: Callable[[Talk], None] | None = None
     ) -> list[Problem]:
         """Read on, and give the files that could not be read. `save` must follow."""
-        problems = []
+        problems: list[Problem] = []
         for transcript in transcripts:
             if len(self._calls) >= _CALLS_PER_COMMIT:
                 self.save()
-            try:
+            with noting_unreadable(transcript.path, problems):
                 self._read(transcript, listen)
-            except FileNotFoundError:
-                continue  # Agents archive and delete as we read.
-            except _UNREADABLE as error:
-                path = str(transcript.path).encode(errors="replace").decode()
-                problems.append(Problem(path, f"it cannot be read: {error}"))
         return problems
 
     def save(self) -> None:
@@ -86,12 +108,9 @@ class Scan:
 
     def _read(self, transcript: Transcript, listen: Callable[[Talk], None] | None) -> None:
         agent, path = transcript
-        status = path.stat()
-        signature = f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
-        if transcript.is_database and os.path.exists(log := f"{path}-wal"):
-            signature += f" {os.stat(log).st_mtime_ns}"
-        last_signature, saved = self._bookmarks.get(name := os.fsencode(path), ("", b"{}"))
-        if signature == last_signature or not stat.S_ISREG(status.st_mode):
+        signature, modified = signature_of(transcript)
+        last_signature, saved = self._bookmarks.get(name := os.fsencode(path), UNREAD)
+        if signature in ("", last_signature):
             return
         reader = msgspec.json.decode(saved, type=transcript.reader)
         calls: dict[str, Call] = {}
@@ -102,7 +121,7 @@ class Scan:
             if listen:
                 for event in reader.talk(record):
                     listen(event)
-        self._calls += (_row(agent, call, status.st_mtime) for call in calls.values())
+        self._calls += (_row(agent, call, modified) for call in calls.values())
         self._moved.append(
             (self._conversation, name, agent, signature, msgspec.json.encode(reader))
         )

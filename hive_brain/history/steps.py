@@ -1,6 +1,7 @@
 """Turns a shell command into steps that are fit to keep: no secret, no path of this machine."""
 
 import re
+from itertools import groupby
 from pathlib import Path, PurePosixPath
 
 from hive_brain.core.secrets import MASK, concealed
@@ -13,6 +14,7 @@ _LONGEST_COMMAND = 1000
 # The shell would read a placeholder such as PATH as two redirections, so its brackets are swapped.
 _PLACEHOLDER = re.compile(r"<(\w+)>")
 _OPEN, _CLOSE = "\ue000", "\ue001"
+_SEPARATORS = ("&&", "||", ";", "\n")
 _TRIMMING = frozenset(("head", "tail", "grep", "cat", "less", "wc"))
 _LOOKING = _TRIMMING | {
     *("ls", "ll", "pwd", "tree", "find", "fd", "rg", "ag", "egrep", "stat", "file", "du", "df"),
@@ -59,8 +61,8 @@ def steps_of(command: str, cwd: str) -> list[str]:
     if len(command) > _LONGEST_COMMAND or re.search(r"<<(?!<)", command):
         return []
     steps: list[list[str]] = [[]]
-    for word in words_of(_portable(_masked(command.replace("\\\n", " ")), cwd)):
-        if word in ("&&", "||", ";", "\n"):
+    for word in words_of(_portable(masked_command(command.replace("\\\n", " ")), cwd)):
+        if word in _SEPARATORS:
             steps.append([])
         elif word != "2>&1":
             steps[-1].append(word)
@@ -73,6 +75,13 @@ def steps_of(command: str, cwd: str) -> list[str]:
 def hides_failure(command: str) -> bool:
     """Whether the shell can report success although a step failed."""
     return not {"|", "||", ";", "\n"}.isdisjoint(words_of(command[:_LONGEST_COMMAND].strip()))
+
+
+def only_looks(command: str) -> bool:
+    """Whether all that a command prints is other text, such as a file, a log or a diff."""
+    steps = groupby(words_of(command[:_LONGEST_COMMAND]), _SEPARATORS.__contains__)
+    texts = (" ".join(words) for is_separator, words in steps if not is_separator)
+    return not any(_does_something(text) for text in texts if not text.startswith("cd "))
 
 
 def words_of(command: str) -> list[str]:
@@ -109,7 +118,8 @@ def _untrimmed(words: list[str]) -> list[str]:
     return words
 
 
-def _masked(command: str) -> str:
+def masked_command(command: str) -> str:
+    """A command without credentials, also those that only their place shows to be one."""
     command = concealed(command)
     for argument in _SECRET_ARGUMENTS:
         command = argument.sub(rf"\1{MASK}", command)

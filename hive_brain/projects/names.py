@@ -95,6 +95,22 @@ def current_branch(folder: str | None) -> str:
     return ""
 
 
+def created_at(root: str) -> float:
+    """When the repository of a checkout was made or cloned."""
+    return _created(_git_dir(root)) / 1e9
+
+
+def worktrees_of(root: str) -> list[str]:
+    """The main checkout of a repository, and the worktrees that git has on record, gone or not."""
+    folders = []
+    with suppress(OSError):
+        folders.append(_folder(git_dir := _git_dir(root)))
+        for record in os.scandir(f"{git_dir}/worktrees"):
+            pointer = os.path.join(record.path, _read(f"{record.path}/gitdir"))
+            folders.append(_folder(os.path.normpath(pointer)))
+    return folders
+
+
 @cached(TTLCache(256, ttl=10), lock=threading.Lock())
 def _project(git_dir: str, *_versions: object) -> Project:
     chain = _origins(git_dir)

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hive_brain import __version__
 from hive_brain.core.daemon import TOKEN_FILE
 from hive_brain.core.errors import HiveError
 from hive_brain.core.fields import NoFields
 from hive_brain.core.settings import load_settings
+from hive_brain.history.backlog import Backlog
 from hive_brain.hive import VAULT_IS_MISSING, Hive
 from hive_brain.index.memory.conflicts import open_conflicts
 from hive_brain.index.memory.graph import Graph
@@ -37,6 +39,8 @@ class Status(Struct):
     notes: int
     memories: int
     conflicts: int
+    # In history, with agents' memory files.
+    conversations: int
     passages: int
     pending: int
     pending_embeddings: int
@@ -52,7 +56,7 @@ def status(hive: Hive, request: NoFields) -> Status:
     """Counts, progress and the files that need attention."""
     hive.wait_for_edits()
     # Read in the order in which work flows, so that none slips between the two counts.
-    pending = hive.indexer.pending + hive.indexer.history.pending
+    pending = hive.indexer.pending + Backlog.of(hive).files + hive.indexer.history.pending
     if hive.vectors:
         embedding = hive.vectors.state()
     else:
@@ -69,6 +73,7 @@ def status(hive: Hive, request: NoFields) -> Status:
         notes=hive.catalog.count_notes(),
         memories=hive.catalog.count_memories(),
         conflicts=len(open_conflicts(hive.stores)),
+        conversations=hive.history.count(),
         passages=hive.catalog.count_passages(),
         pending=pending,
         pending_embeddings=embedding.pending,
@@ -94,7 +99,8 @@ def reindex(hive: Hive, request: IndexRequest) -> Status:
 def settings_problems(hive: Hive) -> list[Problem]:
     """A problem if `config.toml` has changed or broken since this process read it."""
     try:
-        if load_settings(hive.dirs.home) == hive.settings:
+        # History reads its own settings anew.
+        if replace(load_settings(hive.dirs.home), history=hive.settings.history) == hive.settings:
             return []
     except HiveError as error:
         return [Problem(".", str(error))]

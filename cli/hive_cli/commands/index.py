@@ -6,28 +6,18 @@ example:
 
 import time
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, wait
-from contextlib import AbstractContextManager, contextmanager
-from functools import partial
-from threading import Thread
 from typing import Any
 
 from hive_brain.client import call
-from hive_brain.core.daemon import find_daemon
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.errors import HiveError
-from hive_brain.core.routes import INDEX, STATUS, Route
+from hive_brain.core.routes import INDEX, STATUS
 from hive_brain.core.text import counted
 from hive_brain.hive import Hive
 from hive_brain.location.find import find_vault
-from hive_brain.service.operations import run_on
+from hive_cli.reports.long_work import asking, with_progress
 from hive_cli.terminal.output import add_json_flag, print_json, tell
-from hive_cli.terminal.progress import Bars
-
-_POLL_SECONDS = 0.2
-
-Ask = Callable[[Route, dict[str, Any]], Any]
+from hive_cli.terminal.progress import POLL_SECONDS, Bars
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -59,46 +49,13 @@ def run(args: Namespace) -> None:
 
 
 def _read_notes(dirs: VaultDirs, bars: Bars, *, rebuild: bool) -> Any:
-    with _asking(dirs, lambda: Hive.for_indexing(dirs, afresh=rebuild)) as ask:
-        work = _in_background(lambda: ask(INDEX, {"rebuild": rebuild}))
-        while bars.are_shown and not wait([work], _POLL_SECONDS).done:
-            bars.show("Reading notes", ask(STATUS, {})["pending"])
-        bars.show("Reading notes", 0)
-        return work.result()
+    with asking(dirs, lambda: Hive.for_indexing(dirs, afresh=rebuild)) as ask:
+        return with_progress(ask, INDEX, {"rebuild": rebuild}, bars, "Reading notes")
 
 
 def _embed(dirs: VaultDirs, bars: Bars) -> None:
-    with _asking(dirs, lambda: Hive.for_embedding(dirs)) as ask:
+    with asking(dirs, lambda: Hive.for_embedding(dirs)) as ask:
         while (status := ask(STATUS, {}))["pending_embeddings"]:
             bars.show("Embedding", status["pending_embeddings"], status["embeddings"])
-            time.sleep(_POLL_SECONDS)
+            time.sleep(POLL_SECONDS)
         bars.show("Embedding", 0)
-
-
-@contextmanager
-def _asking(
-    dirs: VaultDirs, open_hive: Callable[[], AbstractContextManager[Hive]]
-) -> Iterator[Ask]:
-    """Runs operations in the daemon or, with none, on a hive opened here."""
-    if not (daemon := find_daemon(dirs)):
-        with open_hive() as hive:
-            yield partial(run_on, hive)
-        return
-    try:
-        yield daemon.request
-    except OSError as error:
-        raise HiveError("the daemon does not answer: run `hive-brain stop`, then retry") from error
-
-
-def _in_background(step: Callable[[], Any]) -> Future[Any]:
-    future: Future[Any] = Future()
-
-    def work() -> None:
-        try:
-            future.set_result(step())
-        except BaseException as error:
-            future.set_exception(error)
-
-    # A daemon thread, so that Ctrl-C need not wait for it.
-    Thread(target=work, daemon=True).start()
-    return future

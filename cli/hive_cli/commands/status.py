@@ -36,6 +36,7 @@ def run(args: Namespace) -> None:
     meaning = f"{counted(waiting, 'passage')} to go" if waiting else "up to date"
     counts = [counted(status["notes"], "note"), counted(status["memories"], "memory", "memories")]
     counts += [counted(status["conflicts"], "open conflict")] if status["conflicts"] else []
+    counts += [counted(kept, "conversation")] if (kept := status["conversations"]) else []
     rows = {
         "Vault": f"{status['vault']} ({', '.join(counts)})",
         "Daemon": f"{status['url']}, pid {status['pid']}" if status["running"] else "not running",

@@ -1,0 +1,212 @@
+"""Lists the conversations in history, and reads one."""
+
+import os
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+from msgspec.structs import asdict
+
+from hive_brain.conversations.model import PATH_PREFIX, Conversation, Turn, TurnKind
+from hive_brain.conversations.projects import projects_at, projects_called
+from hive_brain.core.dates import Date, read_period
+from hive_brain.core.errors import NotFoundError, UsageError
+from hive_brain.core.fields import AbsolutePath, FilePath, Line
+from hive_brain.hive import Hive
+from hive_brain.language.prompts import is_routine, request_in
+from hive_brain.notes.sentences import as_title
+from hive_brain.projects.names import repository_root
+
+_LONGEST_REASON = 200
+_TURNS_EACH_SIDE = 5
+
+_Count = Annotated[int, Meta(ge=1, le=1_000_000)]
+
+
+class ListRequest(Struct, forbid_unknown_fields=True):
+    # A name, or a folder.
+    project: FilePath | None = None
+    # Only conversations that changed this file: a path, its last parts, or a folder.
+    file: FilePath | None = None
+    since: str | None = None
+    agent: Line | None = None
+    limit: _Count | None = None
+    # From where a relative `file` is meant.
+    cwd: AbsolutePath | None = None
+
+
+class ShowRequest(Struct, forbid_unknown_fields=True):
+    # Or a start of it that no other has.
+    id: Line
+    # The number of the first turn, or of the one in the middle.
+    start: _Count | None = None
+    around: _Count | None = None
+    # How many turns. By default all, or with `around` eleven.
+    limit: _Count | None = None
+
+
+class Reason(Struct):
+    """A prompt that led to an edit."""
+
+    turn: int
+    prompt: str
+
+
+class _Described(Struct):
+    id: str
+    agent: str
+    project: str
+    folder: str
+    branch: str
+    title: str
+    started: str
+    ended: str
+    is_memory_file: bool
+    files: list[str]
+
+
+class ListedConversation(_Described):
+    """A conversation and the files that it changed. With a `file`, why it changed that."""
+
+    why: list[Reason]
+
+
+class ShownTurn(Struct):
+    """A prompt, reply, plan, task list, command or edit."""
+
+    number: int
+    kind: TurnKind
+    at: str
+    text: str
+    is_ok: bool | None
+    errors: str
+
+
+class ShownConversation(_Described):
+    """A conversation and some of its turns."""
+
+    turns: list[ShownTurn]
+    # The `start` of the next page, if there is one.
+    next_turn: int | None
+
+
+def list_conversations(hive: Hive, request: ListRequest) -> list[ListedConversation]:
+    """The conversations in history, the newest first."""
+    history = hive.history
+    since = read_period("since", request.since)[0] if request.since else 0
+    projects = projects_called(history, request.project) if request.project else None
+    found = [
+        each
+        for each in history.newest(projects)
+        if each.ended >= since and request.agent in (None, each.agent)
+    ]
+    files = history.edited_files([each.id for each in found])
+    changed = _changing(hive, request, found, files) if request.file else {}
+    return [
+        ListedConversation(
+            **_described(each, files[each.id]),
+            why=_reasons(history.turns(each.id), changed[each.id]) if changed else [],
+        )
+        for each in [each for each in found if not request.file or each.id in changed][
+            : request.limit
+        ]
+    ]
+
+
+def show_conversation(hive: Hive, request: ShowRequest) -> ShownConversation:
+    """A conversation's turns: all, a page, or those around one."""
+    if request.start and request.around:
+        raise UsageError("give either start or around")
+    id = full_id(hive, request.id)
+    if not (conversation := hive.history.get(id)):
+        raise NotFoundError(
+            f"conversation {id} was forgotten; `hive-brain history list` shows the rest"
+        )
+    turns = hive.history.turns(id)
+    wanted = request.around or request.start or 1
+    if wanted > turns[-1].number:
+        raise UsageError(
+            f"the conversation ends at turn {turns[-1].number}; ask for an earlier one"
+        )
+    limit = request.limit or (2 * _TURNS_EACH_SIDE + 1 if request.around else len(turns))
+    first = sum(turn.number < wanted for turn in turns) - (limit // 2 if request.around else 0)
+    page, rest = turns[max(first, 0) : first + limit], turns[first + limit :]
+    return ShownConversation(
+        **_described(conversation, hive.history.edited_files([id])[id]),
+        turns=[ShownTurn(t.number, t.kind, Date(t.at).isoformat(), t.text, t.is_ok, t.errors) for t in page],
+        next_turn=rest[0].number if rest else None,
+    )
+
+
+def full_id(hive: Hive, typed: str) -> str:
+    """The id of the conversation that is meant by a hit's path, an id, or the start of one."""
+    typed = typed.strip().removeprefix(PATH_PREFIX)
+    ids = hive.history.ids_starting(typed) if typed else []
+    if typed in ids:
+        return typed
+    if not (ids := [id for id in ids if hive.history.get(id)] or ids):
+        raise NotFoundError(f"history has no conversation {typed!r}; see `hive-brain history list`")
+    if len(ids) > 1:
+        raise UsageError(f"{len(ids)} conversations start with {typed!r}; give more of the id")
+    return ids[0]
+
+
+def _described(conversation: Conversation, files: list[str]) -> dict[str, Any]:
+    started, ended = (Date(at).isoformat() for at in (conversation.started, conversation.ended))
+    return asdict(conversation) | {"started": started, "ended": ended, "files": files}
+
+
+def _changing(
+    hive: Hive, request: ListRequest, found: list[Conversation], files: dict[str, list[str]]
+) -> dict[str, set[str]]:
+    """By conversation, the edited files that the typed path means.
+
+    A path within a repository means that file in all its clones. If history has no such file,
+    a relative path means every file whose path ends so."""
+    typed = os.path.normpath(os.path.expanduser(request.file or ""))
+    path = os.path.normpath(os.path.join(request.cwd or "/", typed))
+    root = repository_root(path)
+    here = projects_at(hive.history, root) if root else []
+    in_root = os.path.relpath(path, root) if root else ""
+    # Another clone may have it under a folder that only history knows.
+    elsewhere = {
+        (each.project, path.removeprefix(f"{each.folder}/"))
+        for each in found
+        if each.folder and path.startswith(f"{each.folder}/")
+    }
+    places = elsewhere | {(project, in_root) for project in here}
+
+    def is_that_file(conversation: Conversation, file: str) -> bool:
+        return _is_within(file, path) or any(
+            project == conversation.project and _is_within(file, within)
+            for project, within in places
+        )
+
+    def ends_so(conversation: Conversation, file: str) -> bool:
+        return f"/{typed}/" in f"/{file}/" or os.path.join(conversation.folder, file).endswith(
+            f"/{typed}"
+        )
+
+    is_bare = not os.path.isabs(typed) and not (
+        root and os.path.exists(path) and not request.project
+    )
+    for matches in (is_that_file, ends_so) if is_bare else (is_that_file,):
+        meant = {each.id: {f for f in files[each.id] if matches(each, f)} for each in found}
+        if any(meant.values()):
+            return {id: paths for id, paths in meant.items() if paths}
+    return {}
+
+
+def _is_within(file: str, path: str) -> bool:
+    return f"{file}/".startswith(f"{path}/") or (path == "." and not os.path.isabs(file))
+
+
+def _reasons(turns: list[Turn], files: set[str]) -> list[Reason]:
+    """For each edit of these files, the last prompt before it that said more than "yes"."""
+    asked: Turn | None = None
+    reasons: dict[int, str] = {}
+    for turn in turns:
+        if turn.kind == "prompt" and not (asked and is_routine(turn.text)):
+            asked = turn
+        elif asked and turn.kind == "edit" and turn.text in files:
+            reasons[asked.number] = asked.text
+    return [Reason(n, as_title(request_in(text), _LONGEST_REASON)) for n, text in reasons.items()]

@@ -1,0 +1,119 @@
+"""What the person lets history read and keep: their imports, their choices and the settings."""
+
+import os
+import time
+from fnmatch import fnmatchcase
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from hive_brain.conversations.model import Conversation, Sighting
+from hive_brain.conversations.projects import is_called
+from hive_brain.core.dates import DAY, parse_duration
+from hive_brain.core.errors import HiveError
+from hive_brain.core.settings import History, load_settings
+from hive_brain.history.memory_files import dashed
+from hive_brain.hive import Hive
+from hive_brain.projects.names import canonical_project, project_names
+
+
+class ChoicesRequest(Struct, forbid_unknown_fields=True):
+    # Each stays as it is unless it is given.
+    follow: bool | None = None
+    journal: bool | None = None
+
+
+class Choices(Struct):
+    # Whether new conversations are read as they happen.
+    follow: bool
+    # None if the person has not said.
+    journal: bool | None
+    has_imported: bool
+
+
+def choose(hive: Hive, request: ChoicesRequest) -> Choices:
+    """Turn the following of conversations, or the journal, on or off."""
+    consent, in_settings = hive.history.consent(), history_settings(hive).journal
+    if request.follow and not consent.grants:
+        raise HiveError("nothing was imported yet: run `hive-brain history import`")
+    if request.journal is not None and in_settings not in (None, request.journal):
+        raise HiveError("config.toml sets `journal` under [history]: change or remove it there")
+    if request.follow is not None:
+        consent = replace(consent, follow=request.follow)
+    if request.journal is not None:
+        consent = replace(consent, journal=request.journal)
+    if consent != hive.history.consent():
+        hive.history.save_consent(consent)
+    journal = consent.journal if in_settings is None else in_settings
+    return Choices(is_following(hive), journal, bool(consent.grants))
+
+
+def is_following(hive: Hive) -> bool:
+    """Whether transcripts may be read without being asked."""
+    consent = hive.history.consent()
+    return consent.follow and bool(consent.grants)
+
+
+def is_journal_on(hive: Hive) -> bool:
+    """Whether notes about conversations may be written into the vault."""
+    in_settings = history_settings(hive).journal
+    return bool(hive.history.consent().journal if in_settings is None else in_settings)
+
+
+def history_settings(hive: Hive) -> History:
+    """The settings as they are now: an exclusion must not wait for the daemon's next start."""
+    try:
+        status = os.stat(f"{hive.dirs.home}/config.toml")
+    except FileNotFoundError:
+        return History()
+    version = (status.st_mtime_ns, status.st_size)
+    return hive.cached("history settings", version, lambda: load_settings(hive.dirs.home).history)
+
+
+class Bounds:
+    """Which conversations may be kept."""
+
+    def __init__(self, hive: Hive) -> None:
+        settings = history_settings(hive)
+        self._grants = hive.history.consent().grants
+        self._excluded = settings.exclude
+        self._oldest = 0.0
+        if settings.max_age:
+            # In whole days, as each removal has the index rebuilt.
+            oldest = time.time() - parse_duration(settings.max_age).total_seconds()
+            self._oldest = oldest - oldest % DAY.total_seconds()
+        self._matches: dict[tuple[str, str, str], bool] = {}
+        # A file that was last written before this holds nothing that may be kept.
+        self.since = max(self._oldest, min((grant.since for grant in self._grants), default=0))
+
+    def asks_for(self, it: Conversation | Sighting) -> bool:
+        """Whether an import has asked for it, and the settings allow it."""
+        return not self.forbids(it) and any(
+            it.ended >= grant.since and (not grant.project or self._is_in(it, grant.project))
+            for grant in self._grants
+        )
+
+    def forbids(self, it: Conversation | Sighting) -> bool:
+        """Whether the settings rule it out."""
+        return it.ended < self._oldest or any(self._is_in(it, typed) for typed in self._excluded)
+
+    def _is_in(self, it: Conversation | Sighting, typed: str) -> bool:
+        if (key := (it.project, it.folder, typed)) not in self._matches:
+            self._matches[key] = _is_in(*key)
+        return self._matches[key]
+
+
+def _is_in(project: str, folder: str, typed: str) -> bool:
+    """Whether a checkout is in what a person named: a project, or a folder and all within it."""
+    if folder.startswith("-"):  # Of a memory file whose folder is gone.
+        return f"-{dashed(os.path.expanduser(typed)).strip('-')}-".lower() in f"{folder}-".lower()
+    if not typed.startswith(("/", "~")):
+        return is_called(project, typed) or is_called(folder, typed)
+    path = os.path.normpath(os.path.expanduser(typed))
+    patterns = {
+        f"{each.rstrip('/').replace('[', '[[]')}/*" for each in (path, os.path.realpath(path))
+    }
+    if any(fnmatchcase(f"{each}/", pattern) for each in (folder, project) for pattern in patterns):
+        return True
+    is_checkout = os.path.exists(f"{path}/.git")  # Then its other clones are meant too.
+    return is_checkout and canonical_project(project) in map(canonical_project, project_names(path))

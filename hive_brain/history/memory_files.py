@@ -1,0 +1,66 @@
+"""The files in which an agent keeps notes for itself. History holds each as a conversation."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from hive_brain.agents.table import AGENTS
+from hive_brain.agents.transcripts.find import Transcript
+from hive_brain.agents.transcripts.reader import Origin, Replied, Talk, Titled
+from hive_brain.conversations.model import short_hash
+from hive_brain.history.keeping import without_private
+from hive_brain.notes.frontmatter import read_frontmatter
+from hive_brain.notes.model import all_values
+from hive_brain.vault.problem import printable
+
+_MOST_BYTES = 1_000_000
+
+
+def find_memory_files(homes: Iterable[str]) -> Iterator[Transcript]:
+    """Those in these homes, each given as AGENT=FOLDER."""
+    for agent, _, folder in (home.partition("=") for home in homes):
+        if pattern := AGENTS[agent].memory_files:
+            yield from (Transcript(agent, path) for path in Path(folder).glob(pattern))
+
+
+def is_memory_file(path: Path) -> bool:
+    return path.suffix == ".md"
+
+
+def memory_file_id(path: Path) -> str:
+    return f"memory-{short_hash(str(path)) % 16**12:012x}"
+
+
+def read_memory_file(path: Path, known_folders: Iterable[str]) -> tuple[list[Talk], Origin]:
+    """A memory file as the one record of a conversation."""
+    with path.open("rb") as file:
+        text = file.read(_MOST_BYTES).decode(errors="replace")
+    note = read_frontmatter(without_private(text))
+    body = "\n\n".join([*all_values(note.properties, "description"), note.body])
+    id, folder = memory_file_id(path), _folder_of(path, known_folders)
+    talk: list[Talk] = [Titled(f"Memory file {printable(path.name)}"), Replied(body)]
+    return talk, Origin(conversation=id, key=id, cwd=printable(folder))
+
+
+def _folder_of(path: Path, known: Iterable[str]) -> str:
+    """The folder that the file is about, which its place names with dashes for all signs."""
+    name = path.parent.parent.name
+    found = next((folder for folder in known if dashed(folder) == name), None)
+    return found or _on_disk("/", name) or name
+
+
+def _on_disk(folder: str, name: str) -> str | None:
+    if dashed(folder) == name:
+        return folder
+    try:
+        within = [os.path.join(folder, child) for child in os.listdir(folder)]
+    except OSError:
+        return None
+    leading = (path for path in within if f"{name}-".startswith(f"{dashed(path)}-"))
+    return next(filter(None, (_on_disk(path, name) for path in leading)), None)
+
+
+def dashed(folder: str) -> str:
+    """A folder as Claude Code names it. Which folder that was cannot always be told."""
+    return re.sub(r"[^A-Za-z0-9]", "-", folder)

@@ -1,0 +1,180 @@
+"""Folds what one read of a transcript tells of a conversation into its turns."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from math import inf
+
+from hive_brain.agents.transcripts.reader import (
+    Edited,
+    Ended,
+    Origin,
+    Planned,
+    Ran,
+    Replied,
+    Said,
+    Talk,
+    Titled,
+    Todos,
+)
+from hive_brain.conversations.model import Sighting, TrackedTurn, Turn, TurnKind, short_hash
+from hive_brain.conversations.store import HistoryStore
+from hive_brain.core.settings import Settings
+from hive_brain.history import keeping
+from hive_brain.language.prompts import is_routine, request_in
+from hive_brain.notes.sentences import as_title
+
+LONGEST_TITLE = 80
+
+# Where git names the repository that it works with.
+_REMOTE = re.compile(r"^(?:To (\S+[:/]\S+)|origin\t(\S+[:/]\S+) \(fetch\))$", re.MULTILINE)
+_ASKS_GIT_HERE = re.compile(
+    r"(?!.*\bcd ).*\bgit (?:push(?: -\S+)*(?: origin\b|\s*$| 2>| &&)|remote -v)", re.S
+)
+
+
+class Reading:
+    """A conversation's stored turns, and what a read adds to them or changes."""
+
+    def __init__(self, history: HistoryStore, settings: Settings, sighting: Sighting) -> None:
+        self.sighting = sighting
+        # The first folder and remote that were named, and the branches with the latest last.
+        self.cwd = self.remote = ""
+        self.branches: list[str] = []
+        # By key. A new turn has the number 0.
+        self.turns = {turn.key: turn for turn in history.tracked_turns(sighting.id)}
+        self.changed: dict[int | None, TrackedTurn] = {}
+        self.dropped: list[int] = []
+        self._calls = {turn.call: turn for turn in self.turns.values() if turn.call}
+        self._history = history
+        self._settings = settings
+
+    def add(self, events: Sequence[Talk], origin: Origin, at: float) -> None:
+        """Take in one record."""
+        self.cwd, self.remote = self.cwd or origin.cwd, self.remote or origin.remote
+        if origin.branch and origin.branch not in self.branches[-1:]:
+            self.branches.append(origin.branch)
+        places: dict[TurnKind, int] = defaultdict(int)
+        for event in events:
+            if isinstance(event, Ended):
+                self._end(event)
+            elif isinstance(event, Titled):
+                title = keeping.safe_text(self._settings, event.text)
+                self.sighting.title = as_title(title, LONGEST_TITLE)
+            else:
+                kind, text, call = _content(event, origin.cwd)
+                places[kind] += 1
+                place = f"{call} {text}" if kind == "edit" else call or places[kind]
+                key = short_hash(f"{self.sighting.agent} {origin.key} {kind} {place}")
+                fingerprint = short_hash(f"{key} {text}")
+                self._put(TrackedTurn(0, kind, at, text, None, "", key, fingerprint, call))
+
+    def leave_out_copies(self, modified: float, just_begun: Collection[str]) -> set[str]:
+        """Drop the new turns that other conversations have, unless theirs are the copies.
+
+        Gives the conversations that will lose turns. `modified` is when the file was written,
+        and `just_begun` are the conversations that were first stored by this same import.
+        """
+        new = {turn.fingerprint: turn for turn in self.changed.values() if not turn.number}
+        shared: dict[str, set[int | None]] = defaultdict(set)
+        for fingerprint, owner in self._history.owners(new).items():
+            shared[owner].add(fingerprint)
+        ours, losers = list(self.turns.values()), set()
+        for owner, copies in shared.items():
+            theirs = self._history.tracked_turns(owner)
+            # A file that has nothing of its own and turned up later is a fork not yet used.
+            unparted = -inf if owner in just_begun else modified
+            if theirs and _age(ours, copies, unparted) < _age(theirs, copies, -inf):
+                losers.add(owner)
+            else:
+                for fingerprint in copies:
+                    self._drop(new[fingerprint])
+        return losers
+
+    def number_new_turns(self, checkout: str) -> None:
+        """Give the new turns their places, and name edited files from the checkout on."""
+        number = max((turn.number for turn in self.turns.values()), default=0)
+        for turn in self.changed.values():
+            if not turn.number:
+                turn.number = number = number + 1
+            if turn.kind == "edit" and checkout:
+                turn.text = turn.text.removeprefix(f"{checkout}/")
+
+    def _put(self, turn: TrackedTurn) -> None:
+        if old := self.turns.get(turn.key):
+            if old.fingerprint == turn.fingerprint:
+                return
+            turn.number, turn.is_ok, turn.errors = old.number, old.is_ok, old.errors
+        self.sighting.has_private_part |= keeping.has_private_part(turn.text)
+        if turn.kind == "command":
+            turn.text = keeping.kept_command(self._settings, turn.text)
+        else:
+            limit = keeping.LONGEST_PROMPT if turn.kind == "prompt" else keeping.LONGEST_PROSE
+            turn.text = keeping.kept_prose(self._settings, turn.text, limit)
+        if turn.text:
+            self.turns[turn.key] = self.changed[turn.key] = self._calls[turn.call] = turn
+        elif old:
+            self._drop(old)
+
+    def _end(self, result: Ended) -> None:
+        if not result.id or not (turn := self._calls.get(result.id)):
+            return
+        if turn.kind == "edit":
+            if result.is_ok is False:  # One call can edit several files.
+                for edit in [each for each in self.turns.values() if each.call == result.id]:
+                    self._drop(edit)
+            return
+        outcome = keeping.outcome(self._settings, turn.text, result.is_ok, result.output)
+        if outcome != (turn.is_ok, turn.errors):
+            turn.is_ok, turn.errors = outcome
+            self.changed[turn.key] = turn
+        if not self.remote and _ASKS_GIT_HERE.match(turn.text):
+            found = _REMOTE.search(result.output)
+            self.remote = found[1] or found[2] if found else ""
+
+    def _drop(self, turn: TrackedTurn) -> None:
+        del self.turns[turn.key]
+        self.changed.pop(turn.key, None)
+        self._calls.pop(turn.call, None)
+        if turn.number:
+            self.dropped.append(turn.number)
+
+
+def title_of(turns: Sequence[Turn]) -> str:
+    """The first thing that was asked for. Failing that, the first thing that was said."""
+    prompts = (turn.text for turn in turns if turn.kind == "prompt")
+    asked = next((prompt for prompt in prompts if not is_routine(prompt)), None)
+    said = (turn.text for turn in turns if turn.kind in ("prompt", "reply", "plan"))
+    return as_title(request_in(asked or next(said, turns[0].text)), LONGEST_TITLE)
+
+
+def _content(
+    event: Said | Replied | Planned | Todos | Ran | Edited, cwd: str
+) -> tuple[TurnKind, str, str]:
+    """The kind and text of an event's turn, and the id of its tool call."""
+    match event:
+        case Said():
+            return "prompt", event.text, ""
+        case Replied():
+            return "reply", event.text, ""
+        case Planned():
+            return "plan", event.text, ""
+        case Todos():
+            tasks = (f"- [{' x'[done]}] {' '.join(task.split())}" for task, done in event.tasks)
+            return "todos", "\n".join(tasks), ""
+        case Ran():
+            return "command", event.command, event.id
+        case Edited():
+            return "edit", os.path.normpath(os.path.join(cwd, event.path)), event.id
+
+
+def _age(
+    turns: Iterable[TrackedTurn], shared: Collection[int | None], unparted: float
+) -> tuple[float, float]:
+    """When a conversation had the shared turns, and when it went on. The original's is less."""
+    times = [(turn.at, turn.fingerprint in shared) for turn in turns]
+    last = max(at for at, is_shared in times if is_shared)
+    return last, min(
+        (at for at, is_shared in times if not is_shared and at >= last), default=unparted
+    )
