@@ -132,7 +132,10 @@ def show_conversation(hive: Hive, request: ShowRequest) -> ShownConversation:
     page, rest = turns[max(first, 0) : first + limit], turns[first + limit :]
     return ShownConversation(
         **_described(conversation, hive.history.edited_files([id])[id]),
-        turns=[ShownTurn(t.number, t.kind, Date(t.at).isoformat(), t.text, t.is_ok, t.errors) for t in page],
+        turns=[
+            ShownTurn(t.number, t.kind, Date(t.at).isoformat(), t.text, t.is_ok, t.errors)
+            for t in page
+        ],
         next_turn=rest[0].number if rest else None,
     )
 
