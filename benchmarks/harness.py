@@ -13,6 +13,13 @@ from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
 COMMAND = str(Path(sys.executable).with_name("hive-brain"))
+AGENT_HOMES = (
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+    "GEMINI_CLI_HOME",
+    "COPILOT_HOME",
+    "XDG_DATA_HOME",
+)
 
 
 def unpack(archive, target):
@@ -49,9 +56,14 @@ def show(name, figures):
 class Product:
     """hive-brain on one vault, as a user reaches it."""
 
-    def __init__(self, vault, home):
+    def __init__(self, vault, home, user=None):
+        """`user` is a home folder with agents' transcripts, in place of the real one."""
         self.vault = vault
         self.env = os.environ | {"HIVE_BRAIN_VAULT": str(vault), "HIVE_BRAIN_HOME": str(home)}
+        if user:
+            self.env.setdefault("HF_HOME", str(Path.home() / ".cache/huggingface"))
+            self.env = {k: v for k, v in self.env.items() if k not in AGENT_HOMES}
+            self.env["HOME"] = str(user)
         self.env.pop("PYTHONDONTWRITEBYTECODE", None)
 
     def cli(self, *words, **options):

@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from hive_brain.notes.model import Note
+
 # In a hit or a source, a conversation's path is this and its id. Its lines are its turns.
 PATH_PREFIX = "history:"
 
@@ -107,3 +109,8 @@ def short_hash(text: str) -> int:
     return int.from_bytes(
         blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True
     )
+
+
+def source_path(note: Note) -> str:
+    """The path under which a note is cited. An exchange has that of its conversation."""
+    return PATH_PREFIX + note.conversation if note.conversation else note.path

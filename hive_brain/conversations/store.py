@@ -294,6 +294,18 @@ class HistoryStore:
                 sql = f"UPDATE OR REPLACE {table} SET project = ? WHERE project = ?"
                 connection.execute(sql, names)
 
+    def edited_later(self, conversation: Conversation) -> dict[str, bool]:
+        """The files that it edited within its project, and whether another did so after it."""
+        sql = """SELECT file, EXISTS (
+                SELECT * FROM turns JOIN conversations ON id = conversation
+                WHERE kind = 'edit' AND text = file AND at > ? AND project = ?
+            ) FROM (
+                SELECT DISTINCT text AS file FROM turns
+                WHERE conversation = ? AND +kind = 'edit' AND text NOT LIKE '/%'
+            )"""
+        rows = self._rows(sql, conversation.ended, conversation.project, conversation.id)
+        return {file: bool(is_later) for file, is_later in rows}
+
     def close(self) -> None:
         if "_db" in vars(self):
             self._db.close()

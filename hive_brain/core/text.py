@@ -10,6 +10,12 @@ def counted(number: int, singular: str, plural: str | None = None) -> str:
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
 
 
+def listed(names: list[str], most: int) -> str:
+    """The first names, and how many more there are: `a, b and 3 more`."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
 def dollars(amount: float) -> str:
     """An amount as `$1.50`, with four decimals if it is under a cent."""
     return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"

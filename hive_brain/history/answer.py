@@ -1,5 +1,7 @@
 """The operation `answer`: the handoff for "where did we leave off?", and else recall's pack."""
 
+from hive_brain.conversations.changes import changed_since
+from hive_brain.conversations.model import Conversation
 from hive_brain.conversations.projects import projects_at, projects_called
 from hive_brain.core.dates import local_day
 from hive_brain.history.handoff import TOKENS, Handoff, catch_up, handoff_at, handoff_from
@@ -21,14 +23,28 @@ def answer(hive: Hive, request: AnswerRequest) -> AnswerReply:
         highlights=[],
         tokens=estimate_tokens(found.text),
         found=True,
-        tier="full-vault",
+        tier="history",
         via=hive.via,
         semantic=False,
         notice=None,
-        sources=[
-            Source(c.path, 1, c.title, local_day(c.ended), False, False, "") for c in conversations
-        ],
+        sources=[_source(hive, conversation) for conversation in conversations],
         is_handoff=True,
+    )
+
+
+def _source(hive: Hive, conversation: Conversation) -> Source:
+    return Source(
+        path=conversation.path,
+        line=1,
+        title=conversation.title,
+        date=local_day(conversation.ended),
+        agent=conversation.agent,
+        project=conversation.project,
+        conversation=conversation.id,
+        changed_files=changed_since(hive.history, conversation),
+        stale=False,
+        disputed=False,
+        uri="",
     )
 
 

@@ -10,7 +10,7 @@ from hive_brain.index.memory.links import memory_id
 from hive_brain.language.analyzer import analyze
 from hive_brain.language.common_words import common_terms
 from hive_brain.recall.marks import Marks
-from hive_brain.recall.pack import pack
+from hive_brain.recall.pack import pack, picks
 from hive_brain.recall.requests import Question
 from hive_brain.recall.search import search
 
@@ -88,7 +88,7 @@ def notes_for_prompt(
     )
     if not passages:
         return "", ()
-    text, cited = pack(found.ranking, TOKENS, Marks(hive.stores, question), passages)
+    text, cited = pack(picks(found.ranking, passages), TOKENS, Marks(hive, question))
     hive.last_used.mark(memory_id(hive.catalog, s.note) for s, _ in cited if s.note.memory)
     sources = [(stored.note.path, line) for stored, line in cited]
     return with_sources(text, sources), tuple(path for path, _ in sources)

@@ -78,4 +78,4 @@ def best_matches(
     """The notes that best answer a question, best first."""
     if not (found := search(hive, question, count, with_retired=with_retired).found):
         return []
-    return list(map(found.ranking.pool.note, found.ranking.best_of_each_note(count)))
+    return list(map(found.ranking.pool.note, found.ranking.best_of_each_source(count)))

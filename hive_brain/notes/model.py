@@ -52,8 +52,9 @@ NO_LINE = 0
 
 LESSONS_FOLDER = "Lessons"
 
-# The part that a passage plays in a conversation. A conclusion is the reply that ends an exchange.
-Role = Literal["", "prompt", "reply", "conclusion", "plan", "command", "error", "edit"]
+# The part that a passage plays in a conversation. A conclusion is the reply that ends an exchange,
+# and a listing is code or a table in any reply.
+Role = Literal["", "prompt", "reply", "conclusion", "listing", "plan", "command", "error", "edit"]
 ROLES: tuple[Role, ...] = get_args(Role)
 
 
@@ -78,9 +79,10 @@ class Passage(Struct, frozen=True, array_like=True):
         headings: tuple[str, ...] = (),
         *,
         is_properties: bool = False,
+        role: Role = "",
     ) -> Self:
         """A passage that stores its plain form only if that is another text."""
-        return cls(text, line, headings, is_properties, None if plain == text else plain)
+        return cls(text, line, headings, is_properties, None if plain == text else plain, role)
 
     @property
     def plain(self) -> str:
@@ -126,6 +128,11 @@ class Note(Struct, array_like=True):
     updated: Date | None
     memory: MemoryProperties | None
     problems: list[str]
+
+    @property
+    def conversation(self) -> str | None:
+        """The conversation's id, if this is no file but an exchange from history."""
+        return self.first("conversation") if self.passages[0].role else None
 
     def first(self, key: str) -> str | None:
         """The first value of a property, if it has one."""

@@ -9,7 +9,8 @@ from hive_brain.recall.query import Query
 if TYPE_CHECKING:
     from hive_brain.semantic.stores import VectorStores
 
-NOTES_PER_ENGINE = 16
+# How many candidates each engine is asked for at least.
+NOTES_PER_ENGINE, EXCHANGES_PER_ENGINE = 16, 32
 # So few notes are quicker to rank outright than to search for.
 _RANK_ALL_UP_TO = 100
 
@@ -28,8 +29,7 @@ def propose(
         return []
     if selection.only is not None and len(selection.only) <= _RANK_ALL_UP_TO:
         return sorted(selection.only - selection.without)
-    limit = max(count, NOTES_PER_ENGINE)
-    request = CandidateRequest(query.forms(), query.vector, selection, limit, memories_only)
+    request = CandidateRequest(query.forms(), query.vector, selection, count, memories_only)
     keywords = stores.memories if memories_only else stores.passages
     if not vectors:
         return keywords.propose(request)

@@ -2,15 +2,18 @@
 
 from collections.abc import Collection
 
+from msgspec.structs import asdict
+
+from hive_brain.conversations.model import source_path
 from hive_brain.core.dates import local_day
 from hive_brain.hive import Hive
 from hive_brain.index.catalog import Stored
 from hive_brain.index.memory.links import memory_id
 from hive_brain.language.tokens import estimate_tokens
+from hive_brain.recall.blend import Match, best_matches, evidence
 from hive_brain.recall.excerpt import excerpt, highlights
 from hive_brain.recall.marks import Marks
 from hive_brain.recall.pack import pack
-from hive_brain.recall.ranker import Ranking
 from hive_brain.recall.requests import (
     AnswerReply,
     AnswerRequest,
@@ -26,31 +29,33 @@ NOTHING_FOUND = "The vault has nothing that answers this."
 _NOTES_IN_A_PACK = 8
 
 
-def recall(hive: Hive, request: RecallRequest, without: Collection[str] = ()) -> RecallReply:
-    """The notes that match a query, best first, each with its best passage."""
-    tier, found, semantic, notice = search(hive, request, request.limit, without)
-    reply = RecallReply(request.q, tier, hive.via, semantic, notice, {}, [])
-    if found:
-        ranking = found.ranking
-        reply.corrections = ranking.query.corrections
-        best = ranking.best_of_each_note(request.limit)
-        reply.hits = [_hit(hive, ranking, passage, request) for passage in best]
-        hive.last_used.mark(hit.id or hit.path for hit in reply.hits if hit.type)
-    return reply
+def recall(
+    hive: Hive, request: RecallRequest, without: Collection[str] = (), *, with_history: bool = True
+) -> RecallReply:
+    """The notes and conversations that match a query, best first, each with its best passage."""
+    result = search(hive, request, request.limit, without, with_history=with_history)
+    matches, marks = best_matches(result, request.limit), Marks(hive, request)
+    hits = [_hit(hive, match, marks, explain=request.explain) for match in matches]
+    hive.last_used.mark(hit.id or hit.path for hit in hits if hit.type)
+    corrections = matches[0].found.ranking.query.corrections if matches else {}
+    return RecallReply(
+        request.q, result.tier, hive.via, result.semantic, result.notice, corrections, hits
+    )
 
 
-def answer(hive: Hive, request: AnswerRequest) -> AnswerReply:
+def answer(hive: Hive, request: AnswerRequest, *, with_history: bool = True) -> AnswerReply:
     """The best evidence for a question, with citations, within a token budget."""
-    tier, found, semantic, notice = search(hive, request, _NOTES_IN_A_PACK)
+    result = search(hive, request, _NOTES_IN_A_PACK, with_history=with_history)
     text, spans, sources = NOTHING_FOUND, [], []
     if withheld := hive.indexer.why_withheld:
         text = f"The vault cannot answer: {withheld}."
-    if found and found.judge.is_covered():
-        marks = Marks(hive.stores, request)
-        text, cited = pack(found.ranking, request.budget, marks)
+    if offered := evidence(result):
+        marks = Marks(hive, request)
+        text, cited = pack(offered, request.budget, marks)
         hive.last_used.mark(memory_id(hive.catalog, s.note) for s, _ in cited if s.note.memory)
-        spans = highlights(text, found.ranking.query.forms())
+        spans = highlights(text, offered[0].query.forms())
         sources = [_source(hive, stored, line, marks) for stored, line in cited]
+    tier, _, _, semantic, notice = result
     tokens = estimate_tokens(text)
     return AnswerReply(
         text, spans, tokens, bool(sources), tier, hive.via, semantic, notice, sources
@@ -58,36 +63,35 @@ def answer(hive: Hive, request: AnswerRequest) -> AnswerReply:
 
 
 def _source(hive: Hive, stored: Stored, line: int, marks: Marks) -> Source:
+    note, id = stored.note, stored.note.conversation
+    conversation = hive.history.get(id) if id else None
     return Source(
-        path=stored.note.path,
+        path=source_path(note),
         line=line,
-        title=stored.note.title,
+        title=conversation.title if conversation else note.title,
         date=local_day(stored.date),
+        agent=note.memory.agent if note.memory else id and note.first("agent"),
+        project=note.first("project"),
+        conversation=id,
+        changed_files=marks.changed_files(stored),
         stale=marks.is_stale(stored),
         disputed=bool(marks.rivals(stored)),
-        uri=obsidian_uri(hive.dirs.vault, stored.note.path),
+        uri="" if id else obsidian_uri(hive.dirs.vault, note.path),
     )
 
 
-def _hit(hive: Hive, ranking: Ranking, index: int, request: RecallRequest) -> Hit:
+def _hit(hive: Hive, match: Match, marks: Marks, *, explain: bool) -> Hit:
+    ranking, index = match.found.ranking, match.passage
     stored, passage = ranking.pool.note(index), ranking.pool.passage(index)
-    note = stored.note
-    marks = Marks(hive.stores, request)
+    memory = stored.note.memory
     text, spans, line = excerpt(passage, ranking.query.forms())
     return Hit(
-        path=note.path,
-        title=note.title,
+        **asdict(_source(hive, stored, line, marks)),
         heading=passage.heading,
-        line=line,
         excerpt=text,
         highlights=spans,
-        score=round(ranking.note_score(index), 2),
-        date=local_day(stored.date),
-        type=note.memory.type if note.memory else None,
-        id=memory_id(hive.catalog, note) if note.memory and note.memory.id else None,
-        stale=marks.is_stale(stored),
-        disputed=bool(marks.rivals(stored)),
-        uri=obsidian_uri(hive.dirs.vault, note.path),
-        explain=ranking.explain(index) if request.explain else None,
-        agent=note.memory.agent if note.memory else None,
+        score=round(ranking.source_score(index), 2),
+        type=memory.type if memory else None,
+        id=memory_id(hive.catalog, stored.note) if memory and memory.id else None,
+        explain=ranking.explain(index) if explain else None,
     )

@@ -1,6 +1,6 @@
 """Spends a token budget on the best evidence, in the notes' own words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,8 +11,10 @@ from hive_brain.core.text import LEFT_OUT
 from hive_brain.index.catalog import Stored
 from hive_brain.language.tokens import CHARACTERS_PER_TOKEN, count_pieces
 from hive_brain.notes.sentences import Span, sentences, split_to_fit, with_indentation
+from hive_brain.projects.names import short_name
 from hive_brain.recall.excerpt import highlights
 from hive_brain.recall.marks import Marks
+from hive_brain.recall.query import Query
 from hive_brain.recall.ranker import Ranking
 
 # Evidence this far below the best is left out even when there is room for it.
@@ -21,6 +23,17 @@ _MOST_PASSAGES = 400
 # Of two passages that score alike, the shorter goes first.
 _COST_OF_LENGTH = 0.5
 _WORTH_TRIMMING_CHARACTERS = 80
+_REACTIONS = 2
+# In a conversation, all that has no label is the agent's.
+_LABELS = {"prompt": "User: "}
+
+
+class Pick(NamedTuple):
+    """A passage that is offered to the pack."""
+
+    source: Stored
+    position: int
+    query: Query
 
 
 class Pack(NamedTuple):
@@ -49,25 +62,25 @@ class _Budget:
 
 
 class _Block(NamedTuple):
-    """What the pack shows of one note."""
+    """What the pack shows of one note or conversation."""
 
     source: Stored
     line: int
     header: str
-    # By their position in the note.
-    texts: dict[int, str]
+    # By where they stand in it.
+    texts: dict[tuple[int, int], str]
 
 
-def pack(ranking: Ranking, tokens: int, marks: Marks, only: Sequence[int] = ()) -> Pack:
-    """The best passages, or `only` these, under numbered citations and within `tokens`."""
-    pool, budget, terms = ranking.pool, _Budget(tokens), ranking.query.forms()
-    blocks: dict[int, _Block] = {}
+def pack(offered: Iterable[Pick], tokens: int, marks: Marks) -> Pack:
+    """As many of these passages as fit within `tokens`, under numbered citations."""
+    budget = _Budget(tokens)
+    blocks: dict[int | str, _Block] = {}
     seen = set()
 
-    def add(source: Stored, position: int) -> bool:
-        passage, block = source.note.passages[position], blocks.get(source.id)
-        whole = passage.text
-        if position in (block.texts if block else ()):
+    def add(source: Stored, position: int, query: Query) -> bool:
+        passage, block = source.note.passages[position], blocks.get(_key(source))
+        whole, place = passage.text, (passage.line if passage.role else 0, position)
+        if place in (block.texts if block else ()):
             return False
         is_repeat = whole in seen and not marks.rivals(source)
         if is_repeat or budget.characters < min(len(whole), _WORTH_TRIMMING_CHARACTERS):
@@ -75,34 +88,55 @@ def pack(ranking: Ranking, tokens: int, marks: Marks, only: Sequence[int] = ()) 
         seen.add(whole)
         header = "" if block else _header(len(blocks) + 1, source, whole, marks.remarks(source))
         lead = f"\n\n{header}\n" if header else "\n"
-        text = whole if budget.spend(lead + whole) else _trim(whole, terms, lead, budget)
+        lead += (label := _LABELS.get(passage.role, ""))
+        text = whole if budget.spend(lead + whole) else _trim(whole, query.forms(), lead, budget)
         if not text and not blocks:
-            header = " ".join(["[1]", *marks.of(source)])
-            text = _squeeze(whole, terms, header, budget)
+            header, label = " ".join(["[1]", *marks.of(source)]), ""
+            text = _squeeze(whole, query.forms(), header, budget)
         if text:
-            block = blocks.setdefault(source.id, _Block(source, passage.line_at(0), header, {}))
-            block.texts[position] = text
+            block = blocks.setdefault(_key(source), _Block(source, passage.line_at(0), header, {}))
+            block.texts[place] = label + text
         return bool(text)
 
-    for index in only or _worth_packing(ranking):
-        source = pool.note(index)
-        is_first_sight = source.id not in blocks
-        if add(source, int(pool.position[index])) and is_first_sight:
+    for source, position, query in offered:
+        is_first_sight = _key(source) not in blocks
+        if add(source, position, query) and is_first_sight:
             for rival in marks.rivals(source):  # Both sides of a conflict, or neither as fact.
                 prose = (n for n, it in enumerate(rival.note.passages) if not it.is_properties)
-                add(rival, next(prose, 0))
+                add(rival, next(prose, 0), query)
+            for reaction in _reactions(source, position):
+                add(source, reaction, query)
     texts = (
         "\n".join([b.header, *map(b.texts.__getitem__, sorted(b.texts))]) for b in blocks.values()
     )
     return Pack("\n\n".join(texts), [(block.source, block.line) for block in blocks.values()])
 
 
-def _worth_packing(ranking: Ranking) -> list[int]:
+def picks(ranking: Ranking, passages: Iterable[int]) -> list[Pick]:
+    pool = ranking.pool
+    return [Pick(pool.note(n), int(pool.position[n]), ranking.query) for n in passages]
+
+
+def worth_packing(ranking: Ranking) -> list[int]:
+    """The passages that score near the best, by what they give for their length."""
     best = ranking.passages[:_MOST_PASSAGES]
     best = best[ranking.scores[best] >= ranking.scores[best[0]] - _SCORE_WINDOW]
     value = ranking.scores[best] - _COST_OF_LENGTH * np.log(ranking.pool.body.sizes[best] + 4)
     value[0] = np.inf
     return list(best[np.argsort(-value, kind="stable")].tolist())
+
+
+def _key(source: Stored) -> int | str:
+    return source.note.conversation or source.id
+
+
+def _reactions(source: Stored, position: int) -> list[int]:
+    """After an error, what the agent said next, which most often names the cause or the fix."""
+    passages = source.note.passages
+    if passages[position].role != "error":
+        return []
+    later = range(position + 1, len(passages))
+    return [n for n in later if passages[n].role in ("reply", "conclusion")][:_REACTIONS]
 
 
 def _header(number: int, source: Stored, text: str, remarks: list[str]) -> str:
@@ -111,6 +145,8 @@ def _header(number: int, source: Stored, text: str, remarks: list[str]) -> str:
     memory = note.memory
     is_derived = memory and ((memory.id and not note.first("title")) or text.startswith(note.title))
     name = memory.type if memory and is_derived else note.title
+    if note.conversation:
+        name = f"{note.first('agent')} in {short_name(note.first('project') or '')}"
     header = f"[{number}] {name}" if day in name else f"[{number}] {name}, {day}"
     return f"{header} ({'; '.join(remarks)})" if remarks else header
 

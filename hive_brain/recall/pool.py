@@ -1,5 +1,6 @@
 """The passages of all candidate notes in one row, so that a signal is a few array operations."""
 
+from operator import ne
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -76,7 +77,12 @@ class Pool:
     def __init__(self, notes: list[Stored]) -> None:
         self.notes = notes
         entries = [note.entry for note in notes]
-        counts = np.array([len(entry.vector_keys) for entry in entries])
+        self.is_history = notes[0].note.conversation is not None
+        # What a hit stands for: a note, or a conversation, whose exchanges are in a row.
+        sources = [stored.note.conversation or stored.id for stored in notes]
+        is_first = [True, *map(ne, sources, sources[1:])]
+        self._first_notes, self.source_of = np.flatnonzero(is_first), np.cumsum(is_first) - 1
+        self.sizes = counts = np.array([len(entry.vector_keys) for entry in entries])
         # Each note's first passage; each passage's note, and its place in that note.
         self.starts = np.cumsum(counts) - counts
         self.note_of = np.repeat(np.arange(len(notes)), counts)
@@ -112,6 +118,12 @@ class Pool:
 
     def best_by_note(self, values: NDArray[Any]) -> Floats:
         return np.maximum.reduceat(values, self.starts, axis=-1)
+
+    def sum_by_source(self, values: NDArray[Any]) -> Floats:
+        return np.add.reduceat(values, self._first_notes, axis=-1)
+
+    def best_by_source(self, values: NDArray[Any]) -> Floats:
+        return np.maximum.reduceat(values, self._first_notes, axis=-1)
 
 
 def _numbers(parts: list[bytes]) -> Integers:

@@ -57,6 +57,8 @@ class Term(Struct):
 
 
 class Query(Struct):
+    # With slips corrected.
+    text: str
     terms: list[Term]
     # Every term, common ones too, in the order typed.
     sequence: list[str]
@@ -93,7 +95,7 @@ def read_query(text: str, stores: Stores, vectors: "VectorStores | None") -> Que
     terms = sorted(terms, key=lambda term: (not term.frequency, -term.weight))[:MAX_TERMS]
     for term in terms:
         term.forms = word_forms(stores, term.text) | {term.text: 1.0}
-    query = Query(terms, analyze(text), period_in(text), corrections, is_foreign(text))
+    query = Query(text, terms, analyze(text), period_in(text), corrections, is_foreign(text))
     if vectors and terms:
         embedding = vectors.query_threads.submit(vectors.embed_query, text)
         plain = [term for term in terms if term.is_plain]

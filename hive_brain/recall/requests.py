@@ -10,8 +10,8 @@ MAX_QUERY_CHARACTERS = 20_000
 MAX_LIMIT = 200
 MAX_BUDGET = 100_000
 
-Scope = Literal["tiered", "agent-memory", "full-vault"]
-Tier = Literal["agent-memory", "full-vault"]
+Scope = Literal["tiered", "agent-memory", "full-vault", "history"]
+Tier = Literal["agent-memory", "full-vault", "history"]
 
 
 class Filters(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -30,7 +30,8 @@ class Filters(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 class Question(Filters, frozen=True, kw_only=True):
     q: Annotated[str, Meta(max_length=MAX_QUERY_CHARACTERS)]
     scope: Scope = "tiered"
-    # The caller's working folder. Memories of its project, and global ones, are preferred.
+    # The caller's working folder. Memories of its project, and global ones, are preferred, and
+    # history is that project's alone.
     cwd: FilePath | None = None
 
 
@@ -55,11 +56,16 @@ class Hit(Struct):
     date: str
     type: str | None
     id: str | None
-    # Who wrote the memory.
+    # Who wrote the memory, or had the conversation.
     agent: str | None
+    project: str | None
+    # From history: the conversation's id, and those of its files that have changed since.
+    conversation: str | None
+    changed_files: list[str]
     # Built on something that no longer holds; contradicted by another memory in force.
     stale: bool
     disputed: bool
+    # Opens the note in Obsidian. Empty for a conversation.
     uri: str
     # With `explain`: each signal's share of the score.
     explain: dict[str, float] | None
@@ -84,6 +90,10 @@ class Source(Struct):
     line: int
     title: str
     date: str
+    agent: str | None
+    project: str | None
+    conversation: str | None
+    changed_files: list[str]
     stale: bool
     disputed: bool
     uri: str

@@ -11,12 +11,12 @@ from hive_brain.index.stores import Stores, lesson_notes
 from hive_brain.language.common_words import is_foreign
 from hive_brain.lessons.visibility import withheld
 from hive_brain.projects.names import find_project
-from hive_brain.recall.candidates import propose
-from hive_brain.recall.judge import Judge
+from hive_brain.recall.candidates import EXCHANGES_PER_ENGINE, NOTES_PER_ENGINE, propose
+from hive_brain.recall.judge import Found, HistoryJudge, Judge
 from hive_brain.recall.query import read_query
 from hive_brain.recall.ranker import Ranking
 from hive_brain.recall.requests import Question, Tier
-from hive_brain.recall.selection import select
+from hive_brain.recall.selection import select, select_history
 from hive_brain.semantic.progress import SWITCHED_OFF
 
 if TYPE_CHECKING:
@@ -24,17 +24,14 @@ if TYPE_CHECKING:
 
 # A question that comes before the first scan has ended waits this long, then takes what there is.
 _FIRST_SCAN_SECONDS = 20
-
-
-class Found(NamedTuple):
-    ranking: Ranking
-    judge: Judge
+_EXCHANGES_PER_HIT = 2
 
 
 class Search(NamedTuple):
     tier: Tier
-    # None when no note is a candidate.
+    # In the vault, and in history. None when nothing there is a candidate.
     found: Found | None
+    history: Found | None
     semantic: bool
     notice: str | None
 
@@ -46,51 +43,84 @@ def search(
     without: Collection[str] = (),
     *,
     with_retired: bool = False,
+    with_history: bool = False,
 ) -> Search:
     """Rank enough notes to fill `count` hits, leaving out the paths in `without`."""
     hive.indexer.scanned.wait(_FIRST_SCAN_SECONDS)
     hive.wait_for_edits()
+    notes = exchanges = None
+    if question.scope != "history":
+        notes = _select_notes(hive, question, without, with_retired=with_retired)
+    if with_history and question.scope in ("tiered", "history"):
+        exchanges = select_history(hive, question, without)
+
+    def rank(vectors: "VectorStores | None") -> tuple[Tier, Found | None, Found | None]:
+        tier: Tier = "full-vault" if question.scope == "tiered" else question.scope
+        found = notes and _rank_notes(hive.stores, question, notes, count, vectors)
+        if found and question.scope == "tiered" and found.judge.memories_suffice():
+            found.ranking.keep([each.note.memory is not None for each in found.ranking.pool.notes])
+            return "agent-memory", found, None
+        if exchanges and (stores := hive.indexer.history.stores):
+            history = _rank_history(stores, question, exchanges, count, vectors and vectors.history)
+            return tier, found, history
+        return tier, found, None
+
+    vectors, why_not = _usable_vectors(hive, question.q)
+    if vectors and hive.vectors:
+        try:
+            return Search(*rank(vectors), True, _notice(hive, question))
+        except ModelUnavailableError as error:
+            why_not = str(error)
+            hive.vectors.reopen()  # So that the next query does not wait for it too.
+    return Search(*rank(None), False, _notice(hive, question, why_not))
+
+
+def _select_notes(
+    hive: Hive, question: Question, without: Collection[str], *, with_retired: bool
+) -> Selection:
     if hive.indexer.why_withheld:  # The notes may not have left the index yet.
         without = [*without, *_all_but_lessons(hive.stores)]
     left_out = {*map(key_of, without), *withheld(hive, question.cwd)}
     selection = select(hive.stores, question, left_out, with_retired=with_retired)
-    if question.scope == "agent-memory":
-        selection = _memories_in(hive.stores, selection)
-    vectors, why_not = _usable_vectors(hive, question.q)
-    if vectors and hive.vectors:
-        try:
-            return Search(
-                *_rank(hive.stores, question, selection, count, vectors), True, _notice(hive)
-            )
-        except ModelUnavailableError as error:
-            why_not = str(error)
-            hive.vectors.reopen()  # So that the next query does not wait for it too.
-    return Search(
-        *_rank(hive.stores, question, selection, count, None), False, _notice(hive, why_not)
-    )
+    return _memories_in(hive.stores, selection) if question.scope == "agent-memory" else selection
 
 
-def _rank(
+def _rank_notes(
     stores: Stores,
     question: Question,
     selection: Selection,
     count: int,
     vectors: "VectorStores | None",
-) -> tuple[Tier, Found | None]:
-    stores, memories_only = stores, question.scope == "agent-memory"
+) -> Found | None:
+    if not (size := stores.passages.count_passages()):
+        return None
     query = read_query(question.q, stores, vectors)
     if not question.project:
         here = find_project(question.cwd)
         query.project = (*here.names, *here.short_names)
+    count, memories_only = max(count, NOTES_PER_ENGINE), question.scope == "agent-memory"
     ids = propose(stores, vectors, query, selection, count, memories_only=memories_only)
-    found = None
     # Equal scores keep this order, so it must not be an engine's, which depends on past edits.
-    if notes := stores.catalog.notes(sorted(ids)):
-        ranking = Ranking(notes, query, vectors)
-        found = Found(ranking, Judge(ranking, stores.passages.count_passages()))
-        if question.scope == "tiered" and (memories_only := found.judge.memories_suffice()):
-            ranking.keep([stored.note.memory is not None for stored in notes])
-    return "agent-memory" if memories_only else "full-vault", found
+    if not (notes := stores.catalog.notes(sorted(ids))):
+        return None
+    return Found(ranking := Ranking(notes, query, vectors), Judge(ranking, size))
+
+
+def _rank_history(
+    stores: Stores,
+    question: Question,
+    selection: Selection,
+    count: int,
+    vectors: "VectorStores | None",
+) -> Found | None:
+    query = read_query(question.q, stores, vectors)
+    count = max(count * _EXCHANGES_PER_HIT, EXCHANGES_PER_ENGINE)
+    ids = propose(stores, vectors, query, selection, count, memories_only=False)
+    if not (exchanges := stores.catalog.notes(ids)):
+        return None
+    exchanges.sort(key=lambda each: (each.note.conversation, each.note.passages[0].line))
+    ranking = Ranking(exchanges, query, vectors)
+    return Found(ranking, HistoryJudge(ranking, stores.passages.count_passages()))
 
 
 def _usable_vectors(hive: Hive, text: str) -> tuple["VectorStores | None", str | None]:
@@ -117,12 +147,16 @@ def _memories_in(stores: Stores, selection: Selection) -> Selection:
     return Selection(only, selection.without)
 
 
-def _notice(hive: Hive, why_no_vectors: str | None = None) -> str | None:
+def _notice(hive: Hive, question: Question, why_no_vectors: str | None = None) -> str | None:
     notices = hive.indexer.notices()
     if hive.indexer.vault_is_missing:
         notices.append(f"{VAULT_IS_MISSING}, so this is from its last index")
     if not hive.indexer.scanned.is_set():
         notices.append("the first indexing has not ended, so notes may be missing")
+    if question.scope in ("tiered", "history") and hive.indexer.history.pending > 1:
+        notices.append("history is being indexed, so conversations may be missing")
+    elif question.scope == "history" and not hive.indexer.history.stores:
+        notices.append("there is no history yet: `hive-brain history import` reads it")
     if why_no_vectors:
         notices.append(f"keywords only: {why_no_vectors}")
     return "; ".join(notices) or None

@@ -1,10 +1,16 @@
-"""Which notes a request's filters let through."""
+"""Which notes and conversations a request's filters let through."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Collection, Iterator
+from functools import partial, reduce
 
+from msgspec.structs import replace
+
+from hive_brain.conversations.model import PATH_PREFIX
+from hive_brain.conversations.projects import projects_at, projects_called
+from hive_brain.conversations.store import HistoryStore
 from hive_brain.core.dates import read_period
 from hive_brain.core.errors import UsageError
+from hive_brain.hive import Hive
 from hive_brain.index.catalog import Catalog
 from hive_brain.index.engine import Selection
 from hive_brain.index.entry import facet_value
@@ -12,7 +18,7 @@ from hive_brain.index.memory.lifetimes import out_of_force
 from hive_brain.index.memory.links import subjects_of_bookkeeping
 from hive_brain.index.stores import Stores
 from hive_brain.notes.model import BOOKKEEPING_TYPE, REPORT_TYPE, fold
-from hive_brain.projects.names import canonical_project, folder_in, project_names
+from hive_brain.projects.names import canonical_project, folder_in, project_names, repository_root
 from hive_brain.recall.requests import Filters, Question
 
 
@@ -32,6 +38,32 @@ def select(
     if left_out:
         without = without | left_out
     return Selection(set.intersection(*sets) - without if sets else None, without)
+
+
+def select_history(hive: Hive, question: Question, without: Collection[str]) -> Selection | None:
+    """The exchanges that pass the filters, or None if none does.
+
+    Asked from within a project, they are that project's, unless the question names another.
+    """
+    if not (stores := hive.indexer.history.stores):
+        return None
+    as_of = read_period("as_of", question.as_of)[1] if question.as_of else None
+    sets = list(_passing(stores, replace(question, project=None), as_of))
+    if (projects := _projects_asked(hive.history, question)) is not None:
+        find = partial(_with_any, stores.catalog, ".project", projects)
+        sets.append(stores.memo(f"in {projects}", find) if projects else set())
+    ids = [path.removeprefix(PATH_PREFIX) for path in without if path.startswith(PATH_PREFIX)]
+    only = reduce(set.intersection, sets) if sets else None
+    left_out = _with_any(stores.catalog, ".conversation", tuple(ids)) if ids else set()
+    return None if only == set() else Selection(only, left_out)
+
+
+def _projects_asked(history: HistoryStore, question: Question) -> tuple[str, ...] | None:
+    if question.project:
+        return tuple(projects_called(history, question.project))
+    if question.cwd and repository_root(question.cwd):
+        return tuple(projects_at(history, question.cwd))
+    return None
 
 
 def _passing(stores: Stores, filters: Filters, as_of: float | None) -> Iterator[set[int]]:

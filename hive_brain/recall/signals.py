@@ -32,6 +32,9 @@ class Signals:
         self.note: dict[str, Floats] = {}
         # For each query term and passage: 1 if it stands there, less for a word of like meaning.
         self.like: Floats
+        # The same without its headings and its note's names, and how often the term stands there.
+        self.like_own: Floats
+        self.counts: Floats
         self._pool = pool
         self._query = query
         self._words()
@@ -41,6 +44,8 @@ class Signals:
             self.note["date"] = query.period.closeness(np.array([n.date for n in pool.notes]))
         if vectors and query.vector is not None:
             self._meaning(vectors, query.vector)
+        if pool.is_history:
+            return
         self._links()
         if query.project:
             self._project(query.project)
@@ -62,7 +67,7 @@ class Signals:
         asked = weights @ np.minimum(body, 1) * pool.asks
         identifiers = np.array([term.is_identifier for term in query.terms], np.float32)
         identifiers /= max(float(identifiers.sum()), 1) * volume
-        self.like = like
+        self.like, self.like_own, self.counts = like, like_body, body
         self.passage |= {
             "coverage": weights @ np.minimum(own, 1),
             "words": volume * weights @ _saturate(around, length, 0.9, 0.2),

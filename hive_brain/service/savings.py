@@ -69,7 +69,8 @@ def recall_trials(hive: Hive, request: SavingsRequest) -> list[Trial]:
     trials = []
     for labelled in request.questions or sample_questions(hive.catalog):
         broad = whole_notes(hive, best_notes(hive, labelled.question))
-        targeted = answer(hive, AnswerRequest(q=labelled.question, budget=request.budget)).text
+        asked = AnswerRequest(q=labelled.question, budget=request.budget)
+        targeted = answer(hive, asked, with_history=False).text
         trials.append(Trial(broad, targeted, labelled.evidence))
     if not any(trial.broad for trial in trials):
         raise HiveError("no note matches any question, so there is nothing to compare")

@@ -15,9 +15,9 @@ from hive_aeon.agent.task import ToolError
 from hive_aeon.workflows.step import Context
 from hive_brain.core.errors import HiveError
 from hive_brain.core.secrets import MASK
-from hive_brain.history.answer import answer
 from hive_brain.llm.chat import ToolSpec
 from hive_brain.llm.model import without_secrets
+from hive_brain.recall.operations import answer
 from hive_brain.recall.requests import MAX_QUERY_CHARACTERS, AnswerRequest
 from hive_brain.vault.writer import Written
 
@@ -55,7 +55,8 @@ class Recall(Tool):
 
     def use(self, env: ToolEnvironment) -> str:
         request = AnswerRequest(q=self.query[:MAX_QUERY_CHARACTERS], cwd=str(env.folder.root))
-        return as_data("recalled notes", env.masked(answer(env.context.hive, request).text))
+        reply = answer(env.context.hive, request, with_history=False)
+        return as_data("recalled notes", env.masked(reply.text))
 
 
 class Read(Tool):

@@ -94,9 +94,9 @@ def _excerpts(
     question = Question(q=topic, scope=scope)
     if not (found := search(hive, question, _CANDIDATES, without).found):
         return []
-    marks, pool = Marks(hive.stores, question), found.ranking.pool
+    marks, pool = Marks(hive, question), found.ranking.pool
     excerpts = []
-    for best in found.ranking.best_of_each_note(_CANDIDATES):
+    for best in found.ranking.best_of_each_source(_CANDIDATES):
         stored = pool.note(best)
         note, passages = stored.note, _on_topic(topic, stored.note)
         if not passages or bool(note.memory) != (scope == "agent-memory") or marks.of(stored):

@@ -22,7 +22,7 @@ _REPEATABLE = {
     "where": ("KEY=VALUE", "only notes with this property; repeat to require several"),
 }
 _SINGLE = {
-    "scope": ("SCOPE", "tiered (default), agent-memory or full-vault"),
+    "scope": ("SCOPE", "tiered (default), agent-memory, full-vault or history"),
     "project": ("P", "only notes of this project"),
     "since": ("WHEN", "only notes dated from then: 2026-03-04, 2026-03, yesterday, 7d"),
     "until": ("WHEN", "only notes dated up to then"),

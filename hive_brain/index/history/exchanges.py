@@ -3,13 +3,16 @@
 To the indexes and the ranker an exchange is a note, whose passages' lines are the turns' numbers.
 """
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from hive_brain.conversations.model import Conversation, Turn
 from hive_brain.core.dates import Date
+from hive_brain.core.text import listed, shortened
 from hive_brain.index.entry import IndexedFile, fill_record
 from hive_brain.language.analyzer import analyze
 from hive_brain.notes.inline import InlineReader
@@ -24,6 +27,8 @@ _PROMPT_IN_TITLE = 300
 # A shorter prompt, such as "yes" or "do the second", goes on with the subject before it.
 _SHORTEST_SUBJECT = 25
 _LONGEST_COMMAND = 400
+_FILES_NAMED = 3
+_LISTING = re.compile(r"^ *(?:```|\|)", re.MULTILINE)
 
 
 class Exchange(NamedTuple):
@@ -97,16 +102,33 @@ def _parts(turns: list[Turn]) -> Iterator[list[Turn]]:
 
 def _passages(exchange: Exchange) -> Iterator[Passage]:
     seen = set()
-    for turn in exchange.turns:
+    for place, turn in enumerate(exchange.turns):
         if turn.kind == "todos" or (key := (turn.text, turn.errors)) in seen:
             continue
         seen.add(key)
         if turn.kind == "edit":
             yield Passage(f"Edited {turn.text}", turn.number, stripped=turn.text, role="edit")
         elif turn.kind == "command":
-            text = f"$ {turn.text[:_LONGEST_COMMAND]}\n{turn.errors}".rstrip()
-            yield Passage(text, turn.number, role="error" if turn.errors else "command")
+            yield _command(turn, exchange.turns[place + 1 :])
         else:
             role: Role = "conclusion" if turn.number == exchange.conclusion else turn.kind
             for passage in read_outline(turn.text, 0, InlineReader()).passages:
-                yield msgspec.structs.replace(passage, line=turn.number, role=role)
+                is_listing = role != "prompt" and _LISTING.search(passage.text)
+                yield replace(passage, line=turn.number, role="listing" if is_listing else role)
+
+
+def _command(turn: Turn, following: list[Turn]) -> Passage:
+    """A command with its error lines and, if it passed later, the files edited in between."""
+    text = f"$ {shortened(turn.text, _LONGEST_COMMAND)}"
+    if not turn.errors:
+        return Passage(text, turn.number, role="command")
+    plain = text = f"{text}\n{turn.errors}"
+    edited: dict[str, None] = {}
+    for later in following:
+        if later.kind == "edit":
+            edited[later.text] = None
+        elif later.text == turn.text and later.is_ok and not later.errors:
+            if edited:
+                text += f"\nIt passed after edits to {listed(list(edited), _FILES_NAMED)}."
+            break
+    return Passage.of(text, plain, turn.number, role="error")

@@ -1,0 +1,161 @@
+"""Derives history's weights and its gate from labelled questions, and prints them for `weights.py`.
+
+    python benchmarks/fit_history.py WORK_DIR TRANSCRIPTS_DIR QUESTIONS.jsonl...
+
+TRANSCRIPTS_DIR is a `.claude` folder. A question has `question`, `conversations` and `evidence`,
+the last two empty if it has no answer. The weights maximise the likelihood of the passage that
+holds the evidence, and of the right conversation. Pasted errors are added as a set of their own.
+The gate is fitted on the whole history and on parts of it, so that it serves a new user too.
+"""
+
+import json
+import os
+import random
+import shutil
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from fit_weights import softmax_loss
+from harness import Product
+from hive_brain.core.dirs import VaultDirs
+from hive_brain.hive import Hive
+from hive_brain.recall import ranker, weights
+from hive_brain.recall.requests import Question
+from hive_brain.recall.search import search
+from hive_brain.service.savings import evidence_kept
+
+KINDS = ("KEYWORDS_ONLY", "WITH_MEANING")
+PENALTY, GATE_PENALTY = 1e-3, 1e-3
+CONVERSATION_SHARE = 0.3
+ERRORS = 30
+# How many conversations the smaller histories have, and how many such histories there are.
+PARTS = ((16, 8), (2, 24))
+# The gate is set to pass this share of the questions that have an answer.
+PASSED = 0.93
+
+
+@contextmanager
+def history_of(transcripts, folder, kind):
+    """A hive with an empty vault and these transcripts as its history."""
+    vault = folder / "vault"
+    if not vault.exists():
+        vault.mkdir(parents=True)
+        for file in transcripts:
+            (copy := folder / ".claude/projects" / file.parent.name).mkdir(
+                parents=True, exist_ok=True
+            )
+            shutil.copy(file, copy)
+        Product(vault, folder / "home", user=folder).cli("history", "import")
+    os.environ["HIVE_BRAIN_HOME"] = str(folder / "home")
+    with Hive.open(VaultDirs(vault), with_vectors=kind == "WITH_MEANING") as hive:
+        while hive.vectors and hive.vectors.state().pending:
+            time.sleep(0.05)
+        yield hive
+
+
+def ask(hive, question):
+    asked = Question(q=question["question"], scope="history")
+    return search(hive, asked, 8, with_history=True).history
+
+
+def pasted_errors(hive):
+    failed = [
+        {"question": line, "conversations": [conversation.id], "evidence": [line]}
+        for conversation in hive.history.newest()
+        for turn in hive.history.turns(conversation.id)
+        if len(line := max(turn.errors.split("\n"), key=len)) > 40
+    ]
+    return random.Random(0).sample(failed, min(ERRORS, len(failed)))
+
+
+def examples(hive, questions, current):
+    """For each question: the signals of each passage, and which passages are right."""
+    for question in questions:
+        if not (found := ask(hive, question)):
+            continue
+        pool, signals = found.ranking.pool, found.ranking.signals
+        right = np.array([n.note.conversation in question["conversations"] for n in pool.notes])
+        quoted = (right := right[pool.note_of]).copy()
+        for passage in np.flatnonzero(right):
+            quoted[passage] = evidence_kept(question["evidence"], pool.passage(passage).text)
+        if quoted.any():
+            columns = [signals.passage[name] for name in current.passage]
+            columns += [signals.note[name][pool.note_of] for name in current.note]
+            yield np.stack(columns, 1), quoted, right
+
+
+def fit_ranking(rows, current):
+    signals, quoted, right = map(np.concatenate, zip(*rows, strict=True))
+    sizes, shares = np.array([len(row[1]) for row in rows]), np.full(len(rows), 1 / len(rows))
+
+    def loss(w):
+        _, inner, slope, _ = softmax_loss(signals @ w, sizes, quoted, shares)
+        _, outer, more, _ = softmax_loss(signals @ w, sizes, right, CONVERSATION_SHARE * shares)
+        return inner + outer + PENALTY * w @ w, (slope + more) @ signals + 2 * PENALTY * w
+
+    w = minimize(loss, np.zeros(signals.shape[1]), jac=True, method="L-BFGS-B").x.round(1).tolist()
+    passage = dict(zip(current.passage, w, strict=False))
+    return weights.Weights(passage, dict(zip(current.note, w[len(passage) :], strict=True)), 1.0)
+
+
+def gate_examples(hive, questions, rng):
+    """(measures, whether there is an answer). Half of those without one are about absent work."""
+    here = set(hive.history.revisions())
+    answered = [q for q in questions if here.intersection(q["conversations"])]
+    for group in (
+        answered,
+        [q for q in questions if not q["conversations"]],
+        [q for q in questions if q["conversations"] and here.isdisjoint(q["conversations"])],
+    ):
+        most = len(answered) if group is answered else len(answered) // 3 + 1
+        for question in rng.sample(group, min(most, len(group))):
+            if (found := ask(hive, question)) and len(found.ranking.passages):
+                yield found.judge.measures(), group is answered
+
+
+def fit_gate(rows, whole):
+    """Logistic regression. The first `whole` rows, from the whole history, set the constant."""
+    signs = np.array([list(measures.values()) for measures, _ in rows])
+    labels = np.array([label for _, label in rows])
+
+    def loss(w):
+        odds = signs @ w
+        value = np.mean(np.logaddexp(0, np.where(labels, -odds, odds))) + GATE_PENALTY * w @ w
+        return value, (expit(odds) - labels) @ signs / len(rows) + 2 * GATE_PENALTY * w
+
+    w = minimize(loss, np.zeros(signs.shape[1]), jac=True, method="L-BFGS-B").x.round(1)
+    w[0] -= np.quantile((signs @ w)[:whole][labels[:whole]], 1 - PASSED)
+    for name, part in (("whole", slice(whole)), ("parts", slice(whole, None))):
+        passes, answered = (signs @ w)[part] >= 0, labels[part]
+        print(f"# {name}: passes {passes[answered].mean():.2f} and {passes[~answered].mean():.2f}")
+    return dict(zip(rows[0][0], w.round(2).tolist(), strict=True))
+
+
+def main(work, transcripts, questions):
+    for kind in KINDS:
+        rng, current = random.Random(0), getattr(weights, f"HISTORY_{kind}")
+        with history_of(transcripts, work / "whole", kind) as hive:
+            answered = [q for q in questions if q["evidence"]] + pasted_errors(hive)
+            fitted = fit_ranking(list(examples(hive, answered, current)), current)
+            print(f"HISTORY_{kind} =", fitted)
+            ranker.FOR_HISTORY = (fitted, fitted)
+            whole = len(rows := list(gate_examples(hive, questions, rng)))
+        for size, count in PARTS:
+            shuffled = random.Random(size).sample(transcripts, len(transcripts))
+            for n in range(count):
+                part = shuffled[n * size : (n + 1) * size]
+                with history_of(part, work / f"{size}-{n}", kind) as hive:
+                    rows += gate_examples(hive, questions, rng)
+        print(f"HISTORY_GATE_{kind} =", fit_gate(rows, whole))
+
+
+if __name__ == "__main__":
+    lines = [line for file in sys.argv[3:] for line in Path(file).read_text().splitlines()]
+    files = sorted(Path(sys.argv[2]).glob("projects/*/*.jsonl"))
+    main(Path(sys.argv[1]).resolve(), files, list(map(json.loads, lines)))

@@ -1,0 +1,81 @@
+"""The evidence that only a conversation has: who spoke, when in the exchange, and to what end."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from hive_brain.language.analyzer import term_id
+from hive_brain.language.intents import TELLS, intents
+from hive_brain.notes.model import ROLES
+from hive_brain.recall.pool import Floats, Pool
+from hive_brain.recall.query import Query
+from hive_brain.recall.signals import Signals
+
+if TYPE_CHECKING:
+    from hive_brain.semantic.stores import VectorStores
+
+_TELLING_IDS, _TELLING_KINDS = map(
+    np.array,
+    zip(
+        *sorted((term_id(t), kind) for kind, terms in enumerate(TELLS.values()) for t in terms),
+        strict=True,
+    ),
+)
+
+
+class HistorySignals(Signals):
+    """The signals of any note, and more. The pool holds exchanges, in the order they took place."""
+
+    def __init__(self, pool: Pool, query: Query, vectors: "VectorStores | None") -> None:
+        super().__init__(pool, query, vectors)
+        roles = np.frombuffer(b"".join(note.entry.roles for note in pool.notes), np.uint8)
+        self._role = {role: (roles == number) * 1.0 for number, role in enumerate(ROLES)}
+        self._own_words()
+        self._kinds()
+        self._conversation()
+
+    def _own_words(self) -> None:
+        """Every passage has the words of its prompt, so its own must count apart."""
+        pool, weights, role = self._pool, self._query.weights, self._role
+        own = weights @ np.minimum(self.counts, 1)
+        self.passage |= {
+            "own words": own,
+            "own related words": weights @ self.like_own,
+            # Nearly every word of the query in an error's lines: it was pasted.
+            "same error": role["error"] * np.maximum(own - 0.5, 0) * min(len(weights) / 3, 2),
+        }
+        self.note["edited"] = pool.best_by_note(own * role["edit"])
+
+    def _kinds(self) -> None:
+        """What kind of passage it is, and whether the question asks for that kind."""
+        pool, role, asks = self._pool, self._role, intents(self._query.text)
+        places, which = pool.body.find(_TELLING_IDS.astype(np.uint32))
+        found = np.zeros((len(TELLS), len(pool.note_of)))
+        found[_TELLING_KINDS[which], pool.body.owners[places]] = 1
+        tells = dict(zip(TELLS, found * (role["reply"] + role["conclusion"]), strict=True))
+        self.passage |= {f"is {name}": values for name, values in role.items()}
+        self.passage |= {f"tells {kind}": values for kind, values in tells.items()}
+        self.passage |= {
+            "reason asked": asks["reason"] * tells["reason"],
+            "own words asked": asks["own words"] * role["prompt"],
+            "command asked": asks["command"] * (role["command"] + role["error"] + role["listing"]),
+            "change asked": asks["change"] * (tells["change"] + role["conclusion"]) / 2,
+            "fault asked": asks["fault"] * (tells["fault"] + role["reply"]) / 2,
+        }
+
+    def _conversation(self) -> None:
+        """How well the other exchanges of the same conversation match."""
+        pool, words = self._pool, self.note["note words"]
+        like = pool.best_by_note(self.like)
+        self.note |= {
+            "conversation words": self._best(words),
+            "conversation related words": self._query.weights @ self._best(like),
+            "conversation length": np.log(np.bincount(pool.source_of, pool.sizes))[pool.source_of],
+            "exchange before": np.roll(words, 1) * (np.diff(pool.source_of, prepend=-1) == 0),
+        }
+        if "best meaning" in self.note:
+            self.note["conversation meaning"] = self._best(self.note["best meaning"])
+
+    def _best(self, values: Floats) -> Floats:
+        """For each exchange, the greatest value in its conversation."""
+        return self._pool.best_by_source(values)[..., self._pool.source_of]
