@@ -61,7 +61,8 @@ def history_of(transcripts, folder, kind):
 
 def ask(hive, question):
     asked = Question(q=question["question"], scope="history")
-    return search(hive, asked, 8, with_history=True).history
+    result = search(hive, asked, 8, with_history=True)
+    return result.history if result.semantic == bool(hive.vectors) else None
 
 
 def pasted_errors(hive):
