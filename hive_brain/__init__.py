@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         UndoDict,
         WrittenMemory,
     )
+    from hive_brain.history.requests import Imported, ListedConversation, ShownConversation
     from hive_brain.memory.requests import Conflict, Forgotten, Memory, Resolution, Why
     from hive_brain.notes.memory_body import Evidence
     from hive_brain.notes.model import MemoryType
@@ -29,6 +30,8 @@ __all__ = [
     "Forgotten",
     "HiveError",
     "HiveMemory",
+    "Imported",
+    "ListedConversation",
     "Memory",
     "MemoryType",
     "NotFoundError",
@@ -37,6 +40,7 @@ __all__ = [
     "ReversalDict",
     "Scope",
     "SearchFilters",
+    "ShownConversation",
     "UndoDict",
     "UsageError",
     "Why",

@@ -7,8 +7,10 @@ from typing import Literal, TypedDict, TypeVar, Unpack
 
 import msgspec
 
+from hive_brain.agents.table import agent_homes
 from hive_brain.client import call
 from hive_brain.core import routes
+from hive_brain.history.requests import Imported, ListedConversation, ShownConversation
 from hive_brain.location.find import find_vault
 from hive_brain.memory.export import write_pages
 from hive_brain.memory.requests import (
@@ -304,6 +306,88 @@ class HiveMemory:
         fields = {"q": question, "budget": budget, "scope": scope, "cwd": _absolute(cwd), **filters}
         reply = call(self._dirs, routes.ANSWER, fields)
         return str(reply["text"]) if reply["found"] else None
+
+    def import_history(self, *, since: str | None = None, project: str | None = None) -> Imported:
+        """Read the conversations that agents have on this machine, and follow them from now on.
+
+        Args:
+            since: Only those that went on at this time or later: a day, or an age such as `30d`.
+            project: Only this project: its name, or the absolute path of a folder.
+
+        Returns:
+            How many conversations were added and updated, and the files that could not be read.
+
+        Raises:
+            UsageError: `since` is no time.
+        """
+        fields = {"since": since, "project": project, "home": agent_homes()}
+        return self._call(routes.IMPORT_HISTORY, Imported, fields)
+
+    def conversations(
+        self,
+        *,
+        project: str | None = None,
+        file: Folder | None = None,
+        since: str | None = None,
+        agent: str | None = None,
+        limit: int | None = None,
+    ) -> list[ListedConversation]:
+        """List the conversations in history.
+
+        Args:
+            project: Only this project: its name, or the absolute path of a folder.
+            file: Only those that changed this file, given by its path or name.
+            since: Only those that went on at this time or later.
+            agent: Only this agent's.
+            limit: At most so many.
+
+        Returns:
+            The newest first. With `file`, each has in `why` the prompts that led to its edits.
+
+        Raises:
+            UsageError: `since` is no time, or `limit` is out of range.
+        """
+        filters = {"project": project, "since": since, "agent": agent, "limit": limit}
+        where = {"file": file and os.fspath(file), "cwd": os.getcwd()}
+        return self._call(routes.HISTORY, list[ListedConversation], filters | where)
+
+    def conversation(
+        self,
+        conversation_id: str,
+        *,
+        start: int | None = None,
+        around: int | None = None,
+        limit: int | None = None,
+    ) -> ShownConversation:
+        """Read a conversation in history.
+
+        Args:
+            conversation_id: Its id, or a start of it that no other has.
+            start: The number of the first turn to give.
+            around: The number of the turn in the middle, such as the `line` of a hit.
+            limit: How many turns. By default all, or with `around` eleven.
+
+        Returns:
+            The conversation with its `turns`, and in `next_turn` the `start` of the next page.
+
+        Raises:
+            NotFoundError: History has no such conversation.
+            UsageError: Several ids start so, or there is no such turn.
+        """
+        fields = {"id": conversation_id, "start": start, "around": around, "limit": limit}
+        return self._call(routes.CONVERSATION, ShownConversation, fields)
+
+    def forget_conversation(self, conversation_id: str) -> None:
+        """Remove a conversation from history for good. The agent's own transcript stays.
+
+        Args:
+            conversation_id: Its id, or a start of it that no other has.
+
+        Raises:
+            NotFoundError: History has no such conversation.
+            UsageError: Several ids start so.
+        """
+        call(self._dirs, routes.FORGET_CONVERSATION, {"id": conversation_id})
 
     def handoff(self, cwd: Folder = ".") -> str | None:
         """Tell where work stands in a project and branch, from agents' past conversations.

@@ -32,7 +32,7 @@ from hive_brain.core.locks import Lock
 T = TypeVar("T", bound=Turn)
 
 HISTORY_FILE = "history.db"
-_FIX_FOR_DAMAGE = "restore it, or move it away and run `hive-brain history import`"
+FIX_FOR_DAMAGE = "restore it, or move it away and run `hive-brain history import`"
 
 _VERSION_1 = """
 CREATE TABLE conversations (
@@ -77,6 +77,11 @@ CREATE TABLE sightings (
     has_private_part INTEGER NOT NULL
 );
 CREATE TABLE forgotten_turns (fingerprint INTEGER PRIMARY KEY);
+CREATE TABLE purged_phrases (
+    start INTEGER NOT NULL,
+    words INTEGER NOT NULL,
+    hash INTEGER PRIMARY KEY
+);
 CREATE TABLE checkouts (
     folder TEXT PRIMARY KEY,
     project TEXT NOT NULL,
@@ -217,6 +222,14 @@ class HistoryStore:
                 )
         self._db.scrub()
 
+    def purged_phrases(self) -> list[tuple[int, int, int]]:
+        """Of each: a hash of its first word, how many words it has, and a hash of all."""
+        return self._rows("SELECT * FROM purged_phrases")
+
+    def add_purged_phrases(self, phrases: Iterable[tuple[int, int, int]]) -> None:
+        with self._transaction() as connection:
+            _replace(connection, "purged_phrases", list(phrases))
+
     def consent(self) -> Consent:
         rows = self._rows("SELECT json FROM consent")
         return msgspec.json.decode(rows[0][0], type=Consent) if rows else Consent()
@@ -322,7 +335,7 @@ class HistoryStore:
             except NewerFormatError:
                 raise
             except sqlite3.DatabaseError as error:
-                raise HiveError(f"cannot open {path} ({error}): {_FIX_FOR_DAMAGE}") from error
+                raise HiveError(f"cannot open {path} ({error}): {FIX_FOR_DAMAGE}") from error
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:

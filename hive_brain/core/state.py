@@ -3,9 +3,11 @@
 A migration's number is the format's version. To change a table, append one: none is ever edited.
 """
 
+import json
 import sqlite3
+from collections.abc import Collection
 
-from hive_brain.core.database import Database, NewerFormatError
+from hive_brain.core.database import AMONG, Database, NewerFormatError
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.errors import HiveError
 from hive_brain.core.locks import Lock
@@ -208,3 +210,9 @@ def open_hook_state(dirs: VaultDirs) -> Database:
     """
     with Lock(dirs.file("conversations.lock")):
         return Database(dirs.file("conversations.db"), [_CONVERSATIONS])
+
+
+def forget_touches(hook_state: Database, conversations: Collection[str]) -> None:
+    """Delete the record of which files these conversations edited."""
+    sql = f"DELETE FROM touches WHERE conversation {AMONG}"
+    hook_state.execute(sql, json.dumps(list(conversations)))

@@ -1,11 +1,15 @@
 """Turns the rules among what people said into pending lessons."""
 
 import hashlib
+import json
 import logging
 import time
+from collections.abc import Iterable
 
 from msgspec import Struct
 
+from hive_brain.core.database import AMONG
+from hive_brain.core.secrets import without_private
 from hive_brain.corrections.classify import verdicts
 from hive_brain.corrections.requests import Remarks, Verdict
 from hive_brain.hive import Hive
@@ -26,7 +30,7 @@ def learn(hive: Hive, request: Remarks, use_model: bool = True) -> list[Learned]
     A text is left out once its conversation has settled it: it gave a rule, or the model has seen
     it. So the model gets to look at a prompt in which the hook found nothing by its wording.
     """
-    texts = {_digest(request.conversation, text): text for text in request.texts}
+    texts = {_digest(request.conversation, t): t for t in map(without_private, request.texts)}
     if request.conversation:
         texts = {key: text for key, text in texts.items() if not _is_settled(hive, key)}
     found = verdicts(hive, list(texts.values()), use_model=use_model)
@@ -44,6 +48,12 @@ def learn(hive: Hive, request: Remarks, use_model: bool = True) -> list[Learned]
             raise
         learned.append(Learned(verdict, lessons))
     return learned
+
+
+def forget_remarks(hive: Hive, conversation: str, texts: Iterable[str]) -> None:
+    """Delete the record that a conversation had these texts."""
+    digests = json.dumps([_digest(conversation, text) for text in texts])
+    hive.state.execute(f"DELETE FROM remarks WHERE digest {AMONG}", digests)
 
 
 def _propose(hive: Hive, remarks: Remarks, text: str, rule: str, verdict: Verdict) -> Proposed:

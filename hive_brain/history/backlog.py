@@ -1,14 +1,24 @@
 """How the import stands. Apart from it, so that `status` need not load the readers."""
 
 from hive_brain.hive import Hive
+from hive_brain.vault.problem import Problem
 
 
 class Backlog:
-    """The files that this process has yet to read."""
+    """What this process has yet to read into history."""
 
     def __init__(self) -> None:
+        # Of the import that is under way.
         self.files = 0
+        # Whether the daemon knows of writes that it has not looked at.
+        self.is_behind = False
+        # The transcripts that the last look at all could not read.
+        self.problems: list[Problem] = []
 
     @classmethod
     def of(cls, hive: Hive) -> "Backlog":
         return hive.cached("history backlog", None, cls)
+
+    @property
+    def pending(self) -> int:
+        return self.files or int(self.is_behind)

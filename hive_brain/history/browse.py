@@ -1,16 +1,22 @@
 """Lists the conversations in history, and reads one."""
 
 import os
-from typing import Annotated, Any
+from typing import Any
 
-from msgspec import Meta, Struct
 from msgspec.structs import asdict
 
-from hive_brain.conversations.model import PATH_PREFIX, Conversation, Turn, TurnKind
+from hive_brain.conversations.model import PATH_PREFIX, Conversation, Turn
 from hive_brain.conversations.projects import projects_at, projects_called
 from hive_brain.core.dates import Date, read_period
 from hive_brain.core.errors import NotFoundError, UsageError
-from hive_brain.core.fields import AbsolutePath, FilePath, Line
+from hive_brain.history.requests import (
+    ConversationRequest,
+    HistoryRequest,
+    ListedConversation,
+    Reason,
+    ShownConversation,
+    ShownTurn,
+)
 from hive_brain.hive import Hive
 from hive_brain.language.prompts import is_routine, request_in
 from hive_brain.notes.sentences import as_title
@@ -19,77 +25,8 @@ from hive_brain.projects.names import repository_root
 _LONGEST_REASON = 200
 _TURNS_EACH_SIDE = 5
 
-_Count = Annotated[int, Meta(ge=1, le=1_000_000)]
 
-
-class ListRequest(Struct, forbid_unknown_fields=True):
-    # A name, or a folder.
-    project: FilePath | None = None
-    # Only conversations that changed this file: a path, its last parts, or a folder.
-    file: FilePath | None = None
-    since: str | None = None
-    agent: Line | None = None
-    limit: _Count | None = None
-    # From where a relative `file` is meant.
-    cwd: AbsolutePath | None = None
-
-
-class ShowRequest(Struct, forbid_unknown_fields=True):
-    # Or a start of it that no other has.
-    id: Line
-    # The number of the first turn, or of the one in the middle.
-    start: _Count | None = None
-    around: _Count | None = None
-    # How many turns. By default all, or with `around` eleven.
-    limit: _Count | None = None
-
-
-class Reason(Struct):
-    """A prompt that led to an edit."""
-
-    turn: int
-    prompt: str
-
-
-class _Described(Struct):
-    id: str
-    agent: str
-    project: str
-    folder: str
-    branch: str
-    title: str
-    started: str
-    ended: str
-    is_memory_file: bool
-    files: list[str]
-
-
-class ListedConversation(_Described):
-    """A conversation and the files that it changed. With a `file`, why it changed that."""
-
-    why: list[Reason]
-
-
-class ShownTurn(Struct):
-    """A prompt, reply, plan, task list, command or edit."""
-
-    number: int
-    kind: TurnKind
-    at: str
-    text: str
-    is_ok: bool | None
-    errors: str
-
-
-class ShownConversation(_Described):
-    """A conversation and some of its turns."""
-
-    turns: list[ShownTurn]
-    # The `start` of the next page, if there is one.
-    next_turn: int | None
-
-
-def list_conversations(hive: Hive, request: ListRequest) -> list[ListedConversation]:
+def list_conversations(hive: Hive, request: HistoryRequest) -> list[ListedConversation]:
     """The conversations in history, the newest first."""
     history = hive.history
     since = read_period("since", request.since)[0] if request.since else 0
@@ -112,7 +49,7 @@ def list_conversations(hive: Hive, request: ListRequest) -> list[ListedConversat
     ]
 
 
-def show_conversation(hive: Hive, request: ShowRequest) -> ShownConversation:
+def show_conversation(hive: Hive, request: ConversationRequest) -> ShownConversation:
     """A conversation's turns: all, a page, or those around one."""
     if request.start and request.around:
         raise UsageError("give either start or around")
@@ -159,7 +96,7 @@ def _described(conversation: Conversation, files: list[str]) -> dict[str, Any]:
 
 
 def _changing(
-    hive: Hive, request: ListRequest, found: list[Conversation], files: dict[str, list[str]]
+    hive: Hive, request: HistoryRequest, found: list[Conversation], files: dict[str, list[str]]
 ) -> dict[str, set[str]]:
     """By conversation, the edited files that the typed path means.
 

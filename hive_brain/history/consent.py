@@ -4,7 +4,6 @@ import os
 import time
 from fnmatch import fnmatchcase
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from hive_brain.conversations.model import Conversation, Sighting
@@ -13,22 +12,9 @@ from hive_brain.core.dates import DAY, parse_duration
 from hive_brain.core.errors import HiveError
 from hive_brain.core.settings import History, load_settings
 from hive_brain.history.memory_files import dashed
+from hive_brain.history.requests import Choices, ChoicesRequest
 from hive_brain.hive import Hive
 from hive_brain.projects.names import canonical_project, project_names
-
-
-class ChoicesRequest(Struct, forbid_unknown_fields=True):
-    # Each stays as it is unless it is given.
-    follow: bool | None = None
-    journal: bool | None = None
-
-
-class Choices(Struct):
-    # Whether new conversations are read as they happen.
-    follow: bool
-    # None if the person has not said.
-    journal: bool | None
-    has_imported: bool
 
 
 def choose(hive: Hive, request: ChoicesRequest) -> Choices:
@@ -68,6 +54,14 @@ def history_settings(hive: Hive) -> History:
         return History()
     version = (status.st_mtime_ns, status.st_size)
     return hive.cached("history settings", version, lambda: load_settings(hive.dirs.home).history)
+
+
+def ruled_out(hive: Hive) -> list[str]:
+    """The stored conversations that the settings exclude, or that are too old."""
+    settings = history_settings(hive)
+    if not (settings.exclude or settings.max_age):
+        return []
+    return [each.id for each in filter(Bounds(hive).forbids, hive.history.newest())]
 
 
 class Bounds:

@@ -46,7 +46,7 @@ _TERMINAL_CODES = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 
 def looks_failed(output: str) -> bool:
     """Whether an output tells of a failure, whatever the exit code."""
-    return bool(_failure().search(without_colours(output).encode(errors="replace")))
+    return bool(_failure().search(output.encode(errors="replace")))
 
 
 def without_colours(output: str) -> str:

@@ -13,24 +13,25 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
-from msgspec import Struct
 from msgspec.structs import replace
 
 from hive_brain.agents.table import agent_homes
-from hive_brain.agents.transcripts.find import Transcript, discover
+from hive_brain.agents.transcripts.find import Transcript, discover, discover_memory_files
 from hive_brain.agents.transcripts.reader import Origin, Talk
 from hive_brain.conversations.checkouts import Checkouts
 from hive_brain.conversations.model import Conversation, Grant, Sighting
 from hive_brain.core.background import yield_to_queries
 from hive_brain.core.dates import read_period
-from hive_brain.core.fields import FilePath
 from hive_brain.history import memory_files
 from hive_brain.history.backlog import Backlog
 from hive_brain.history.consent import Bounds
 from hive_brain.history.forget import apply_limits, import_lock
+from hive_brain.history.keeping import Keeper
+from hive_brain.history.requests import Imported, ImportRequest
 from hive_brain.history.scan import UNREAD, noting_unreadable, signature_of
 from hive_brain.history.turns import Reading, title_of
 from hive_brain.hive import Hive
+from hive_brain.memory.purge.history import PurgedPhrases
 from hive_brain.vault.problem import Problem
 
 # Each commit waits for the disk, so files share one.
@@ -39,25 +40,6 @@ _SECONDS_PER_COMMIT = 0.5
 _MOST_OPEN = 50
 # How long a hook may take to catch up, and how much of that it waits for another import.
 _HOOK_SECONDS, _HOOK_PATIENCE_SECONDS = 2.0, 0.5
-
-
-class ImportRequest(Struct, forbid_unknown_fields=True):
-    # Only conversations that went on at this time or later.
-    since: str | None = None
-    # A project's name, or a folder with all that is in it.
-    project: FilePath | None = None
-    # Where to look, each as AGENT=FOLDER. By default, in the homes that this process sees.
-    home: tuple[FilePath, ...] = ()
-
-
-class Imported(Struct):
-    # Conversations and memory files that this import added, and that it added to.
-    added: int
-    updated: int
-    # All that history now holds.
-    conversations: int
-    follow: bool
-    problems: list[Problem]
 
 
 def import_history(hive: Hive, request: ImportRequest) -> Imported:
@@ -90,13 +72,16 @@ def catch_up(
         return False
     try:
         found = _find(consent.homes) if only is None else only
-        return _Import(hive, time.monotonic() + seconds).run(found).is_complete
+        done = _Import(hive, time.monotonic() + seconds).run(found)
+        if only is None:
+            Backlog.of(hive).problems = done.problems
+        return done.is_complete
     finally:
         lock.release()
 
 
 def _find(homes: Collection[str]) -> list[Transcript]:
-    return [*discover(homes), *memory_files.find_memory_files(homes)]
+    return [*discover(homes), *discover_memory_files(homes)]
 
 
 class _File(NamedTuple):
@@ -118,6 +103,7 @@ class _Import:
         self._deadline = deadline
         self._bounds = Bounds(hive)
         self._checkouts = Checkouts(hive.history)
+        self._keeper = Keeper(hive.settings, PurgedPhrases(hive.history))
         self._backlog = Backlog.of(hive)
 
     def run(self, transcripts: Collection[Transcript]) -> "_Import":
@@ -175,7 +161,7 @@ class _Import:
                 if len(readings) >= _MOST_OPEN:
                     self._save(readings.pop(next(iter(readings))), file)
                 sighting = replace(self._history.sighting(id) or Sighting(id), agent=agent)
-                readings[id] = Reading(self._history, self._hive.settings, sighting)
+                readings[id] = Reading(self._history, self._keeper, sighting)
             readings[id].add(events, origin, origin.at or file.modified)
         for reading in readings.values():
             self._save(reading, file)
@@ -186,7 +172,7 @@ class _Import:
         saved = (self._history.bookmark(name) or UNREAD)[1]
         problems: list[Problem] = []
         with noting_unreadable(path, problems):
-            if memory_files.is_memory_file(path):
+            if file.transcript.is_memory_file:
                 yield memory_files.read_memory_file(path, self._checkouts.folders())
             else:
                 reader = msgspec.json.decode(saved, type=file.transcript.reader)
@@ -213,10 +199,10 @@ class _Import:
             history.save_sighting(sighting)
             if sighting.fate == "left out":
                 return
-            self._store(reading, stored, memory_files.is_memory_file(file.transcript.path))
+            self._store(reading, stored, file.transcript.is_memory_file)
         for id in losers:
             loser = history.sighting(id) or Sighting(id)
-            self._store(Reading(history, self._hive.settings, loser), history.get(id))
+            self._store(Reading(history, self._keeper, loser), history.get(id))
 
     def _place(self, reading: Reading) -> None:
         """Find the conversation's project, and the checkout from which its files are named."""
@@ -271,10 +257,10 @@ class _Import:
 
 
 def _urgency(file: _File) -> tuple[bool, float]:
-    return not memory_files.is_memory_file(file.transcript.path), file.modified
+    return not file.transcript.is_memory_file, file.modified
 
 
 def _may_hold(transcript: Transcript, sighting: Sighting) -> bool:
-    if memory_files.is_memory_file(transcript.path):
+    if transcript.is_memory_file:
         return memory_files.memory_file_id(transcript.path) == sighting.id
     return transcript.agent == sighting.agent and transcript.may_hold(sighting.id)

@@ -5,62 +5,56 @@ A text is masked before it is cut, since part of a key does not look like one.
 
 import re
 
+from hive_brain.agents.transcripts.reader import Ended
+from hive_brain.conversations.model import TurnKind
+from hive_brain.core.secrets import without_private
 from hive_brain.core.settings import Settings
 from hive_brain.core.text import LEFT_OUT
 from hive_brain.history.errors import error_lines, looks_failed, without_colours
-from hive_brain.history.steps import masked_command, only_looks
+from hive_brain.history.steps import masked_arguments, only_looks
 from hive_brain.llm.model import without_secrets
+from hive_brain.memory.purge.history import PurgedPhrases
 
 # In characters.
-LONGEST_PROMPT, LONGEST_PROSE, _LONGEST_COMMAND = 8000, 30_000, 1000
+_LONGEST, _LONGEST_PROSE = {"prompt": 8000, "command": 1000}, 30_000
 _LONGEST_BLOCK, _LONGEST_HERE_DOCUMENT, _OUTPUT_READ = 1600, 300, 40_000
 
-_PRIVATE_TAG = re.compile(r"<(/?)private(?:\s[^<>]*)?>", re.IGNORECASE)
 _FENCED = re.compile(r"^(```+)[^`\n]*\n(?P<body>.*?)(?=\n\1|\Z)(?:\n\1)?", re.M | re.S)
 _HERE_DOCUMENT = re.compile(
     r"""(?<!<)<<-? ?\\?['"]?([A-Za-z_]\w*)[^\n]*\n(?P<body>.*?)(?=\n\s*\1\b|\Z)""", re.S
 )
 
 
-def has_private_part(text: str) -> bool:
-    return bool(_PRIVATE_TAG.search(text))
+class Keeper:
+    """Makes texts fit to keep."""
 
+    def __init__(self, settings: Settings, purged: PurgedPhrases) -> None:
+        self._settings = settings
+        self._purged = purged
 
-def without_private(text: str) -> str:
-    """A text without what stands in `<private>` tags. One that is not closed reaches to the end."""
-    parts, depth, position = [], 0, 0
-    for tag in _PRIVATE_TAG.finditer(text):
-        if not depth:
-            parts.append(text[position : tag.start()])
-        depth, position = max(depth - 1, 0) if tag[1] else depth + 1, tag.end()
-    return "".join(parts) + ("" if depth else text[position:])
+    def safe(self, text: str) -> str:
+        """A text without its private parts, credentials and purged memories."""
+        text = without_secrets(self._settings, without_private(text).replace("\0", ""))
+        return self._purged.erased_from(text).strip()
 
+    def text(self, kind: TurnKind, text: str) -> str:
+        """What is kept as the text of a turn."""
+        text = self.safe(text)
+        if kind == "command":
+            text = _with_short_bodies(
+                _HERE_DOCUMENT, masked_arguments(text), _LONGEST_HERE_DOCUMENT
+            )
+        else:
+            text = _with_short_bodies(_FENCED, text, _LONGEST_BLOCK)
+        return _ends(text, _LONGEST.get(kind, _LONGEST_PROSE))
 
-def safe_text(settings: Settings, text: str) -> str:
-    """A text without its private parts and credentials."""
-    return without_secrets(settings, without_private(text).replace("\0", "")).strip()
-
-
-def kept_prose(settings: Settings, text: str, limit: int) -> str:
-    text = safe_text(settings, text)
-    return _ends(_with_short_bodies(_FENCED, text, _LONGEST_BLOCK), limit)
-
-
-def kept_command(settings: Settings, command: str) -> str:
-    command = masked_command(safe_text(settings, command))
-    return _ends(
-        _with_short_bodies(_HERE_DOCUMENT, command, _LONGEST_HERE_DOCUMENT), _LONGEST_COMMAND
-    )
-
-
-def outcome(
-    settings: Settings, command: str, is_ok: bool | None, output: str
-) -> tuple[bool | None, str]:
-    """Whether a command went well, and its error lines. A pipe may have hidden the exit code."""
-    if is_ok is not False and (not looks_failed(output) or only_looks(command)):
-        return is_ok, ""
-    errors = error_lines(_ends(safe_text(settings, without_colours(output)), _OUTPUT_READ))
-    return (False, errors) if is_ok is False or looks_failed(errors) else (is_ok, "")
+    def outcome(self, command: str, result: Ended) -> tuple[bool | None, str]:
+        """Whether a command went well, and its error lines. A pipe may hide the exit code."""
+        is_ok, output = result.is_ok, without_colours(result.output)
+        if is_ok is not False and (not looks_failed(output) or only_looks(command)):
+            return is_ok, ""
+        errors = error_lines(_ends(self.safe(output), _OUTPUT_READ))
+        return (False, errors) if is_ok is False or looks_failed(errors) else (is_ok, "")
 
 
 def _with_short_bodies(block: re.Pattern[str], text: str, limit: int) -> str:

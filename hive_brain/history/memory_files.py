@@ -2,30 +2,17 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
-from hive_brain.agents.table import AGENTS
-from hive_brain.agents.transcripts.find import Transcript
 from hive_brain.agents.transcripts.reader import Origin, Replied, Talk, Titled
 from hive_brain.conversations.model import short_hash
-from hive_brain.history.keeping import without_private
+from hive_brain.core.secrets import without_private
 from hive_brain.notes.frontmatter import read_frontmatter
 from hive_brain.notes.model import all_values
 from hive_brain.vault.problem import printable
 
 _MOST_BYTES = 1_000_000
-
-
-def find_memory_files(homes: Iterable[str]) -> Iterator[Transcript]:
-    """Those in these homes, each given as AGENT=FOLDER."""
-    for agent, _, folder in (home.partition("=") for home in homes):
-        if pattern := AGENTS[agent].memory_files:
-            yield from (Transcript(agent, path) for path in Path(folder).glob(pattern))
-
-
-def is_memory_file(path: Path) -> bool:
-    return path.suffix == ".md"
 
 
 def memory_file_id(path: Path) -> str:

@@ -4,7 +4,7 @@ import re
 from itertools import groupby
 from pathlib import Path, PurePosixPath
 
-from hive_brain.core.secrets import MASK, concealed
+from hive_brain.core.secrets import MASK, concealed, without_private
 from hive_brain.core.shell import split_words
 
 PATH = "<path>"
@@ -49,6 +49,8 @@ _SECRET_ARGUMENTS = [
         rf"\b(?:echo|printf) +(?=[^;&\n]*\|[^;&\n]*(?:login|sudo|{_CREDENTIAL}))(?:-n |.?%s.? )?+",
     )
 ]
+# Each of those needs one of these, which one quick search finds.
+_MAY_HOLD_SECRET = re.compile(rf"{_CREDENTIAL}|cookie|mysql|mariadb|login|mongo|redis|sudo|<<<")
 _PATH_START, _PATH_END = r"(?<![\w./~}-])", r"(?![\w.-])"
 _USER_FOLDER = re.compile(rf"{_PATH_START}/(?:(?:home|Users)/[^/\s\"']+|root){_PATH_END}")
 _LOCAL_PATH = re.compile(
@@ -61,7 +63,8 @@ def steps_of(command: str, cwd: str) -> list[str]:
     if len(command) > _LONGEST_COMMAND or re.search(r"<<(?!<)", command):
         return []
     steps: list[list[str]] = [[]]
-    for word in words_of(_portable(masked_command(command.replace("\\\n", " ")), cwd)):
+    command = masked_arguments(concealed(without_private(command).replace("\\\n", " ")))
+    for word in words_of(_portable(command, cwd)):
         if word in _SEPARATORS:
             steps.append([])
         elif word != "2>&1":
@@ -118,9 +121,10 @@ def _untrimmed(words: list[str]) -> list[str]:
     return words
 
 
-def masked_command(command: str) -> str:
-    """A command without credentials, also those that only their place shows to be one."""
-    command = concealed(command)
+def masked_arguments(command: str) -> str:
+    """A command without the credentials that only their place in it shows to be such."""
+    if not _MAY_HOLD_SECRET.search(command.lower()):
+        return command
     for argument in _SECRET_ARGUMENTS:
         command = argument.sub(rf"\1{MASK}", command)
     return command

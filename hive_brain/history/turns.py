@@ -20,8 +20,8 @@ from hive_brain.agents.transcripts.reader import (
 )
 from hive_brain.conversations.model import Sighting, TrackedTurn, Turn, TurnKind, short_hash
 from hive_brain.conversations.store import HistoryStore
-from hive_brain.core.settings import Settings
-from hive_brain.history import keeping
+from hive_brain.core.secrets import has_private_part
+from hive_brain.history.keeping import Keeper
 from hive_brain.language.prompts import is_routine, request_in
 from hive_brain.notes.sentences import as_title
 
@@ -37,7 +37,7 @@ _ASKS_GIT_HERE = re.compile(
 class Reading:
     """A conversation's stored turns, and what a read adds to them or changes."""
 
-    def __init__(self, history: HistoryStore, settings: Settings, sighting: Sighting) -> None:
+    def __init__(self, history: HistoryStore, keeper: Keeper, sighting: Sighting) -> None:
         self.sighting = sighting
         # The first folder and remote that were named, and the branches with the latest last.
         self.cwd = self.remote = ""
@@ -48,7 +48,7 @@ class Reading:
         self.dropped: list[int] = []
         self._calls = {turn.call: turn for turn in self.turns.values() if turn.call}
         self._history = history
-        self._settings = settings
+        self._keeper = keeper
 
     def add(self, events: Sequence[Talk], origin: Origin, at: float) -> None:
         """Take in one record."""
@@ -60,7 +60,7 @@ class Reading:
             if isinstance(event, Ended):
                 self._end(event)
             elif isinstance(event, Titled):
-                title = keeping.safe_text(self._settings, event.text)
+                title = self._keeper.safe(event.text)
                 self.sighting.title = as_title(title, LONGEST_TITLE)
             else:
                 kind, text, call = _content(event, origin.cwd)
@@ -106,12 +106,8 @@ class Reading:
             if old.fingerprint == turn.fingerprint:
                 return
             turn.number, turn.is_ok, turn.errors = old.number, old.is_ok, old.errors
-        self.sighting.has_private_part |= keeping.has_private_part(turn.text)
-        if turn.kind == "command":
-            turn.text = keeping.kept_command(self._settings, turn.text)
-        else:
-            limit = keeping.LONGEST_PROMPT if turn.kind == "prompt" else keeping.LONGEST_PROSE
-            turn.text = keeping.kept_prose(self._settings, turn.text, limit)
+        self.sighting.has_private_part |= has_private_part(turn.text)
+        turn.text = self._keeper.text(turn.kind, turn.text)
         if turn.text:
             self.turns[turn.key] = self.changed[turn.key] = self._calls[turn.call] = turn
         elif old:
@@ -125,7 +121,7 @@ class Reading:
                 for edit in [each for each in self.turns.values() if each.call == result.id]:
                     self._drop(edit)
             return
-        outcome = keeping.outcome(self._settings, turn.text, result.is_ok, result.output)
+        outcome = self._keeper.outcome(turn.text, result)
         if outcome != (turn.is_ok, turn.errors):
             turn.is_ok, turn.errors = outcome
             self.changed[turn.key] = turn

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from hive_brain.core.background import foreground, run_and_log_failure
+from hive_brain.core.secrets import without_private
 from hive_brain.corrections.hand_fixes import look_for_fixes
 from hive_brain.corrections.learn import learn
 from hive_brain.corrections.requests import Remarks
@@ -142,7 +143,8 @@ def _ends_of(text: str, size: int) -> str:
 def _learn_from(hive: Hive, event: HookEvent) -> None:
     """Look for a correction in the prompt."""
     # Masked before it is cut, since part of a key does not look like one.
-    text = _ends_of(without_secrets(hive.settings, event.prompt), MAX_QUERY_CHARACTERS)
+    text = without_secrets(hive.settings, without_private(event.prompt))
+    text = _ends_of(text, MAX_QUERY_CHARACTERS)
     remarks = Remarks(
         texts=(text,),
         source="prompt",

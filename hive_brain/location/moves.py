@@ -116,8 +116,8 @@ def _was_only_a_copy(state: StateFolder, dirs: VaultDirs) -> bool:
 def _question(dirs: VaultDirs, state: StateFolder) -> str:
     return (
         f"this looks like the vault that was at {state.vault_name}, but may be a copy, so it has "
-        "none of that one's owners, rules in force, approvals or undo; a person settles it with "
-        f"`hive-brain adopt --vault {shlex.quote(dirs.vault)}`"
+        "none of that one's owners, rules in force, approvals, undo or history; a person settles "
+        f"it with `hive-brain adopt --vault {shlex.quote(dirs.vault)}`"
     )
 
 

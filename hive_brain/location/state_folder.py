@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from hive_brain.conversations.store import HISTORY_FILE
 from hive_brain.core.database import read_only_rows
 from hive_brain.core.dirs import LOCATION_FILE, VaultDirs, default_vault, holds_files, home
 from hive_brain.core.state import STATE_FILE
@@ -83,7 +84,7 @@ class StateFolder:
 
     def is_worth_keeping(self) -> bool:
         """Whether it holds what a person did, which cannot be rebuilt."""
-        return self._has_trust() or bool(self._writes)
+        return self._has_trust() or bool(self._writes) or self._has_history()
 
     def has_stake_in(self, vault: str) -> bool:
         """Whether that vault would gain by this state: trust, or the undo of a note it holds."""
@@ -144,6 +145,11 @@ class StateFolder:
             with suppress(OSError):
                 if os.lstat(folder).st_ino == self.last.inode and self.is_for(Location.of(folder)):
                     yield folder
+
+    def _has_history(self) -> bool:
+        """Whether it holds conversations, or remembers that one was forgotten."""
+        sql = "SELECT 1 FROM sightings WHERE fate != 'left out' LIMIT 1"
+        return bool(read_only_rows(f"{self.path}/{HISTORY_FILE}", sql))
 
     def _has_trust(self) -> bool:
         """Whether it holds pinned owners or approved workflows."""

@@ -67,7 +67,22 @@ def run_here(dirs: VaultDirs, route: Route, fields: dict[str, Any]) -> Any:
     """Run one operation with no daemon, on indexes that are first brought up to date."""
     read_request(Operation.at(route).request_type, fields)  # Refuse bad input before any indexing.
     with Hive.open(dirs, read_only=route.method == "GET") as hive:
+        if not _holds_too_much(hive):
+            return run_on(hive, route, fields)
+    from hive_brain.history.forget import apply_limits
+
+    with Hive.open(dirs) as hive:
+        apply_limits(hive)
         return run_on(hive, route, fields)
+
+
+def _holds_too_much(hive: Hive) -> bool:
+    """Whether history has what the settings rule out by now. No daemon has seen to that."""
+    if not (hive.settings.history.exclude or hive.settings.history.max_age):
+        return False
+    from hive_brain.history.consent import ruled_out  # Most set no limits, and are spared this.
+
+    return bool(ruled_out(hive))
 
 
 def run_on(hive: Hive, route: Route, fields: dict[str, Any]) -> Any:

@@ -56,7 +56,7 @@ def status(hive: Hive, request: NoFields) -> Status:
     """Counts, progress and the files that need attention."""
     hive.wait_for_edits()
     # Read in the order in which work flows, so that none slips between the two counts.
-    pending = hive.indexer.pending + Backlog.of(hive).files + hive.indexer.history.pending
+    pending = hive.indexer.pending + Backlog.of(hive).pending + hive.indexer.history.pending
     if hive.vectors:
         embedding = hive.vectors.state()
     else:

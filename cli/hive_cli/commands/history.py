@@ -15,6 +15,7 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from hive_brain.client import call
+from hive_brain.core.daemon import find_daemon
 from hive_brain.core.routes import CONVERSATION, FORGET_CONVERSATION, HISTORY, HISTORY_CHOICES
 from hive_brain.location.find import find_vault
 from hive_cli.reports.history import (
@@ -23,7 +24,7 @@ from hive_cli.reports.history import (
     run_import,
     tell_imported,
 )
-from hive_cli.terminal.output import add_json_flag, print_json, styled
+from hive_cli.terminal.output import add_json_flag, print_json, styled, tell
 
 _WHEN = "a date, or an age such as 30d"
 _CHOICES = {
@@ -77,7 +78,9 @@ def _import(args: Namespace) -> None:
     imported = run_import(dirs, since=args.since, project=args.project)
     if args.json:
         print_json(imported)
-    tell_imported(dirs, imported, quietly=args.json)
+    tell_imported(imported, quietly=args.json)
+    if imported["follow"] and not find_daemon(dirs):
+        tell("`hive-brain start` follows new ones as they happen, and adds search by meaning.")
 
 
 def _list(args: Namespace) -> None:

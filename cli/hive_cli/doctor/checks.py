@@ -3,11 +3,12 @@
 import os
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
 from hive_brain import __version__
+from hive_brain.conversations import store as history
 from hive_brain.core.database import refuse_newer
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.errors import HiveError
@@ -51,6 +52,7 @@ def examine(dirs: VaultDirs) -> dict[str, list[Finding]]:
         "daemon": check_daemon,
         "service": check_service,
         "state": check_state,
+        "history": check_history,
         "indexes": check_indexes,
         "model": check_model,
         "notes": check_notes,
@@ -168,14 +170,25 @@ def check_service(exam: Examination) -> Iterator[Finding]:
 
 
 def check_state(exam: Examination) -> Iterator[Finding]:
-    if not os.path.exists(path := exam.dirs.file(STATE_FILE)):
-        yield ok("nothing is stored yet")
-    elif damage := _damage_in(path):
-        yield fault(f"{path} is damaged ({damage}): {FIX_FOR_DAMAGE}")
+    if os.path.exists(path := exam.dirs.file(STATE_FILE)):
+        yield _database(path, MIGRATIONS, FIX_FOR_DAMAGE)
     else:
-        version = int(_pragma(path, "user_version"))
-        refuse_newer(path, version, MIGRATIONS)
-        yield ok(f"format {version}, intact")
+        yield ok("nothing is stored yet")
+
+
+def check_history(exam: Examination) -> Iterator[Finding]:
+    if os.path.exists(path := exam.dirs.file(history.HISTORY_FILE)):
+        yield _database(path, history.MIGRATIONS, history.FIX_FOR_DAMAGE)
+    else:
+        yield ok("none is kept; `hive-brain history import` reads agents' conversations")
+
+
+def _database(path: str, migrations: Sequence[str], fix: str) -> Finding:
+    if damage := _damage_in(path):
+        return fault(f"{path} is damaged ({damage}): {fix}")
+    version = int(_pragma(path, "user_version"))
+    refuse_newer(path, version, migrations)
+    return ok(f"format {version}, intact")
 
 
 def check_indexes(exam: Examination) -> Iterator[Finding]:

@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from hive_aeon.service.workflows import list_problems
+from hive_brain.conversations.store import HISTORY_FILE
 from hive_brain.core.daemon import find_daemon
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.errors import HiveError
@@ -98,6 +99,7 @@ class Examination:
             dirs.state = self._scratch.name
             if os.path.isdir(self.dirs.file(MAIN)):
                 shutil.copytree(self.dirs.file(MAIN), dirs.file(MAIN))
+            self._copy_database(HISTORY_FILE)
         except OSError as error:
             raise CannotCheckError("the index cannot be copied to the temporary folder") from error
         return dirs
@@ -110,11 +112,14 @@ class Examination:
     def _scratch(self) -> TemporaryDirectory[str]:
         return TemporaryDirectory(prefix="hive-doctor-")
 
+    def _copy_database(self, file: str) -> None:
+        for name in (file, f"{file}-wal"):
+            with suppress(FileNotFoundError):
+                shutil.copyfile(self.dirs.file(name), os.path.join(self._scratch.name, name))
+
     def _report_from_copy(self) -> StatusReport:
         settings = msgspec.structs.replace(self.settings, embeddings=Embeddings(enabled=False))
-        for name in (STATE_FILE, f"{STATE_FILE}-wal"):
-            with suppress(FileNotFoundError):
-                shutil.copyfile(self.dirs.file(name), self.scratch_dirs.file(name))
+        self._copy_database(STATE_FILE)
         with (
             own_index(self.scratch_dirs, settings, may_start_workers=True) as indexer,
             closing(Hive(self.scratch_dirs, settings, indexer)) as hive,

@@ -5,7 +5,6 @@ from itertools import count
 from typing import Any
 
 from hive_brain.agents.table import agent_homes
-from hive_brain.core.daemon import find_daemon
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.routes import IMPORT_HISTORY
 from hive_brain.core.text import counted, hanging_indent
@@ -26,7 +25,7 @@ def run_import(dirs: VaultDirs, *, since: str | None = None, project: str | None
         return with_progress(ask, IMPORT_HISTORY, fields, bars, "Conversations")
 
 
-def tell_imported(dirs: VaultDirs, imported: Any, *, quietly: bool = False) -> None:
+def tell_imported(imported: Any, *, quietly: bool = False) -> None:
     """Prints how an import went, `quietly` only to stderr."""
     for problem in imported["problems"]:
         tell(f"{problem['path']}: {problem['reason']}")
@@ -37,8 +36,6 @@ def tell_imported(dirs: VaultDirs, imported: Any, *, quietly: bool = False) -> N
     )
     if not imported["follow"]:
         tell("Later ones are not read, until you run `hive-brain history follow on`.")
-    elif not find_daemon(dirs):
-        tell("`hive-brain start` follows new ones as they happen, and adds search by meaning.")
 
 
 def print_conversations(conversations: list[Any]) -> None:

@@ -34,6 +34,7 @@ from hive_brain.service.status import settings_problems
 from hive_brain.vault.disks import reporting_full_disk
 from hive_brain.vault.problem import Problem
 from hive_daemon.server.app import create_app, load_token
+from hive_daemon.server.follower import Follower
 from hive_daemon.server.watcher import Watcher
 
 _LOG_BYTES = 2_000_000
@@ -89,7 +90,7 @@ def _running_hive(dirs: VaultDirs, settings: Settings, url: str) -> Iterator[Hiv
     """Build the hive from its parts and start them. They stop in the reverse order."""
 
     def problems(hive: Hive) -> list[Problem]:
-        return watcher.problems() + aeon.problems() + settings_problems(hive)
+        return watcher.problems() + follower.problems() + aeon.problems() + settings_problems(hive)
 
     with ExitStack() as stack:
         indexer = stack.enter_context(own_index(dirs, settings, may_start_workers=True))
@@ -101,8 +102,8 @@ def _running_hive(dirs: VaultDirs, settings: Settings, url: str) -> Iterator[Hiv
         hive = Hive(dirs, settings, indexer, vectors=vectors, daemon=parts)
         stack.callback(hive.close)
         hive.writer.recover()
-        aeon = DutyLoop(hive)
-        for part in (ChangeReporter(hive), watcher, aeon):
+        aeon, follower = DutyLoop(hive), Follower(hive)
+        for part in (ChangeReporter(hive), follower, watcher, aeon):
             part.start()
             stack.callback(part.stop)
         # The worker stops first, so that the index still follows what its last jobs write.

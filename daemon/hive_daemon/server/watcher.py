@@ -30,7 +30,7 @@ _RULES_WAIT_SECONDS = 5.0
 _RULES_SAVE_SECONDS = 0.2
 _EVERYTHING = ""
 
-_CHANGES: list[type[events.FileSystemEvent]] = [
+CHANGES: list[type[events.FileSystemEvent]] = [
     *(events.FileCreatedEvent, events.FileModifiedEvent, events.FileAttribEvent),
     *(events.FileMovedEvent, events.FileDeletedEvent),
     *(events.DirCreatedEvent, events.DirMovedEvent, events.DirDeletedEvent),
@@ -167,7 +167,7 @@ class Watcher(events.FileSystemEventHandler):
     def _start_observer(self) -> None:
         observer = Observer()
         try:
-            observer.schedule(self, self._vault, recursive=True, event_filter=_CHANGES)
+            observer.schedule(self, self._vault, recursive=True, event_filter=CHANGES)
             observer.start()
         except OSError as error:
             self._faults["events"] = (

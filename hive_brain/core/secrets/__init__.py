@@ -1,5 +1,6 @@
 """Finds credentials in text and masks them. docs/secrets.md says what counts as one."""
 
+import re
 from bisect import bisect
 from collections.abc import Callable, Collection, Iterable
 from itertools import accumulate
@@ -16,10 +17,12 @@ __all__ = [
     "Secret",
     "concealed",
     "find_secrets",
+    "has_private_part",
     "keep_marks",
     "mask",
     "mask_fields",
     "mask_new_lines",
+    "without_private",
 ]
 
 T = TypeVar("T")
@@ -28,6 +31,7 @@ HOW_TO_KEEP = f"To keep a value that is no secret, write {MARK} right after it"
 # Masking a value such as `1` would garble all output, and hide nothing.
 _SHORTEST_SECRET = 6
 _MOST_PASSES = 5
+_PRIVATE_TAG = re.compile(r"<(/?)private(?:\s[^<>]*)?>", re.IGNORECASE)
 
 
 def mask(text: str, secrets: list[Secret]) -> str:
@@ -79,6 +83,20 @@ def concealed(text: str, secrets: Iterable[str] = (), shortest: int = _SHORTEST_
         if len(secret) >= shortest:
             text = text.replace(secret, MASK)
     return mask_new_lines(text)[0]
+
+
+def has_private_part(text: str) -> bool:
+    return bool(_PRIVATE_TAG.search(text))
+
+
+def without_private(text: str) -> str:
+    """A text without what stands in `<private>` tags. One that is not closed reaches to the end."""
+    parts, depth, position = [], 0, 0
+    for tag in _PRIVATE_TAG.finditer(text):
+        if not depth:
+            parts.append(text[position : tag.start()])
+        depth, position = max(depth - 1, 0) if tag[1] else depth + 1, tag.end()
+    return "".join(parts) + ("" if depth else text[position:])
 
 
 def _layout(secret: str) -> str:

@@ -21,10 +21,11 @@ from hive_brain.index.memory.links import memory_id
 from hive_brain.language.analyzer import plain_words, terms_of
 from hive_brain.location.moves import refuse_while_state_is_left
 from hive_brain.memory.edits import read_note
+from hive_brain.memory.purge.history import purge_history
 from hive_brain.memory.purge.notes import Eraser, write_steps
 from hive_brain.memory.purge.skills import purge_installed_skills, remove_skill_folder
 from hive_brain.memory.purge.state import purge_state
-from hive_brain.memory.purge.traces import Traces, words_of
+from hive_brain.memory.purge.traces import Traces, Words, words_of
 from hive_brain.semantic.cache import VectorCache
 from hive_brain.semantic.progress import erase_history_vectors, vectors_folder
 from hive_brain.vault.files import UnreadableError, is_note_name, read_file
@@ -58,6 +59,7 @@ def purge(hive: Hive, stored: Stored) -> list[str]:
         titled = (path for path in gone if path[0] != "/" and traces.is_in(path))
         journal.purge({*names, *own, *removed, *titled}, traces.is_in)
         purge_state(hive, traces)
+        purge_history(hive.history, traces.phrases() | _whole_claim(stored))
         # Last, so that a purge that is cut short can be given again.
         for note in (*kept_on_it, old):
             hive.writer.put_back(note, None)
@@ -141,6 +143,12 @@ def _purge_notes(hive: Hive, traces: Traces, quoting: list[Snapshot]) -> list[st
                     writer.put_back(note, text)
                 writer.journal.rewrite(note.path, note.text, erase)
     return removed
+
+
+def _whole_claim(stored: Stored) -> set[Words]:
+    """A memory's claim, even if it is too short to be telling. One plain word is not its own."""
+    words = words_of(claim_text(stored.note))
+    return {words} if len(words) > 1 or (words and not words[0].isalpha()) else set()
 
 
 def _scrub_indexes(hive: Hive, stored: Stored, changed: list[Stored]) -> None:

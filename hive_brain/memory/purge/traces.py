@@ -73,6 +73,11 @@ class Traces:
         for word, phrase in list(self._found(words_of(text))):
             self._by_longest_word[word].remove(phrase)
 
+    def phrases(self) -> set[Words]:
+        """The telling phrases. The longer ones are known by their parts."""
+        found = (tuple(it.split()) for each in self._by_longest_word.values() for it in each)
+        return {phrase for phrase in found if len(phrase) <= _WORDS_IN_A_ROW}
+
     def is_named_in(self, text: str) -> bool:
         """Whether the text holds the memory's id, a link to it or its file's name."""
         text = _plain(text)
