@@ -29,18 +29,28 @@ class Cli:
     def search(self, query):
         return self.search_tool, {"query": query}
 
+    def compact(self, run, prompt, project, model):
+        """Has the last conversation compacted, and goes on with it. `run` takes a prompt."""
+        run("/compact", before=["--continue"])
+        run(prompt, before=["--continue"])
+
+    @property
+    def is_installed(self):
+        return bool(shutil.which(self.program, path=PATH))
+
     def require(self):
-        if not shutil.which(self.program, path=PATH):
+        if not self.is_installed:
             # Whoever names a folder means these tests to run.
             give_up = pytest.fail if FOLDER else pytest.skip
             give_up(f"{self.program} is not on PATH or in HIVE_BRAIN_AGENT_CLIS")
 
-    def run(self, prompt, project, model, variables):
+    def run(self, prompt, project, model, variables, before=(), after=()):
+        """`before` and `after` are more words for the command, around the usual ones."""
         # The model stands in as the proxy too, and refuses: nothing leaves this machine.
         proxy = dict.fromkeys(("HTTPS_PROXY", "HTTP_PROXY"), model.url) | {"NO_PROXY": "127.0.0.1"}
         clean = {"PATH": PATH, "HOME": str(Path.home()), "PWD": str(project), "LANG": "C.UTF-8"}
         done = subprocess.run(
-            [self.program, *self.words, prompt],
+            [self.program, *before, *self.words, *after, prompt],
             cwd=project,
             env=clean | proxy | variables,
             stdin=subprocess.DEVNULL,
@@ -85,6 +95,9 @@ class Codex(Cli):
         _put(home / ".codex/config.toml", settings)
         return {}
 
+    def compact(self, run, prompt, project, model):
+        run(prompt, after=["-c", "model_auto_compact_token_limit=50", "resume", "--last"])
+
     def write(self, file, text):
         return "apply_patch", f"*** Begin Patch\n*** Add File: {file.name}\n+{text}*** End Patch\n"
 
@@ -102,6 +115,13 @@ class Gemini(Cli):
         _put(home / ".gemini/settings.json", json.dumps(settings))
         _put(home / ".gemini/trustedFolders.json", json.dumps({str(project): "TRUST_FOLDER"}))
         return {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": "unused"}
+
+    def compact(self, run, prompt, project, model):
+        # Headless, it compacts only between two requests of one run.
+        model.tokens, model.calls = 900_000, [self.write(project / "more.py", "y = 2\n")]
+        run("go on", before=["--resume", "latest"])
+        model.calls = []
+        run(prompt, before=["--resume", "latest"])
 
     def write(self, file, text):
         return "write_file", {"file_path": str(file), "content": text}
@@ -131,10 +151,15 @@ class OpenCode(Cli):
     search_tool = "hive-brain_search_memory"
 
     def prepare(self, home, project, url):
-        provider = {"npm": "@ai-sdk/openai-compatible", "api": f"{url}/v1", "models": {"small": {}}}
+        models = {"small": {"limit": {"context": 200_000, "output": 1000}}}
+        provider = {"npm": "@ai-sdk/openai-compatible", "api": f"{url}/v1", "models": models}
         settings = {"model": "mock/small", "provider": {"mock": provider}, "autoupdate": False}
         _put(home / ".config/opencode/opencode.json", json.dumps(settings))
         return {"OPENCODE_DISABLE_MODELS_FETCH": "true", "npm_config_offline": "true"}
+
+    def compact(self, run, prompt, project, model):
+        model.tokens, model.calls = 900_000, [self.write(project / "more.py", "y = 2\n")]
+        run(prompt, after=["--continue"])
 
     def write(self, file, text):
         return "write", {"filePath": str(file), "content": text}

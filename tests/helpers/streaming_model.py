@@ -16,7 +16,7 @@ DONE = "All done."
 class StreamingModel(ThreadingHTTPServer):
     """Makes the tool calls one after another, the last again until it is sent the text `until`.
 
-    Then it says `reply`. It claims to have read `tokens`, so that many make an agent compact.
+    Then it says `reply`. With a call it claims to have read `tokens`: many make an agent compact.
     """
 
     def __init__(self, calls, until="", reply=DONE):
@@ -76,8 +76,9 @@ class _Handler(BaseHTTPRequestHandler):
         call = self.server.next_call(body)
         request, model = json.loads(body), self.server
         # A title or a summary never repeats the reply, so that tests can tell where that came from.
-        said = (model.reply, model.tokens) if request.get("tools") else (DONE, 100)
-        for event in protocol(call, _Reply(f"reply_{len(model.turns)}", *said), request):
+        text = model.reply if request.get("tools") else DONE
+        reply = _Reply(f"reply_{len(model.turns)}", text, model.tokens if call else 100)
+        for event in protocol(call, reply, request):
             name = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
         if protocol is _chat_completions:
