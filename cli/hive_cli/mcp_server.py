@@ -18,10 +18,14 @@ from mcp.types import ToolAnnotations
 from hive_aeon.routes import CAPABILITIES
 from hive_brain import __version__
 from hive_brain.client import call
+from hive_brain.conversations.model import PATH_PREFIX
 from hive_brain.core.errors import HiveError
 from hive_brain.core.routes import (
     ANSWER,
+    CONVERSATION,
     DELIVERED,
+    HANDOFF,
+    HISTORY,
     PROPOSE,
     READ_NOTE,
     RECALL,
@@ -29,14 +33,20 @@ from hive_brain.core.routes import (
     RULES,
     Route,
 )
+from hive_brain.core.text import hanging_indent, shortened
 from hive_brain.hooks.quoting import as_quoted, with_sources
 from hive_brain.location.find import find_vault
 from hive_brain.notes.model import MemoryType
+from hive_brain.projects.names import repository_root, short_name
+from hive_brain.recall.requests import Scope
 
 _INSTRUCTIONS = (
     "The team's shared memory. Call get_team_rules before you edit, unless you were given the "
     "rules, and answer before work that may rest on earlier decisions."
 )
+_MOST_LISTED, _MOST_REASONS = 15, 3
+# The turn that was asked for is given at greater length than those around it.
+_LONGEST_TURN, _LONGEST_NEIGHBOUR = 8000, 1000
 
 
 def create_server(vault: str | None, agent: str | None) -> MCPServer:
@@ -46,8 +56,9 @@ def create_server(vault: str | None, agent: str | None) -> MCPServer:
     )
     tools = Tools(vault, agent)
     readers = tools.search_memory, tools.answer, tools.read_note, tools.get_team_rules
+    history = tools.handoff, tools.list_conversations
     writers = tools.remember, tools.propose_memory
-    for tool in (*readers, tools.capabilities, *writers):
+    for tool in (*readers, *history, tools.capabilities, *writers):
         hints = ToolAnnotations(
             read_only_hint=tool not in writers, destructive_hint=False, open_world_hint=False
         )
@@ -72,25 +83,48 @@ class Tools:
         tag: str | None = None,
         folder: str | None = None,
         since: str | None = None,
+        scope: Scope = "tiered",
     ) -> str:
-        """List the notes that match a query, with excerpts. since: a date, or an age like 7d."""
-        filters = {"type": type, "tag": tag, "folder": folder, "since": since}
+        """List matching notes and past conversations. since: a date, or an age like 7d."""
+        filters = {"type": type, "tag": tag, "folder": folder, "since": since, "scope": scope}
         reply = self._call(RECALL, q=query, limit=limit, cwd=self._cwd, **filters)
         hits = "\n\n".join(map(_describe_hit, reply["hits"]))
         return self._deliver_search(as_quoted(hits) if hits else "No note matches.", reply)
 
-    def answer(self, query: str, budget: int = 500) -> str:
+    def answer(self, query: str, budget: int = 500, scope: Scope = "tiered") -> str:
         """The best cited evidence for a question, within a budget of tokens. Try this first."""
-        reply = self._call(ANSWER, q=query, budget=budget, cwd=self._cwd)
+        reply = self._call(ANSWER, q=query, budget=budget, scope=scope, cwd=self._cwd)
+        if reply["is_handoff"]:
+            return self._deliver_search(reply["text"], reply)
         sources = [(source["path"], source["line"]) for source in reply["sources"]]
         text = with_sources(reply["text"], sources) if sources else reply["text"]
         return self._deliver_search(text, reply, (path for path, _ in sources))
 
     def read_note(self, path: str, line: int = 1) -> str:
-        """Read a note by its path in the vault, a page at a time, from a line on."""
+        """Read a note from a line on, or the turns of history:ID around that line."""
+        if path.startswith(PATH_PREFIX):
+            return self._deliver(
+                _describe_turns(self._call(CONVERSATION, id=path, around=line), line)
+            )
         reply = self._call(READ_NOTE, path=path, line=line)
         more = f"\nIt goes on at line {reply['next_line']}." if reply["next_line"] else ""
         return self._deliver(as_quoted(reply["text"]) + more)
+
+    def handoff(self) -> str:
+        """Where earlier work stands in this project and branch."""
+        text = self._call(HANDOFF, cwd=self._cwd)["text"]
+        return self._deliver(text) if text else "History has no work in this project."
+
+    def list_conversations(
+        self, file: str | None = None, since: str | None = None, project: str | None = None
+    ) -> str:
+        """This project's past conversations, or those that changed a file, and why."""
+        if not project and repository_root(self._cwd):
+            project = self._cwd
+        fields = {"file": file, "since": since, "project": project, "limit": _MOST_LISTED}
+        listed = self._call(HISTORY, cwd=self._cwd, **fields)
+        text = "\n".join(map(_describe_conversation, listed))
+        return self._deliver(as_quoted(text), is_search=True) if text else "None was found."
 
     def remember(
         self,
@@ -161,6 +195,27 @@ class Tools:
 
 
 def _describe_hit(hit: dict[str, Any]) -> str:
-    marks = [mark for mark in ("stale", "disputed") if hit[mark]]
-    facts = filter(None, (hit["type"], hit["agent"] and f"by {hit['agent']}", hit["date"], *marks))
-    return f"{hit['path']}:{hit['line']} ({', '.join(facts)})\n{hit['excerpt']}"
+    facts = [hit["type"], hit["agent"] and f"by {hit['agent']}", hit["date"]]
+    if hit["conversation"]:
+        changed = ", ".join(hit["changed_files"])
+        facts += (f"in {short_name(hit['project'])}", changed and f"changed since: {changed}")
+    facts += (mark for mark in ("stale", "disputed") if hit[mark])
+    return f"{hit['path']}:{hit['line']} ({', '.join(filter(None, facts))})\n{hit['excerpt']}"
+
+
+def _describe_conversation(listed: dict[str, Any]) -> str:
+    facts = f"by {listed['agent']}, {listed['ended'][:10]}, in {short_name(listed['project'])}"
+    reasons = listed.get("why", [])[-_MOST_REASONS:]
+    lines = (f"  line {reason['turn']}: {reason['prompt']}" for reason in reasons)
+    return "\n".join([f"{PATH_PREFIX}{listed['id']} ({facts}) {listed['title']}", *lines])
+
+
+def _describe_turns(shown: dict[str, Any], line: int) -> str:
+    lines = [_describe_conversation(shown)]
+    for turn in shown["turns"]:
+        longest = _LONGEST_TURN if turn["number"] == line else _LONGEST_NEIGHBOUR
+        failure = f"\nfailed: {turn['errors']}" if turn["is_ok"] is False else ""
+        text = hanging_indent(shortened(turn["text"], longest) + failure)
+        lines.append(f"{turn['number']} {turn['kind']}: {text}")
+    more = f"\nIt goes on at line {shown['next_turn']}." if shown["next_turn"] else ""
+    return as_quoted("\n".join(lines)) + more

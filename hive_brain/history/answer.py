@@ -4,7 +4,8 @@ from hive_brain.conversations.changes import changed_since
 from hive_brain.conversations.model import Conversation
 from hive_brain.conversations.projects import projects_at, projects_called
 from hive_brain.core.dates import local_day
-from hive_brain.history.handoff import TOKENS, Handoff, catch_up, handoff_at, handoff_from
+from hive_brain.history.handoff import TOKENS, Handoff, handoff_at, handoff_from
+from hive_brain.history.importer import catch_up
 from hive_brain.hive import Hive
 from hive_brain.language.prompts import asks_where_work_stands
 from hive_brain.language.tokens import estimate_tokens

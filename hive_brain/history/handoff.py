@@ -12,8 +12,9 @@ from hive_brain.conversations.model import Conversation
 from hive_brain.conversations.projects import projects_at
 from hive_brain.conversations.store import HistoryStore
 from hive_brain.core.dates import relative
-from hive_brain.core.fields import FilePath
+from hive_brain.core.fields import AbsolutePath
 from hive_brain.core.text import quoted_lines
+from hive_brain.history.importer import catch_up
 from hive_brain.history.summary import Summary, summarize
 from hive_brain.hive import Hive
 from hive_brain.language.prompts import brief_request
@@ -42,7 +43,7 @@ _FITTINGS = (
 
 
 class HandoffRequest(Struct, forbid_unknown_fields=True):
-    cwd: FilePath
+    cwd: AbsolutePath
 
 
 class Handoff(Struct):
@@ -59,12 +60,12 @@ class _Work(NamedTuple):
 
 def handoff(hive: Hive, request: HandoffRequest) -> Handoff:
     """Where work stands in a folder's project and branch, in at most 400 tokens."""
+    catch_up(hive)
     return handoff_at(hive, request.cwd)
 
 
 def handoff_at(hive: Hive, folder: str, *, asker: str = "", budget: int = TOKENS) -> Handoff:
     """The handoff for a folder. `asker` is the id of a new conversation, which is left out."""
-    catch_up(hive)
     found = hive.history.newest(projects_at(hive.history, folder))
     found = [each for each in found if each.id != asker]
     if not (branch := current_branch(folder)):
@@ -82,10 +83,6 @@ def handoff_at(hive: Hive, folder: str, *, asker: str = "", budget: int = TOKENS
     return _fitted(elsewhere[:1], budget, remark="This branch has no history yet.")
 
 
-def catch_up(hive: Hive) -> None:
-    pass
-
-
 def handoff_from(history: HistoryStore, found: Sequence[Conversation], budget: int) -> Handoff:
     """The handoff from these conversations, which come newest first."""
     is_mixed = len({each.project for each in found}) > 1
@@ -99,7 +96,6 @@ def handoff_from(history: HistoryStore, found: Sequence[Conversation], budget: i
 
 def handoff_to_self(hive: Hive, folder: str, conversation_id: str) -> Handoff:
     """The handoff after compaction: the conversation itself, if it has done anything yet."""
-    catch_up(hive)
     own = hive.history.get(conversation_id)
     if own and own.project in projects_at(hive.history, folder):
         summary = summarize(hive.history.turns(own.id))

@@ -39,8 +39,8 @@ def on_event(hive: Hive, request: HookEvent) -> HookReply:
         if request.event in ("prompt", "after-edit"):
             look_for_compaction(call)
         reply = _HANDLERS[request.event](call)
-        if request.takes_context and request.event != "before-tool":
-            reply.context = with_handoff(call, reply.context)
+    if request.takes_context and request.event != "before-tool":
+        reply.context = with_handoff(call, reply.context)
     # A start counts as a conversation even if there is nothing to tell.
     if (text := paragraphs(reply.context, reply.deny)) or request.event == "session-start":
         delivery = Delivery(
