@@ -9,21 +9,22 @@ from mcp import Client, StdioServerParameters
 from mcp.types import Implementation
 
 from helpers.lessons import add_rule, found_team
-from helpers.vault import COMMAND
+from helpers.past_work import work
+from helpers.vault import COMMAND, repository
 from hive_brain.core.errors import HiveError
-from hive_brain.core.routes import HOOK, PROPOSE, READ_NOTE, WHY_LESSON
+from hive_brain.core.routes import HOOK, IMPORT_HISTORY, PROPOSE, READ_NOTE, WHY_LESSON
 from hive_brain.hooks.deliveries import recap
 from hive_brain.language.tokens import estimate_tokens
 
 KEY = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dE3fG5"
 
 
-def converse(vault, *calls, flags=(), mode="auto"):
+def converse(vault, *calls, flags=(), mode="auto", cwd=None):
     """The tools, and the result of each call."""
 
     async def talk():
         server = StdioServerParameters(
-            command=COMMAND, args=["mcp", *flags], env=dict(os.environ), cwd=vault.home
+            command=COMMAND, args=["mcp", *flags], env=dict(os.environ), cwd=cwd or vault.home
         )
         me = Implementation(name="some-editor", version="1")
         async with Client(server, client_info=me, mode=mode) as client:
@@ -56,7 +57,7 @@ def test_every_tool(vault, has_daemon, mode):
         ("capabilities", {"task": "undo the last write"}),
         mode=mode,
     )
-    assert len(tools) == 7
+    assert len(tools) == 9
     assert all(0 < len(tool.description) < 100 for tool in tools)
     _, proposed, *served = texts(results)
     found, answer, note, rules, capabilities = served
@@ -91,6 +92,34 @@ def test_a_named_agent_signs_errors_are_told_and_a_hooked_conversation_counts_on
     assert "limit" in wrong.content[0].text
     with vault.open() as hive:
         assert recap(hive).conversations == 1
+
+
+def test_history_is_searched_read_listed_and_handed_over(vault, tmp_path):
+    oak, elm = (repository(tmp_path / name, f"git@x.org:a/{name}") for name in ("oak", "elm"))
+    cause = "Invoices go out twice because the retry job takes no lock."
+    work("one", oak, "Why are invoices sent twice?", cause, edits=["retry.py"])
+    work("one", oak, "Now the fonts", "They are Inter.", command="make fonts")
+    work("two", elm, "Rename the retry job", "It is renamed.", edits=["retry.py"])
+    (oak / "retry.py").write_text("changed = True")
+    vault.call(IMPORT_HISTORY)
+    _, results = converse(
+        vault,
+        ("search_memory", {"query": "retry job lock", "scope": "history"}),
+        ("answer", {"query": "Why do invoices go out twice?"}),
+        ("read_note", {"path": "history:one", "line": 3}),
+        ("list_conversations", {"file": "retry.py"}),
+        ("handoff", {}),
+        ("answer", {"query": "where did we leave off?"}),
+        cwd=oak,
+    )
+    found, answer, turns, listed, handoff, left_off = served = texts(results)
+    assert "| history:one:3 (by claude-code, 20" in found
+    assert "in oak, changed since: retry.py)" in found
+    assert all(part in answer for part in (cause, "claude-code in oak", "history:one:"))
+    assert f"| 3 reply: {cause}" in turns and "| 5 command: make fonts" in turns
+    assert "|   line 1: Why are invoices sent twice?" in listed
+    assert "| Outcome: They are Inter." in handoff and left_off == handoff
+    assert "Rename" not in "".join(served)
 
 
 def test_with_no_vault_the_tools_say_so(vault, monkeypatch):
