@@ -173,7 +173,8 @@ def _in_brief(work: _Work, main: _Work, scale: float) -> str:
     is_elsewhere = conversation.branch not in ("", main.conversation.branch)
     where = f" on branch {conversation.branch}" if is_elsewhere else ""
     when = "Later" if conversation.ended > main.conversation.ended else "Earlier"
-    left = f"Left to do: {summary.next_steps[0]}" if summary.next_steps else ""
+    # A closing question means little without the reply that it closes.
+    left = next((f"Left to do: {it}" for it in summary.next_steps if "?" not in it), "")
     room = round(140 * scale)
     told = _leading_to(brief_request(summary.goal, room), clipped(left or summary.outcome, room))
     return f"{when}, {_who(conversation)}{where}: {told}"

@@ -1,5 +1,6 @@
 """Sums up a conversation in its own words, with no language model."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -58,7 +59,7 @@ class Summary(Struct, kw_only=True):
     causes: list[str]
     decisions: list[str]
     next_steps: list[str]
-    # Those of the last change first, then the most edited.
+    # Those of the last change first, then the most edited, and those outside the project last.
     files: list[str]
     # Whether the agent ran a command or edited a file, and whether it ever finished a reply.
     has_acted: bool
@@ -158,9 +159,9 @@ def _ending(exchanges: list[_Exchange]) -> str:
     if not exchanges:
         return ""
     work, last = _last_work(exchanges)[0], exchanges[-1]
-    if work is last:
+    if work is last or not (sequel := _report(last, _ITEM)):
         return _report(work, _REPORT)
-    return f"{_report(work, _REPORT - _ITEM)} Then: {_report(last, _ITEM)}"
+    return f"{_report(work, _REPORT - len(sequel))} Then: {sequel}".lstrip()
 
 
 def _earlier_changes(exchanges: list[_Exchange]) -> list[Change]:
@@ -174,7 +175,7 @@ def _earlier_changes(exchanges: list[_Exchange]) -> list[Change]:
 def _files(exchanges: list[_Exchange]) -> list[str]:
     counts = Counter(path for each in exchanges for path in each.edits)
     last = next((set(each.edits) for each in reversed(exchanges) if each.edits), set())
-    return sorted(counts, key=lambda path: (path not in last, -counts[path]))
+    return sorted(counts, key=lambda path: (os.path.isabs(path), path not in last, -counts[path]))
 
 
 def _report(exchange: _Exchange, limit: int) -> str:

@@ -27,7 +27,10 @@ _ROUTINE = SMALL_TALK.union(
         """
     )
 )
-_SLASH_COMMAND = re.compile(r"/[\w:-]+\s*\Z")
+_ABOUT_THE_AGENT = re.compile(
+    r"/(?:add-dir|agents|clear|compact|compress|config|context|cost|doctor|effort|exit|help|hooks"
+    r"|login|logout|mcp|memory|model|new|permissions|plugin|quit|rename|resume|status|usage)(?!\S)"
+)
 _AGREES = re.compile(r"(?:yes|yeah|yep|sure|go ahead|do it|please do)\b", re.IGNORECASE)
 _ASKS = re.compile(r"\b(?:(?:can|could) (?:you|we)|please|let['’]s|we should|I want)\b", re.I)
 _CHOICE = re.compile(r"\d+|[a-z]")
@@ -101,7 +104,7 @@ def agrees(prompt: str) -> bool:
 
 def is_routine(prompt: str) -> bool:
     """Whether a prompt names no work of its own: "yes", "2", "commit and push", `/exit`."""
-    if _SLASH_COMMAND.match(prompt) or asks_where_work_stands(prompt):
+    if _ABOUT_THE_AGENT.match(prompt) or asks_where_work_stands(prompt):
         return True
     terms = telling_terms(prompt[:_READ_CHARACTERS]) - _ROUTINE
     return all(map(_CHOICE.fullmatch, terms))
@@ -135,7 +138,8 @@ def decisions_in(prompt: str) -> list[str]:
 
 def put_off_in(prompt: str) -> list[str]:
     """The sentences in which the person leaves something for later."""
-    return _sentences_with(_PUTS_OFF, prompt)
+    is_pasted = len(prompt) > _READ_CHARACTERS / 2  # A reviewer's "later" is to be done now.
+    return [] if is_pasted else _sentences_with(_PUTS_OFF, prompt)
 
 
 def _sentences_with(cue: re.Pattern[str], prompt: str) -> list[str]:

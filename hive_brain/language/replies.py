@@ -56,18 +56,22 @@ _EXPLAINS = re.compile(
     re.IGNORECASE,
 )
 _CAUSE = re.compile(r"(?:the )?(?:root cause|problem|bug|cause)(?: is| was)?:?$", re.IGNORECASE)
+_VERDICT = re.compile(r"(?:\w+ )?(?:verdict|conclusion|recommendation|bottom line)\b", re.I)
 _DECIDES = re.compile(
     r"\b(?:I|we)(?:['’]ve| have)? (?:decided|chose|went with|opted|settled on|switched to)\b"
     r"|^(?:decision|decided): ",
     re.IGNORECASE,
 )
-_OFFERS_CHOICE = re.compile(r"^which\b|\b(?:option|of these|of those)\b", re.IGNORECASE)
-_OPTION = re.compile(r"option \w\b", re.IGNORECASE)
-_DECISIONS = re.compile(r"(?:\w+ ){0,2}decisions?(?: made)?:?$", re.IGNORECASE)
+_OFFERS_CHOICE = re.compile(
+    r"^(?:which|what would you)\b|\b(?:option|of these|of those)\b", re.IGNORECASE
+)
+_OPTION = re.compile(r"^(?:#+ |\*\*)(Option \w\b[^*\n]*)", re.MULTILINE)
+_DECISIONS = re.compile(r"(?:\w+ ){0,2}decisions(?: made)?:?$", re.IGNORECASE)
 _TO_DO_LIST = re.compile(
     r"(?:\w+ )?(?:next steps?|remaining(?: \w+){0,2}|to-?dos?|follow-?ups?|open (?:questions|items"
     r"|issues)|(?:left|still) to do|not (?:yet )?(?:done|implemented|addressed)|outstanding"
-    r"|what['’]s (?:left|next)|action items)(?: \(.*\))?:?$",
+    r"|what['’]s (?:left|next)|action items|.*\bmanual steps\b.*|.*\byou(?:['’]ll)? need to(?: do)?)"
+    r"(?: \(.*\))?:?$",
     re.IGNORECASE,
 )
 _LEAVES_TO_DO = re.compile(
@@ -99,12 +103,13 @@ class Reply:
     """What one reply says."""
 
     def __init__(self, markdown: str) -> None:
-        self._statements = list(_statements(markdown[:_READ_CHARACTERS]))
+        self._markdown = markdown[:_READ_CHARACTERS]
+        self._statements = list(_statements(self._markdown))
 
     def report(self, limit: int) -> str:
         """What it says was done or found, in about `limit` characters.
 
-        Its opening and the cause that it names come before prose, and that before details."""
+        Its opening and a cause or verdict come before prose, and that before details."""
         left_out = {*self.to_do(), self.question()}
         telling = [
             each
@@ -114,11 +119,12 @@ class Reply:
         passed = [each for each in telling if _ALL_PASSES.fullmatch(each.text)]
         telling = [each for each in telling if each not in passed]
         causes = [each for each in telling if each.text == self.cause]
+        verdicts = [each for each in telling if _VERDICT.match(each.under)][:1]
         first_items = [each for each in telling if each.depth == 1][:_FIRST_ITEMS]
         details = sorted(telling, key=lambda each: 0 if each in first_items else each.depth)
         chosen: set[Statement] = set()
         room = limit
-        for each in dict.fromkeys([*telling[:1], *causes, *passed[:1], *details]):
+        for each in dict.fromkeys([*telling[:1], *causes, *verdicts, *passed[:1], *details]):
             if len(each.text) > room and room < limit / 2:
                 break
             chosen.add(each)
@@ -143,17 +149,15 @@ class Reply:
 
     def question(self) -> str:
         """The question with which it ends, if it waits for an answer."""
-        asked = [each.text for each in self._statements[-2:] if each.text.endswith("?")]
-        return asked[0] if asked else ""
+        last = [each for each in self._statements if not each.depth][-2:] + self._statements[-1:]
+        return next((each.text for each in last if each.text.endswith("?")), "")
 
     def options(self) -> list[str]:
         """What its closing question lets the person choose from."""
         if not _OFFERS_CHOICE.search(self.question()):
             return []
-        headings = dict.fromkeys(each.under for each in self._statements)
-        named = [text for text in headings if _OPTION.match(text)]
-        last = self._statements[-_MOST_OPTIONS:]
-        items = [each for each in last if each.depth == 1]
+        named = [_plain(text) for text in _OPTION.findall(self._markdown)]
+        items = [each for each in self._statements[-_MOST_OPTIONS:] if each.depth == 1]
         return named or [each.text for each in items if each.under == items[-1].under]
 
     def announcement(self) -> str:
@@ -185,7 +189,7 @@ def _statements(markdown: str) -> Iterator[Statement]:
         else:
             depth, texts = 0, split_sentences(_plain(line.lstrip("> ")))
         for text in texts:
-            if text and not _FILLER.fullmatch(text) and not _TO_DO_LIST.match(text):
+            if text and not _FILLER.fullmatch(text) and (depth or not _TO_DO_LIST.match(text)):
                 yield Statement(text, under, depth)
             if not depth:
                 under = text if text.endswith(":") else ""
