@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from hive_brain.language.own_words import split_sentences
@@ -70,7 +71,8 @@ _DECISIONS = re.compile(r"(?:\w+ ){0,2}decisions(?: made)?:?$", re.IGNORECASE)
 _TO_DO_LIST = re.compile(
     r"(?:\w+ )?(?:next steps?|remaining(?: \w+){0,2}|to-?dos?|follow-?ups?|open (?:questions|items"
     r"|issues)|(?:left|still) to do|not (?:yet )?(?:done|implemented|addressed)|outstanding"
-    r"|what['’]s (?:left|next)|action items|.*\bmanual steps\b.*|.*\byou(?:['’]ll)? need to(?: do)?)"
+    r"|what['’]s (?:left|next)|action items|.*\bmanual steps\b.*"
+    r"|.*\byou(?:['’]ll)? need to(?: do)?)"
     r"(?: \(.*\))?:?$",
     re.IGNORECASE,
 )
@@ -166,12 +168,19 @@ class Reply:
         return last.rstrip(":") if _ANNOUNCES.match(last) else ""
 
     def _picked(self, cue: re.Pattern[str], heading: re.Pattern[str]) -> list[str]:
-        return [
-            each.text
-            for each in self._statements
-            if not each.text.endswith(("?", ":"))
-            and (cue.search(each.text) or (each.depth == 1 and heading.match(each.under)))
-        ]
+        """The statements with this cue, and the items under such a heading."""
+        picked = []
+        for place, each in enumerate(self._statements):
+            if each.depth == 1 and heading.match(each.under):
+                rest = takewhile(lambda it: it.depth > 1, self._statements[place + 1 :])
+                picked.append(_with_details(each.text, [it.text for it in rest]))
+            elif cue.search(each.text) and not each.text.endswith(("?", ":")):
+                picked.append(each.text)
+        return picked
+
+
+def _with_details(item: str, details: list[str]) -> str:
+    return f"{item} {'; '.join(details)}".strip() if item.endswith(":") else item
 
 
 def _statements(markdown: str) -> Iterator[Statement]:
