@@ -1,6 +1,7 @@
 """Serve the memory to an agent over MCP, on stdin and stdout. `connect` sets this up.
 
-tools: search_memory answer read_note remember get_team_rules propose_memory capabilities
+tools: search_memory answer read_note handoff list_conversations remember get_team_rules
+propose_memory capabilities
 
 example:
   hive-brain mcp --vault ~/Notes --agent my-agent
