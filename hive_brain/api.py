@@ -377,17 +377,22 @@ class HiveMemory:
         fields = {"id": conversation_id, "start": start, "around": around, "limit": limit}
         return self._call(routes.CONVERSATION, ShownConversation, fields)
 
-    def forget_conversation(self, conversation_id: str) -> None:
+    def forget_conversation(self, conversation_id: str) -> list[str]:
         """Remove a conversation from history for good. The agent's own transcript stays.
 
         Args:
             conversation_id: Its id, or a start of it that no other has.
 
+        Returns:
+            The notes that are left to a person: its journal note if someone edited it or another
+            machine wrote it, and those that link there.
+
         Raises:
             NotFoundError: History has no such conversation.
             UsageError: Several ids start so.
         """
-        call(self._dirs, routes.FORGET_CONVERSATION, {"id": conversation_id})
+        reply = call(self._dirs, routes.FORGET_CONVERSATION, {"id": conversation_id})
+        return list(reply["still_quoted_in"])
 
     def handoff(self, cwd: Folder = ".") -> str | None:
         """Tell where work stands in a project and branch, from agents' past conversations.

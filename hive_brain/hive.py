@@ -25,7 +25,7 @@ from hive_brain.index.indexer import Indexer
 from hive_brain.index.last_used import LastUsed
 from hive_brain.index.stores import Stores
 from hive_brain.location.find import create_state
-from hive_brain.semantic.progress import erase_history_vectors
+from hive_brain.semantic.progress import HISTORY_CACHE, erase_unused_vectors
 from hive_brain.vault.disks import disk_problems, reporting_full_disk
 from hive_brain.vault.missing import folder_identity
 from hive_brain.vault.problem import Problem
@@ -212,7 +212,7 @@ class Hive:
             self.indexer.history.rebuild()
             remove_unused_indexes(self.dirs, self.indexer)
             with self.vectors_closed():
-                erase_history_vectors(self.dirs, self.indexer.history.stores)
+                erase_unused_vectors(self.dirs, HISTORY_CACHE, self.indexer.history.stores)
 
     @contextmanager
     def vectors_closed(self) -> Iterator[None]:

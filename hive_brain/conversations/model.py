@@ -102,6 +102,9 @@ class Consent(Struct, frozen=True):
     follow: bool = True
     # None until the person has said.
     journal: bool | None = None
+    # Conversations that ended before this get no journal note. None while the journal is off.
+    journal_start: float | None = None
+    has_had_journal: bool = False
 
 
 def short_hash(text: str) -> int:

@@ -122,6 +122,10 @@ class HistoryStore:
         """Each conversation's id, with the revision at which it last changed."""
         return dict(self._rows("SELECT id, revision FROM conversations"))
 
+    def revision_of(self, id: str) -> int | None:
+        rows = self._rows("SELECT revision FROM conversations WHERE id = ?", id)
+        return rows[0][0] if rows else None
+
     def get(self, id: str) -> Conversation | None:
         rows = self._rows(f"SELECT {_CONVERSATION} FROM conversations WHERE id = ?", id)
         return _conversation(rows[0]) if rows else None

@@ -53,4 +53,5 @@ CONVERSATION = Route("GET", "/v1/history/show", "hive_brain.history.browse:show_
 FORGET_CONVERSATION = Route(
     "POST", "/v1/history/forget", "hive_brain.history.forget:forget_conversation"
 )
+JOURNAL = Route("POST", "/v1/history/journal", "hive_brain.history.journal.write:update_journal")
 HISTORY_CHOICES = Route("POST", "/v1/history/choices", "hive_brain.history.consent:choose")

@@ -116,6 +116,8 @@ class History(Struct, frozen=True, forbid_unknown_fields=True):
     max_age: str | None = None
     # None: as chosen in `connect`, or with `history journal`.
     journal: bool | None = None
+    # Whether conversations are sent to the default model, to word their journal notes.
+    journal_by_model: bool = False
 
     def __post_init__(self) -> None:
         # A slip such as `6m` for six months would remove everything.

@@ -53,11 +53,7 @@ def show_conversation(hive: Hive, request: ConversationRequest) -> ShownConversa
     """A conversation's turns: all, a page, or those around one."""
     if request.start and request.around:
         raise UsageError("give either start or around")
-    id = full_id(hive, request.id)
-    if not (conversation := hive.history.get(id)):
-        raise NotFoundError(
-            f"conversation {id} was forgotten; `hive-brain history list` shows the rest"
-        )
+    id = (conversation := find_conversation(hive, request.id)).id
     turns = hive.history.turns(id)
     wanted = request.around or request.start or 1
     if wanted > turns[-1].number:
@@ -75,6 +71,15 @@ def show_conversation(hive: Hive, request: ConversationRequest) -> ShownConversa
         ],
         next_turn=rest[0].number if rest else None,
     )
+
+
+def find_conversation(hive: Hive, typed: str) -> Conversation:
+    """The conversation that `full_id` names. Raises NotFoundError if it was forgotten."""
+    if not (conversation := hive.history.get(id := full_id(hive, typed))):
+        raise NotFoundError(
+            f"conversation {id} was forgotten; `hive-brain history list` shows the rest"
+        )
+    return conversation
 
 
 def full_id(hive: Hive, typed: str) -> str:

@@ -3,6 +3,7 @@
 import os
 import time
 from fnmatch import fnmatchcase
+from math import inf
 
 from msgspec.structs import replace
 
@@ -15,6 +16,8 @@ from hive_brain.history.memory_files import dashed
 from hive_brain.history.requests import Choices, ChoicesRequest
 from hive_brain.hive import Hive
 from hive_brain.projects.names import canonical_project, project_names
+
+_FIRST_JOURNAL = 7 * DAY
 
 
 def choose(hive: Hive, request: ChoicesRequest) -> Choices:
@@ -30,6 +33,7 @@ def choose(hive: Hive, request: ChoicesRequest) -> Choices:
         consent = replace(consent, journal=request.journal)
     if consent != hive.history.consent():
         hive.history.save_consent(consent)
+        journal_start(hive)
     journal = consent.journal if in_settings is None else in_settings
     return Choices(is_following(hive), journal, bool(consent.grants))
 
@@ -44,6 +48,23 @@ def is_journal_on(hive: Hive) -> bool:
     """Whether notes about conversations may be written into the vault."""
     in_settings = history_settings(hive).journal
     return bool(hive.history.consent().journal if in_settings is None else in_settings)
+
+
+def journal_start(hive: Hive, moved_back_to: float = inf) -> float | None:
+    """The time from which conversations get a journal note. None while the journal is off.
+
+    A first journal begins a week back. One that is turned on again leaves out its pause.
+    """
+    is_on, start = is_journal_on(hive), hive.history.consent().journal_start
+    if not hive.history.exists or (is_on == (start is not None) and moved_back_to == inf):
+        return start
+    with hive.history.writing():
+        consent = hive.history.consent()
+        if (start := consent.journal_start) is None:
+            start = time.time() - (0 if consent.has_had_journal else _FIRST_JOURNAL.total_seconds())
+        start = min(start, moved_back_to) if is_on else None
+        hive.history.save_consent(replace(consent, journal_start=start, has_had_journal=True))
+    return start
 
 
 def history_settings(hive: Hive) -> History:

@@ -8,6 +8,7 @@ from hive_brain.corrections.learn import forget_remarks
 from hive_brain.history.browse import full_id
 from hive_brain.history.commands import forget_commands
 from hive_brain.history.consent import ruled_out
+from hive_brain.history.journal.erase import erase_from_vault
 from hive_brain.history.requests import ForgetConversationRequest, ForgottenConversation
 from hive_brain.hive import Hive
 from hive_brain.memory.purge.purge import refuse_partial_purge
@@ -20,8 +21,11 @@ def forget_conversation(hive: Hive, request: ForgetConversationRequest) -> Forgo
     with import_lock(hive):
         forget_remarks(hive, id, (t.text for t in hive.history.turns(id) if t.kind == "prompt"))
         hive.history.forget(id)
-        _erase_traces(hive, [id])
-    return ForgottenConversation(id)
+        try:
+            left = erase_from_vault(hive, id)
+        finally:
+            _erase_traces(hive, [id])
+    return ForgottenConversation(id, left)
 
 
 def apply_limits(hive: Hive) -> None:

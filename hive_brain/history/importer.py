@@ -26,6 +26,7 @@ from hive_brain.history import memory_files
 from hive_brain.history.backlog import Backlog
 from hive_brain.history.consent import Bounds
 from hive_brain.history.forget import apply_limits, import_lock
+from hive_brain.history.journal.write import write_journal
 from hive_brain.history.keeping import Keeper
 from hive_brain.history.requests import Imported, ImportRequest
 from hive_brain.history.scan import UNREAD, noting_unreadable, signature_of
@@ -53,6 +54,8 @@ def import_history(hive: Hive, request: ImportRequest) -> Imported:
         homes = tuple(dict.fromkeys((*consent.homes, *homes)))
         hive.history.save_consent(replace(consent, grants=grants, homes=homes))
         done = _Import(hive).run(found)
+    if not hive.is_daemon:
+        write_journal(hive)
     updated = len(done.changed - done.begun)
     return Imported(len(done.begun), updated, hive.history.count(), consent.follow, done.problems)
 

@@ -106,6 +106,8 @@ class ForgetConversationRequest(Struct, forbid_unknown_fields=True):
 
 class ForgottenConversation(Struct):
     id: str
+    # Its journal note if a person edited it or another machine wrote it, and notes that link there.
+    still_quoted_in: list[str]
 
 
 class ChoicesRequest(Struct, forbid_unknown_fields=True):

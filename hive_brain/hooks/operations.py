@@ -10,6 +10,7 @@ from hive_brain.corrections.hand_fixes import look_for_fixes
 from hive_brain.corrections.learn import learn
 from hive_brain.corrections.requests import Remarks
 from hive_brain.history.intake import hand_over
+from hive_brain.history.journal.write import write_after_end
 from hive_brain.hive import Hive
 from hive_brain.hooks.call import REPEAT_SECONDS, HookCall, paragraphs
 from hive_brain.hooks.deliveries import Delivery, recap, record
@@ -113,6 +114,7 @@ def _on_end(call: HookCall) -> HookReply:
     if call.is_first_firing():
         call.afterwards(look_for_fixes, event.cwd)
         call.afterwards(hand_over, event.agent, event.conversation, event.transcript, event.cwd)
+        call.afterwards(write_after_end, event.conversation)
     return HookReply()
 
 

@@ -6,9 +6,12 @@ from collections.abc import Collection
 from hive_brain.hive import Hive
 from hive_brain.hooks.call import Told
 from hive_brain.hooks.quoting import with_sources
+from hive_brain.index.entry import facet_value
 from hive_brain.index.memory.links import memory_id
 from hive_brain.language.analyzer import analyze
 from hive_brain.language.common_words import common_terms
+from hive_brain.notes.model import JOURNAL_TYPE, MACHINE_ID
+from hive_brain.projects.names import project_names
 from hive_brain.recall.marks import Marks
 from hive_brain.recall.pack import pack, picks
 from hive_brain.recall.requests import Question
@@ -79,6 +82,7 @@ def notes_for_prompt(
         return "", ()
     made_up = hive.catalog.notes(hive.catalog.having_tag(_EXAMPLE_TAG))
     without = [*without, *(stored.note.path for stored in made_up)]
+    without += _journal_not_offered(hive, question.cwd or "")
     if not (found := search(hive, question, _NOTES_RANKED, without).found):
         return "", ()
     pool = found.ranking.pool
@@ -92,3 +96,17 @@ def notes_for_prompt(
     hive.last_used.mark(memory_id(hive.catalog, s.note) for s, _ in cited if s.note.memory)
     sources = [(stored.note.path, line) for stored, line in cited]
     return with_sources(text, sources), tuple(path for path, _ in sources)
+
+
+def _journal_not_offered(hive: Hive, cwd: str) -> list[str]:
+    """The journal's notes on other projects, and this machine's own, for which there is history."""
+
+    def paths() -> list[str]:
+        catalog = hive.catalog
+        ids = catalog.having(".type", JOURNAL_TYPE)
+        here = catalog.having_any(".project", map(facet_value, names)) if ids else set()
+        offered = here - catalog.having(f".{MACHINE_ID}", hive.machine_id) if here else here
+        return [stored.note.path for stored in catalog.notes(ids - offered)]
+
+    names = project_names(cwd)
+    return hive.stores.memo(f"journal not offered in {names}", paths)

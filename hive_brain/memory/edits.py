@@ -129,9 +129,10 @@ def changing_memories(hive: Hive, *, for_lessons: bool = False) -> Lock:
     return Lock(hive.dirs.file("memory.lock"))
 
 
-def timestamp() -> str:
-    """The time now, in whole seconds, as Obsidian's date and time property has it."""
-    return datetime.now(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
+def timestamp(at: float | None = None) -> str:
+    """A time, or now, in whole seconds, as Obsidian's date and time property has it."""
+    moment = datetime.now(UTC) if at is None else datetime.fromtimestamp(at, UTC)
+    return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
 def machine_properties(hive: Hive) -> dict[str, Value]:

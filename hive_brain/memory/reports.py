@@ -15,7 +15,8 @@ REPORT_HEADER = render_properties({"type": REPORT_TYPE})
 
 _LINK = r"\[(?:\[[^\]]*\]\]|[^\]]*\]\([^)]*\))"
 _LISTED = re.compile(
-    rf"- (?:(?:{'|'.join(MEMORY_TYPES)}): {_LINK}|{_LINK} \*\*or\*\* {_LINK} \(`\w+`\))\s*"
+    rf"- (?:(?:{'|'.join(MEMORY_TYPES)}): {_LINK}|{_LINK} \*\*or\*\* {_LINK} \(`\w+`\)"
+    rf"|{_LINK}(?:: .*)?)\s*"
 )
 
 
@@ -25,7 +26,7 @@ def is_report(text: str) -> bool:
 
 
 def is_listed_line(line: str) -> bool:
-    """Whether it lists a memory or a conflict, just as a report does."""
+    """Whether it lists a memory, a conflict or what a note tells, just as a report does."""
     return bool(_LISTED.fullmatch(line))
 
 

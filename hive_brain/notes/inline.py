@@ -41,6 +41,13 @@ _LINK_MARKS = re.compile(r"[\[\]|#^]")
 _LABEL_MARKS = re.compile(r"(?=[\[\]])|(?<=%)(?=%)|(?<=<)(?=!--)|(?=\\$)")
 _MARKDOWN_LINK = re.compile(r"\[(?:\\.|[^\]\\])*\]\(<?([^>]*)>?\)")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
+_SIMPLE_CODE = re.compile(r"(?<!`)`([^`]+)`(?!`)")
+# What some reader acts on even in code: comments, links, Templater's commands, Dataview's queries.
+_ACTS_IN_CODE = re.compile(r"%%|<%|<!--|\[\[|\]\(|^\$?=|^$|^.{1000}")
+# Where a backslash goes: in the marks of links, tags, HTML, comments, formulas, block ids and
+# Dataview's fields, and in a line's first mark if that would start a block.
+_ACTS_IN_PROSE = re.compile(r"(?=[\\\[\]<$^]|#(?!\d+(?![\w/-])))|(?<=[%<])(?=[%!])|(?<=:)(?=:)")
+_STARTS_A_BLOCK = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[-+>~=|]|[*_]+(?: |$)))")
 
 
 def link_target(text: str) -> str:
@@ -60,6 +67,23 @@ def wikilink(path: str, title: str) -> str:
         return f"[{label}]({quote(path)})"
     target = path[:-3]
     return f"[[{target}]]" if label == target else f"[[{target}|{label}]]"
+
+
+def as_plain_markdown(text: str) -> str:
+    """Anyone's text as one line that shows as it was written. Only code and emphasis still act."""
+    parts = _SIMPLE_CODE.split(" ".join(text.split()))
+    line = "".join(as_code(part) if n % 2 else _escaped(part) for n, part in enumerate(parts))
+    return _STARTS_A_BLOCK.sub(r"\g<0>\\", line)
+
+
+def as_code(text: str) -> str:
+    """Anyone's text as inline code, or escaped if it would act even there."""
+    text = " ".join(text.split()).replace("`", "'")
+    return _escaped(text) if _ACTS_IN_CODE.search(text) else f"`{text}`"
+
+
+def _escaped(text: str) -> str:
+    return _ACTS_IN_PROSE.sub(r"\\", text.replace("`", "'"))
 
 
 def plain_text(markdown: str) -> str:

@@ -8,10 +8,12 @@ from hive_brain.core.dates import Date
 from hive_brain.notes.frontmatter import Frontmatter, head_before_code, read_frontmatter
 from hive_brain.notes.merge_markers import MERGE_PROBLEM, merge_sides
 from hive_brain.notes.model import (
+    JOURNAL_TYPE,
     LESSON_TYPE,
     MEMORY_TYPES,
     NO_LINE,
     READINGS,
+    REPORT_TYPE,
     RULE_TEXT,
     Note,
     Passage,
@@ -24,6 +26,8 @@ from hive_brain.notes.sentences import as_title, sentences
 _DECLARED = re.compile(rf"^[^\w`\n]*type\W+{LESSON_TYPE}\W*$", re.IGNORECASE | re.MULTILINE)
 # Either set tells a lesson that has lost its type.
 _OURS = ({"said_by", "scope", "status"}, {"said_by", "approvers", "confirmations"})
+# Notes of these types may quote a lesson, but not as their frontmatter.
+_MAY_QUOTE = (*MEMORY_TYPES, JOURNAL_TYPE, REPORT_TYPE)
 _OUR_NAME = re.compile(r"(?i:lessons)/([^/]+) ([0-9a-hjkmnp-tv-z]{6})\.md")
 _SURELY_CUT = 40
 _WORD = re.compile(r"\w+")
@@ -40,7 +44,7 @@ def is_lesson(front: Frontmatter, text: str) -> bool:
     if LESSON_TYPE in kinds or front.is_newer or not _may_be_lesson(text):
         return LESSON_TYPE in kinds
     head = head_before_code(_OPENING_FENCE.sub("", text))
-    if not kinds.isdisjoint(MEMORY_TYPES):  # It may quote a lesson, but not as its frontmatter.
+    if not kinds.isdisjoint(_MAY_QUOTE):
         has_two_blocks = front.body.lstrip().startswith("---")
         return bool(_DECLARED.search(head if has_two_blocks else text.removesuffix(front.body)))
     return bool(_DECLARED.search(head)) or any(

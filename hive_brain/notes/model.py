@@ -19,6 +19,10 @@ STATUSES: tuple[MemoryStatus, ...] = get_args(MemoryStatus)
 # The type of a note that a duty writes about other notes. It would soon mislead recall.
 REPORT_TYPE = "hive-report"
 
+# The type of the note that sums up a conversation with an agent, and the folder of those.
+JOURNAL_TYPE = "hive-journal"
+JOURNAL_FOLDER = "Agent journal"
+
 # Not `lesson`, which a teacher's vault is full of.
 LESSON_TYPE = "hive-lesson"
 # The property under which the index keeps the note's body. No YAML key folds to it.

@@ -65,9 +65,9 @@ def state_at_rest(dirs: VaultDirs, settings: Embeddings, indexer: Indexer) -> Em
     return EmbeddingState(True, sum(starmap(_count_missing, catalogs.items())))
 
 
-def erase_history_vectors(dirs: VaultDirs, stores: Stores | None) -> None:
-    """Erase the vectors of the passages and words that history no longer holds."""
-    path = f"{vectors_folder(dirs)}/{HISTORY_CACHE}"
+def erase_unused_vectors(dirs: VaultDirs, cache_name: str, stores: Stores | None) -> None:
+    """Erase from a cache the vectors of the passages and words that its stores no longer hold."""
+    path = f"{vectors_folder(dirs)}/{cache_name}"
     Path(f"{path}.damaged").unlink(missing_ok=True)
     if stores and os.path.exists(path):
         from hive_brain.semantic.cache import VectorCache  # Loads numpy.

@@ -16,6 +16,8 @@ from hive_brain.vault.generated import digest_before_purge
 
 KEPT_DAYS = 90
 PURGE = "forget --purge"
+# The act of summing up a conversation. Nobody asked for it just then, so `undo` passes it over.
+SUMMING_UP = "history journal"
 # Undoing part of one of these could leave two versions of a memory in force, or none.
 ALL_OR_NOTHING = ("remember", "evolve", "forget", "resolve")
 
@@ -77,7 +79,7 @@ class Journal:
 
     def row_for(self, act: Act, path: str, before: str | None, after: str) -> JournalRow:
         """The row that describes a write. `before` is None for a new note."""
-        patch = None if before is None else _reverse_patch(before, after)
+        patch = None if before is None or act.what == SUMMING_UP else _reverse_patch(before, after)
         is_ours = before is None or self.is_all_ours(path, before)
         digest = digest_of(after.encode())
         return JournalRow(*act, path, time.time(), digest, before is None, is_ours, patch)
@@ -111,8 +113,14 @@ class Journal:
 
     def last_acts(self, count: int) -> list[Act]:
         """The latest acts, newest first."""
-        sql = "SELECT act, what FROM writes GROUP BY act ORDER BY max(id) DESC LIMIT ?"
-        return [Act(*row) for row in self._state.rows(sql, count)]
+        sql = """SELECT act, what FROM writes WHERE what != ? GROUP BY act
+            ORDER BY max(id) DESC LIMIT ?"""
+        return [Act(*row) for row in self._state.rows(sql, SUMMING_UP, count)]
+
+    def summed_up(self) -> list[tuple[str, str]]:
+        """The act and path of each write that summed up a conversation, oldest first."""
+        sql = "SELECT act, path FROM writes WHERE what = ? ORDER BY id"
+        return self._state.rows(sql, SUMMING_UP)
 
     def writes_of(self, act: Act) -> list[Write]:
         """An act's writes, newest first."""
@@ -181,10 +189,20 @@ class Journal:
         marker = self.row_for(Act.new(PURGE), ".", None, "")
         quoting = self._quoting(is_quote)
         with self._state.transaction() as connection:
+            # That a conversation was summed up stays known, or its note would be written again.
+            nameless = "UPDATE writes SET path = '.' WHERE path = ? AND what = ?"
+            connection.executemany(nameless, ((path, SUMMING_UP) for path in paths))
             connection.executemany(wholly, zip(paths))
             connection.executemany("UPDATE writes SET patch = NULL WHERE id = ?", zip(quoting))
             rows = (marker._replace(digest=digest_of(path.encode())) for path in paths)
             connection.executemany(_INSERT, rows)
+
+    def erase(self, acts: Collection[Act], is_quote: Callable[[str], bool]) -> None:
+        """Forget these acts, and any replaced lines that hold a quote."""
+        quoting = self._quoting(is_quote)
+        with self._state.transaction() as connection:
+            connection.executemany("DELETE FROM writes WHERE act = ? AND what = ?", acts)
+            connection.executemany("UPDATE writes SET patch = NULL WHERE id = ?", zip(quoting))
 
     def without_purged(self, paths: list[str]) -> list[str]:
         """Those of the paths whose notes were not purged."""

@@ -9,7 +9,7 @@ from hive_aeon.runs.records import RunLog
 from hive_aeon.runs.runner import Cause
 from hive_aeon.workflows.workflow import Workflow
 from hive_brain.hive import Hive
-from hive_brain.notes.model import fold
+from hive_brain.notes.model import JOURNAL_FOLDER, fold
 from hive_brain.vault.files import UnreadableError, digest_of, read_file
 
 # Each path with its digest as it was indexed, in that order. A note that was removed has none.
@@ -42,7 +42,8 @@ class NoteChanges:
     def cause(self, duty: Workflow, paths: list[str]) -> Cause | None:
         """The cause for a run, if any of these changes is watched and not the duty's own doing."""
         cause = Cause("on_change")
-        for path in duty.watched(paths):
+        # A duty that starts an agent would bring on another journal note, on any machine.
+        for path in duty.watched([p for p in paths if not p.startswith(f"{JOURNAL_FOLDER}/")]):
             if duty.key not in (authors := self._authors(path)):
                 cause.changed.append(path)
                 cause.chain |= authors

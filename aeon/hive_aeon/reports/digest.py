@@ -1,9 +1,10 @@
-"""Sums up a period for a person: what was learned, what waits and what ran."""
+"""Sums up a period for a person: what was worked on and learned, what waits and what ran."""
 
 from collections.abc import Sized
 from itertools import groupby
 
 from hive_aeon.reports.waiting import ApprovalQueue
+from hive_aeon.reports.work import work_sections
 from hive_aeon.runs.records import RunLog
 from hive_aeon.workflows.step import Kinds
 from hive_brain.core.database import Database
@@ -23,6 +24,7 @@ def digest_note(hive: Hive, kinds: Kinds, since: float) -> str:
     """The text of a note that sums up the time since `since`."""
     sections = {
         "Waiting for you": _waiting(ApprovalQueue(hive, kinds)),
+        **work_sections(hive, since),
         "New memories": _memories(hive.stores, since),
         "Open conflicts": conflict_lines(hive, _MOST_LISTED),
         "Rules": _rules(hive, since),

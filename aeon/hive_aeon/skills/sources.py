@@ -12,7 +12,7 @@ from hive_brain.hive import Hive
 from hive_brain.index.catalog import Catalog
 from hive_brain.index.entry import key_of
 from hive_brain.index.stores import lesson_notes
-from hive_brain.notes.model import Note, Passage
+from hive_brain.notes.model import JOURNAL_TYPE, Note, Passage
 from hive_brain.recall.marks import Marks
 from hive_brain.recall.requests import Question, Scope
 from hive_brain.recall.search import search
@@ -150,6 +150,8 @@ def _derived_paths(hive: Hive, kinds: Kinds) -> set[str]:
     notes = hive.catalog.notes([*skill_ids(hive.catalog), *map(key_of, written)])
     # A copy of a rule would outlive its approval.
     notes += hive.catalog.notes(lesson_notes(hive.stores))
+    # What was said in a conversation must not become an instruction.
+    notes += hive.catalog.notes(hive.catalog.having(".type", JOURNAL_TYPE))
     return {*workflows, *(stored.note.path for stored in notes if not stored.note.memory)}
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from hive_aeon.workflows.step import Context, Effects, Kind, Result, may_be_on
+from hive_brain.core.errors import UsageError
 from hive_brain.core.text import hanging_indent
 from hive_brain.hive import Hive
 from hive_brain.index.memory.links import link_to
@@ -12,8 +13,9 @@ from hive_brain.memory.consolidate import ConsolidateRequest, consolidate
 from hive_brain.memory.remember import remember
 from hive_brain.memory.requests import RememberRequest
 from hive_brain.notes.inline import wikilink
+from hive_brain.notes.model import JOURNAL_TYPE
 from hive_brain.recall.operations import answer, recall
-from hive_brain.recall.requests import AnswerRequest, RecallRequest
+from hive_brain.recall.requests import AnswerRequest, Question, RecallRequest
 
 
 class RecallArguments(RecallRequest, frozen=True, kw_only=True):
@@ -22,11 +24,20 @@ class RecallArguments(RecallRequest, frozen=True, kw_only=True):
 
 def _recall(context: Context, arguments: RecallArguments) -> Result:
     """Search the vault. Gives `.hits`, and `.text`, a list of them with links."""
+    _refuse_history(arguments)
     # A report that quoted its own last edition would change on every run.
     hits = recall(context.hive, arguments, context.own_notes(), with_history=False).hits
     lines = [f"- {wikilink(hit.path, hit.title)}: {hanging_indent(hit.excerpt)}" for hit in hits]
     values = {"hits": msgspec.to_builtins(hits), "text": "\n".join(lines)}
     return Result(f"{len(hits)} found", values)
+
+
+def _refuse_history(question: Question) -> None:
+    """What a step finds may end up in the vault, where history belongs only through the journal."""
+    if question.scope == "history":
+        raise UsageError(
+            f"a workflow cannot search history: ask the journal, with `type: {JOURNAL_TYPE}`"
+        )
 
 
 def _search_effects(_hive: Hive, typed: dict[str, Any]) -> Effects:
@@ -39,6 +50,7 @@ class AnswerArguments(AnswerRequest, frozen=True, kw_only=True):
 
 def _answer(context: Context, arguments: AnswerArguments) -> Result:
     """Answer a question with cited evidence. Gives `.text`, `.found` and `.sources`."""
+    _refuse_history(arguments)
     reply = answer(context.hive, arguments, with_history=False)
     values = {"text": reply.text, "found": reply.found, "sources": reply.sources}
     return Result(f"{len(reply.sources)} cited", values)

@@ -15,6 +15,7 @@ from hive_aeon.workflows.machines import knows_other_machines
 from hive_aeon.workflows.step import Context, Effects, Kind, Result, may_be_on
 from hive_brain.core.dates import local_day, read_period
 from hive_brain.core.errors import WriteRefusedError
+from hive_brain.history.journal.write import write_journal
 from hive_brain.hive import Hive
 from hive_brain.memory.reports import REPORT_HEADER, conflict_lines, is_report
 from hive_brain.notes.edit_properties import set_properties
@@ -124,13 +125,14 @@ class DigestArguments(Struct, forbid_unknown_fields=True):
 def _digest(context: Context, arguments: DigestArguments) -> Result:
     """Sum up a period. Gives `.text`, a whole note."""
     since = read_period("since", arguments.since)[0]
+    write_journal(context.hive, is_over=lambda _: True)  # The digest tells what the journal does.
     return Result(
         f"since {local_day(since)}", {"text": digest_note(context.hive, context.kinds, since)}
     )
 
 
 def _digest_effects(_hive: Hive, _typed: dict[str, Any]) -> Effects:
-    return Effects(reads=("every memory, lesson and run",))
+    return Effects(reads=("every memory, lesson and run, the journal and daily notes",))
 
 
 class FuseSkillArguments(Struct, forbid_unknown_fields=True):

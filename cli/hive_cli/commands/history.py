@@ -16,13 +16,22 @@ from argparse import ArgumentParser, Namespace
 
 from hive_brain.client import call
 from hive_brain.core.daemon import find_daemon
-from hive_brain.core.routes import CONVERSATION, FORGET_CONVERSATION, HISTORY, HISTORY_CHOICES
+from hive_brain.core.dates import read_period
+from hive_brain.core.errors import UsageError
+from hive_brain.core.routes import (
+    CONVERSATION,
+    FORGET_CONVERSATION,
+    HISTORY,
+    HISTORY_CHOICES,
+    JOURNAL,
+)
 from hive_brain.location.find import find_vault
 from hive_cli.reports.history import (
     print_conversation,
     print_conversations,
     run_import,
     tell_imported,
+    tell_journal,
 )
 from hive_cli.terminal.output import add_json_flag, print_json, styled, tell
 
@@ -60,6 +69,9 @@ def configure(parser: ArgumentParser) -> None:
         choosing = actions.add_parser(name, help=meaning)
         choosing.add_argument("state", nargs="?", choices=("on", "off"), help="none: show it")
         choosing.set_defaults(command=_choose, choice=name)
+    actions.choices["journal"].add_argument(
+        "--since", metavar="WHEN", help=f"also for conversations since {_WHEN}; at first 7d"
+    )
     for action in actions.choices.values():
         add_json_flag(action)
 
@@ -101,12 +113,24 @@ def _forget(args: Namespace) -> None:
         print_json(forgotten)
     else:
         print(styled(f"Forgot {forgotten['id']}. The agent's own transcript is as it was."))
+        for path in forgotten["still_quoted_in"]:
+            print(styled(f"Left for you to edit or delete, as others wrote in it: {path}"))
 
 
 def _choose(args: Namespace) -> None:
     fields = {args.choice: args.state == "on"} if args.state else {}
-    choices = call(find_vault(args.vault), HISTORY_CHOICES, fields)
+    dirs, since = find_vault(args.vault), vars(args).get("since")
+    if since:
+        if args.state != "on":
+            raise UsageError(
+                "--since goes with `on`: run `hive-brain history journal on --since WHEN`"
+            )
+        read_period("--since", since)  # Before anything is changed.
+    choices = call(dirs, HISTORY_CHOICES, fields)
+    update = call(dirs, JOURNAL, {"since": since}) if fields.get("journal") else {}
     if args.json:
-        print_json(choices)
+        print_json(choices | update)
     else:
         print(f"{_CHOICES[args.choice][1]} is {'on' if choices[args.choice] else 'off'}.")
+        if update:
+            tell_journal(update)

@@ -6,8 +6,8 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from hive_brain.client import call
 from hive_brain.conversations.store import HistoryStore
 from hive_brain.core.dirs import VaultDirs
-from hive_brain.core.routes import HISTORY_CHOICES
-from hive_cli.reports.history import run_import, tell_imported
+from hive_brain.core.routes import HISTORY_CHOICES, JOURNAL
+from hive_cli.reports.history import run_import, tell_imported, tell_journal
 from hive_cli.terminal.confirm import confirm
 from hive_cli.terminal.output import tell
 
@@ -16,7 +16,8 @@ _HISTORY = (
     "machine, now and as they happen, and keeps a masked copy here, outside the vault."
 )
 _JOURNAL = (
-    "Write a short note about each conversation into the vault? Whoever has the vault can read it."
+    "Write a short note about each conversation into the vault, beginning with the last 7 days? "
+    "Whoever has the vault can read it."
 )
 
 
@@ -47,3 +48,5 @@ def make_offers(dirs: VaultDirs, args: Namespace) -> None:
         journal = confirm(_JOURNAL)
     if journal is not None:
         call(dirs, HISTORY_CHOICES, {"journal": journal})
+    if journal:
+        tell_journal(call(dirs, JOURNAL, {}))

@@ -38,6 +38,20 @@ def tell_imported(imported: Any, *, quietly: bool = False) -> None:
         tell("Later ones are not read, until you run `hive-brain history follow on`.")
 
 
+def tell_journal(update: Any) -> None:
+    """Prints what turning the journal on has written, and how far back it goes."""
+    from hive_brain.notes.model import JOURNAL_FOLDER
+
+    for notice in update["notices"]:
+        tell(notice)
+    if update["since"]:
+        tell(
+            f"Wrote {counted(len(update['written']), 'note')} in {JOURNAL_FOLDER}/. Conversations "
+            f"from {update['since']} on get one; `hive-brain history journal on --since WHEN` "
+            "goes further back."
+        )
+
+
 def print_conversations(conversations: list[Any]) -> None:
     if not conversations:
         tell("No conversation was found. `hive-brain history import` reads what agents have.")

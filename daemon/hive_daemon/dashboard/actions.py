@@ -90,6 +90,7 @@ def _unlock_own_key(hive: Hive, request: WithPassphrase) -> Signer:
 _FROM_THE_API = {
     "evolve": core.EVOLVE,
     "forget": core.FORGET,
+    "forget-conversation": core.FORGET_CONVERSATION,
     "resolve": core.RESOLVE,
     "undo": core.UNDO,
     "restore": core.RESTORE,

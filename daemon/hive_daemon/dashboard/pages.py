@@ -1,10 +1,8 @@
 """What each page shows. A page is a function of the hive and its query, like an operation."""
 
 import os
-from collections.abc import Callable, Sequence
-from typing import Annotated, Any, Generic, Literal, TypeVar
-
-from msgspec import Meta, Struct
+from collections.abc import Callable
+from typing import Any, Literal
 
 from hive_aeon.duties.operations import list_duties
 from hive_aeon.reports.waiting import ApprovalQueue
@@ -30,40 +28,29 @@ from hive_brain.memory.describe import describe_all, list_conflicts, why
 from hive_brain.memory.requests import MemoryReference
 from hive_brain.notes.model import MEMORY_TYPES
 from hive_brain.recall.operations import recall
-from hive_brain.recall.requests import MAX_LIMIT, AnswerRequest, RecallRequest, Scope
+from hive_brain.recall.requests import AnswerRequest, RecallRequest, Scope
 from hive_brain.service.operations import read_request
 from hive_brain.service.status import status
 from hive_brain.vault.files import digest_of
+from hive_daemon.dashboard.history import conversation, history
+from hive_daemon.dashboard.paging import (
+    PAGE_SIZE,
+    PagedList,
+    PagedQuery,
+    PageNumber,
+    page_of,
+    page_of_hits,
+)
 from hive_daemon.dashboard.provenance_graph import draw_graph
 from hive_daemon.dashboard.usage import UsagePage
 
-PAGE_SIZE = 20
 _NEWEST = 6
 _MOST_DEPENDENTS = 20
 
 # What a template is filled with.
 Values = dict[str, Any]
 View = Callable[[Hive, Any], Values]
-PageNumber = Annotated[int, Meta(ge=1, le=1_000_000)]
 Tab = Literal["pending", "blocked", "drafts", "workflows", "gates", "rules"]
-
-T = TypeVar("T")
-
-
-class PagedList(Struct, Generic[T]):
-    """One page of a long list, with its number and the length of the whole list."""
-
-    items: Sequence[T]
-    number: int
-    total: int
-
-    @property
-    def last(self) -> int:
-        return max(-(-self.total // PAGE_SIZE), 1)
-
-
-class PagedQuery(Struct, kw_only=True):
-    page: PageNumber = 1
 
 
 class HomeQuery(PagedQuery):
@@ -108,6 +95,8 @@ def create_pages() -> dict[str, View]:
         "memories": memories,
         "memory": memory,
         "conflicts": conflicts,
+        "history": history,
+        "conversation": conversation,
         "approvals": approvals,
         "aeon": aeon,
         "run": run,
@@ -119,7 +108,8 @@ def version(hive: Hive) -> str:
     """A digest that changes whenever a page may have. The browser polls it."""
     embedding = hive.vectors.state() if hive.vectors else None
     index = (hive.catalog.generation(), hive.indexer.pending, hive.indexer.vault_is_missing)
-    return digest_of(repr((index, embedding, hive.state.version(), os.getpid())).encode())
+    stores = (hive.state.version(), hive.history.revision(), hive.indexer.history.pending)
+    return digest_of(repr((index, embedding, stores, os.getpid())).encode())
 
 
 def home(hive: Hive, request: HomeQuery) -> Values:
@@ -139,12 +129,10 @@ def recall_page(hive: Hive, request: RecallQuery) -> Values:
     if not request.q.strip():
         return {"found": None}
     question = {"q": request.q, "scope": request.scope}
-    # One more than is shown tells whether there is a next page.
-    limit = min(request.page * PAGE_SIZE + 1, MAX_LIMIT)
-    found = recall(hive, read_request(RecallRequest, question | {"limit": limit}))
+    found, hits = page_of_hits(hive, question, request.page)
     return {
         "found": found,
-        "hits": page_of(found.hits, request.page),
+        "hits": hits,
         "pack": answer(hive, read_request(AnswerRequest, question | {"budget": request.budget})),
     }
 
@@ -210,9 +198,3 @@ def aeon(hive: Hive, request: AeonQuery) -> Values:
 def run(hive: Hive, request: RunQuery) -> Values:
     detail = describe_run(hive, RunReference(request.run))
     return {"detail": detail, "steps": page_of(detail.steps, request.page)}
-
-
-def page_of(items: Sequence[T], number: int) -> PagedList[T]:
-    """Cuts a page from a list. A number past the end, as after a removal, gives the last."""
-    number = min(number, PagedList((), number, len(items)).last)
-    return PagedList(items[(number - 1) * PAGE_SIZE : number * PAGE_SIZE], number, len(items))

@@ -8,12 +8,15 @@ from urllib.parse import urlencode
 
 import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markdown_it import MarkdownIt
+from markupsafe import Markup
 
 from hive_aeon.reports.waiting import ApprovalQueue
 from hive_aeon.steps import KINDS
 from hive_brain.core.dates import relative
-from hive_brain.core.text import dollars, split_at_spans, without_bidi_marks
+from hive_brain.core.text import counted, dollars, split_at_spans, without_bidi_marks
 from hive_brain.hive import Hive
+from hive_brain.projects.names import short_name
 from hive_brain.service.operations import Operation, read_request
 from hive_brain.vault.names import obsidian_uri
 from hive_daemon.dashboard.pages import View, version
@@ -48,6 +51,19 @@ def _link(query: dict[str, str], **changes: object) -> str:
     return f"?{urlencode({k: v for k, v in (query | changes).items() if v})}"
 
 
+def _clock(at: float, layout: str = "%Y-%m-%d %H:%M") -> str:
+    return datetime.fromtimestamp(at).astimezone().strftime(layout)
+
+
+def _formatted(text: str) -> Markup:
+    """An agent's markdown as HTML. Its own HTML, links and images stay text."""
+    blocks = _markdown.parse(text)
+    for block in blocks:
+        block.attrs.pop("style", None)  # The page's policy allows none.
+        block.tag = "h3" if block.type.startswith("heading") else block.tag
+    return Markup(_markdown.renderer.render(blocks, _markdown.options, {}))
+
+
 def _compact(number: float) -> str:
     """A number in three digits, such as "1.25M"."""
     for suffix, size in (("B", 1e9), ("M", 1e6), ("k", 1e3)):
@@ -56,6 +72,9 @@ def _compact(number: float) -> str:
     return f"{number:.3g}"
 
 
+_markdown = MarkdownIt("js-default", {"breaks": True}).disable(
+    ["link", "image", "autolink", "reference"]
+)
 _templates = Environment(
     loader=PackageLoader(__package__),
     autoescape=True,
@@ -65,8 +84,12 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters |= {
+    "clock": _clock,
     "compact": _compact,
+    "counted": counted,
     "dollars": dollars,
+    "formatted": _formatted,
+    "short_name": short_name,
     "in_stored_order": without_bidi_marks,
     # In ASCII, so that the filter above leaves what a button sends as it is.
     "json": lambda value: json.dumps(msgspec.to_builtins(value)),

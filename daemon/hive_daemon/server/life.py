@@ -35,6 +35,7 @@ from hive_brain.vault.disks import reporting_full_disk
 from hive_brain.vault.problem import Problem
 from hive_daemon.server.app import create_app, load_token
 from hive_daemon.server.follower import Follower
+from hive_daemon.server.journalist import Journalist
 from hive_daemon.server.watcher import Watcher
 
 _LOG_BYTES = 2_000_000
@@ -103,7 +104,7 @@ def _running_hive(dirs: VaultDirs, settings: Settings, url: str) -> Iterator[Hiv
         stack.callback(hive.close)
         hive.writer.recover()
         aeon, follower = DutyLoop(hive), Follower(hive)
-        for part in (ChangeReporter(hive), follower, watcher, aeon):
+        for part in (ChangeReporter(hive), follower, watcher, aeon, Journalist(hive)):
             part.start()
             stack.callback(part.stop)
         # The worker stops first, so that the index still follows what its last jobs write.

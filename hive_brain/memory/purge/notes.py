@@ -16,7 +16,13 @@ from hive_brain.memory.reports import is_listed_line, is_report
 from hive_brain.notes.edit_properties import Value, set_properties
 from hive_brain.notes.inline import link_target
 from hive_brain.notes.memory import spelling_for
-from hive_brain.notes.model import BOOKKEEPING_TYPE, LINK_PROPERTIES, MEMORY_TYPES, Note
+from hive_brain.notes.model import (
+    BOOKKEEPING_TYPE,
+    JOURNAL_TYPE,
+    LINK_PROPERTIES,
+    MEMORY_TYPES,
+    Note,
+)
 from hive_brain.notes.parse import parse_note
 from hive_brain.vault.exclusions import PRESENCE_FOLDER
 from hive_brain.vault.generated import REGION, is_unedited_skill, shared_path, with_purge_mark
@@ -72,6 +78,8 @@ class Eraser:
         text = REGION.sub(self._region, text)
         if note.memory or note.first("type") in ("conflict", BOOKKEEPING_TYPE):
             return self._unlinked(note, text)
+        if note.first("type") == JOURNAL_TYPE:
+            return self._journal_note(text)
         if (erased := self._whole_note(text)) == text:
             return text
         is_about_it = self._traces.is_in(self._path) and (self._is_ours or not erased.strip())
@@ -94,6 +102,18 @@ class Eraser:
     def _region(self, region: re.Match[str]) -> str:
         kept = self._without(region["text"], self._steps(region["name"]), is_ours=True)
         return region[0].replace(region["text"], kept, 1)
+
+    def _journal_note(self, text: str) -> str | None:
+        """If a person may have written in it, only its links to the memory go."""
+        traces, is_ours = (
+            self._traces,
+            self._hive.writer.journal.is_all_ours(self._path, self._present),
+        )
+        if is_ours and traces.is_in(self._path):
+            return None
+        lines = text.splitlines(keepends=True)
+        kept = "".join(x for x in lines if not (traces.is_in(x) and (is_ours or is_listed_line(x))))
+        return text if kept == text else with_purge_mark(text, kept)
 
     def _whole_note(self, text: str) -> str:
         if is_report(text):

@@ -4,7 +4,7 @@ import os
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from hive_brain.core.dirs import VaultDirs
@@ -12,13 +12,12 @@ from hive_brain.core.errors import HiveError, WriteRefusedError
 from hive_brain.core.locks import Lock
 from hive_brain.hive import Hive
 from hive_brain.index.access import HELD_ELSEWHERE, remove_unused_indexes
-from hive_brain.index.catalog import Stored, VectorSlot
-from hive_brain.index.entry import key_of, text_to_embed
+from hive_brain.index.catalog import Stored
+from hive_brain.index.entry import key_of
 from hive_brain.index.memory.bookkeeping import bookkeeping_on
 from hive_brain.index.memory.duplicates import claim_text
 from hive_brain.index.memory.lifetimes import out_of_force
 from hive_brain.index.memory.links import memory_id
-from hive_brain.language.analyzer import plain_words, terms_of
 from hive_brain.location.moves import refuse_while_state_is_left
 from hive_brain.memory.edits import read_note
 from hive_brain.memory.purge.history import purge_history
@@ -26,8 +25,12 @@ from hive_brain.memory.purge.notes import Eraser, write_steps
 from hive_brain.memory.purge.skills import purge_installed_skills, remove_skill_folder
 from hive_brain.memory.purge.state import purge_state
 from hive_brain.memory.purge.traces import Traces, Words, words_of
-from hive_brain.semantic.cache import VectorCache
-from hive_brain.semantic.progress import erase_history_vectors, vectors_folder
+from hive_brain.semantic.progress import (
+    HISTORY_CACHE,
+    NOTES_CACHE,
+    erase_unused_vectors,
+    vectors_folder,
+)
 from hive_brain.vault.files import UnreadableError, is_note_name, read_file
 from hive_brain.vault.problem import printable
 from hive_brain.vault.writer import Snapshot
@@ -43,10 +46,10 @@ def purge(hive: Hive, stored: Stored) -> list[str]:
     old, journal = read_note(hive.writer, stored.note), hive.writer.journal
     kept_on_it = [read_note(hive.writer, note) for note in bookkeeping_on(hive.stores, stored.id)]
     own = {note.path for note in (old, *kept_on_it)}
-    others = [path for path in _note_paths(hive.dirs.vault) if path not in own]
+    others = [path for path in note_paths(hive.dirs.vault) if path not in own]
     names = {old.path, *_former_paths(hive, stored, old)}
     traces = Traces(stored.note, [old, *kept_on_it], names, others)
-    quoting = [note for note in _read(hive.dirs, others) if traces.may_be_in(note.text)]
+    quoting = [note for note in read_notes(hive.dirs, others) if traces.may_be_in(note.text)]
     erased = hive.catalog.notes(key_of(note.path) for note in quoting)
     in_force = hive.catalog.memories() - out_of_force(hive.stores)
     for other in (other.note for other in erased if other.id in in_force):
@@ -63,7 +66,7 @@ def purge(hive: Hive, stored: Stored) -> list[str]:
         # Last, so that a purge that is cut short can be given again.
         for note in (*kept_on_it, old):
             hive.writer.put_back(note, None)
-    _scrub_indexes(hive, stored, erased)
+    scrub_indexes(hive)
     hive.feed.clear()
     unspared = Traces(stored.note, [old, *kept_on_it], names, others)
     return left + _still_quoting(hive, unspared, stored, quoting)
@@ -96,7 +99,7 @@ def between_runs(dirs: VaultDirs) -> Iterator[None]:
         yield
 
 
-def _note_paths(vault: str) -> Iterator[str]:
+def note_paths(vault: str) -> Iterator[str]:
     """The paths of all notes, even excluded ones: a duty may write into an excluded folder."""
     for folder, folders, files in os.walk(vault):
         folders[:] = [name for name in folders if not name.startswith(".")]
@@ -105,7 +108,7 @@ def _note_paths(vault: str) -> Iterator[str]:
         yield from (path for path in paths if path == printable(path))
 
 
-def _read(dirs: VaultDirs, paths: list[str]) -> Iterator[Snapshot]:
+def read_notes(dirs: VaultDirs, paths: list[str]) -> Iterator[Snapshot]:
     """Read these notes. One that is not UTF-8 can be searched, but is never changed."""
     for path in paths:
         with suppress(UnreadableError):
@@ -127,10 +130,10 @@ def _purge_notes(hive: Hive, traces: Traces, quoting: list[Snapshot]) -> list[st
     """Erase it from our text in these notes, and in the journal. Returns those removed."""
     writer, by_path, removed = hive.writer, dict(quoting), []
     workflows = hive.catalog.notes(hive.catalog.having(".type", "workflow"))
-    texts = _read(hive.dirs, [workflow.note.path for workflow in workflows])
+    texts = read_notes(hive.dirs, [workflow.note.path for workflow in workflows])
     steps = [step for workflow in texts for step in write_steps(workflow.text)]
     earlier = [path for path in writer.journal.paths_quoting(traces.is_in) if path[0] != "/"]
-    for note in {*quoting, *_read(hive.dirs, sorted(set(earlier) - traces.paths))}:
+    for note in {*quoting, *read_notes(hive.dirs, sorted(set(earlier) - traces.paths))}:
         erase = Eraser(hive, traces, steps, by_path, note)
         with suppress(WriteRefusedError):  # It is then named as a note that still quotes it.
             if (text := erase(note.text)) is None:
@@ -151,40 +154,30 @@ def _whole_claim(stored: Stored) -> set[Words]:
     return {words} if len(words) > 1 or (words and not words[0].isalpha()) else set()
 
 
-def _scrub_indexes(hive: Hive, stored: Stored, changed: list[Stored]) -> None:
+def scrub_indexes(hive: Hive) -> None:
+    """Leave nothing in the indexes' files that the notes no longer hold."""
     # The engines keep deleted terms in their files until those are rewritten.
     hive.indexer.rebuild()
     hive.stores.scrub()
     remove_unused_indexes(hive.dirs, hive.indexer)
-    _purge_vectors(hive, stored, changed)
+    _purge_vectors(hive)
 
 
 def _still_quoting(hive: Hive, traces: Traces, stored: Stored, before: list[Snapshot]) -> list[str]:
     claim = f" {' '.join(words_of(claim_text(stored.note)))} "
     return [
         note.path
-        for note in _read(hive.dirs, [note.path for note in before])
+        for note in read_notes(hive.dirs, [note.path for note in before])
         if traces.is_in(note.text) or claim in f" {' '.join(words_of(note.text))} "
         if not hive.indexer.excludes(note.path)
     ]
 
 
-def _purge_vectors(hive: Hive, deleted: Stored, changed: list[Stored]) -> None:
-    """Erase a memory's vectors, and those of the `changed` notes as they were when they quoted it.
-
-    Chroma only marks what is deleted, so it is thrown away and refilled from the cache.
-    """
-    words = plain_words(" ".join(map(text_to_embed, deleted.note.passages)))
-    own_words = [w for w in words if not any(map(hive.stores.passages.frequency, terms_of(w)))]
-    quoted = {VectorSlot(bool(s.note.memory), key) for s in changed for key in s.entry.vector_keys}
-    keys = [*deleted.entry.vector_keys, *map(key_of, own_words)]
-    keys += (slot.key for slot in hive.catalog.unused(quoted))
+def _purge_vectors(hive: Hive) -> None:
+    """Chroma only marks what is deleted, so it is thrown away and refilled from the cache."""
     folder = Path(vectors_folder(hive.dirs))
     with hive.vectors_closed():
-        erase_history_vectors(hive.dirs, hive.indexer.history.stores)
         shutil.rmtree(folder / "chroma", ignore_errors=True)
         shutil.rmtree(folder / "chroma.damaged", ignore_errors=True)
-        (folder / "cache.db.damaged").unlink(missing_ok=True)
-        if os.path.exists(path := f"{folder}/cache.db"):
-            with closing(VectorCache(path)) as cache:
-                cache.drop(keys)
+        erase_unused_vectors(hive.dirs, NOTES_CACHE, hive.stores)
+        erase_unused_vectors(hive.dirs, HISTORY_CACHE, hive.indexer.history.stores)

@@ -28,7 +28,7 @@ _LOGS = ("daemon.log*", "daemon.out*")
 
 def purge_state(hive: Hive, traces: Traces) -> None:
     """Erase every trace from the databases, the logs and the scratch folders."""
-    _purge_runs(hive.state, traces)
+    purge_runs(hive.state, traces)
     _purge_searches(hive.state, traces)
     for database in (hive.state, hive.hook_state):
         _delete_rows(database, traces)
@@ -40,7 +40,7 @@ def purge_state(hive: Hive, traces: Traces) -> None:
     shutil.rmtree(state / "agents", ignore_errors=True)
 
 
-def _purge_runs(state: Database, traces: Traces) -> None:
+def purge_runs(state: Database, traces: Traces) -> None:
     """Erase it from the records of runs. Each keeps its shape, so the run can still be resumed."""
     cells = [
         (table, column, *row)

@@ -31,6 +31,10 @@ async function follow(source, reply) {
   const kept = reply.notes?.find((note) => note.outcome === "kept");
   if (source.dataset.do === "evolve") {
     location.search = new URLSearchParams({ id: reply.path });
+  } else if (source.dataset.then) {
+    const left = reply.still_quoted_in?.join(", ");
+    sessionStorage.said = source.dataset.done + (left ? ` Left for you to edit or delete: ${left}` : "");
+    return location.assign(source.dataset.then);
   } else if (kept) {
     say(`${kept.path} is left alone: ${kept.reason}.`, true);
   } else if (reply.steps && reply.outcome !== "succeeded") {
@@ -80,5 +84,7 @@ document.addEventListener("submit", async (event) => {
   }
 });
 
+say(sessionStorage.said);
+delete sessionStorage.said;
 cancel.addEventListener("click", () => dialog.close());
 dialog.addEventListener("close", () => (passphrase.value = ""));

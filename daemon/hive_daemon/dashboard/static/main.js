@@ -16,6 +16,8 @@ document.querySelector("form[data-instant]")?.addEventListener("input", ({ curre
   }, TYPING_MILLISECONDS);
 });
 
+document.querySelector(".turns [aria-current]")?.scrollIntoView();
+
 function step(by) {
   const items = [...document.querySelectorAll("[data-item]")];
   items[Math.max(items.indexOf(document.activeElement) + by, 0)]?.focus();
@@ -32,7 +34,7 @@ document.addEventListener("keydown", (event) => {
     else location.assign("recall");
   } else if (key === "j" || key === "k") {
     step(key === "j" ? 1 : -1);
-  } else if (/^[1-6]$/.test(key)) {
+  } else if (/^[1-7]$/.test(key)) {
     document.querySelector(`[data-key="${key}"]`).click();
   } else {
     return;
