@@ -1,6 +1,7 @@
 """The dashboard's main flows, in a real browser."""
 
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -8,11 +9,12 @@ from playwright.sync_api import expect
 from helpers.browser import chromium, sign_in
 from helpers.lessons import PASSPHRASE, add_rule, found_team
 from helpers.mock_provider import MockProvider
+from helpers.past_work import work
 from helpers.transcripts import append, claude_file, claude_reply, claude_run, claude_user
 from helpers.vault import memory
 from helpers.workflows import approve, workflow
 from hive_aeon.routes import DUTIES, RUN_WORKFLOW
-from hive_brain.core.routes import PROPOSE, RULES
+from hive_brain.core.routes import HISTORY, HISTORY_CHOICES, IMPORT_HISTORY, PROPOSE, RULES
 from hive_brain.history.intake import hand_over
 from hive_daemon.dashboard.pages import create_pages
 
@@ -199,6 +201,45 @@ def test_usage_is_charted_by_model_and_by_agent(vault, visit, user_home):
     expect(page.locator(".chart rect").first).to_contain_text("claude-code: 10.2k")
 
 
+def test_history_is_browsed_searched_opened_at_the_hit_and_forgotten(vault, visit):
+    page = visit("history")
+    expect(page.locator("main")).to_contain_text("hive-brain history import")
+    for number in range(21):
+        work(f"o{number}", Path("/w/oak"), f"Translate chapter {number} of the manual", "Done.")
+    for number in range(110):
+        work("long", Path("/w/shop"), f"Tidy module m{number}", "Tidied.", hours_ago=3)
+    work("long", Path("/w/shop"), "Why does the deploy hang?", "A **walrus** held the lock.")
+    vault.cli("history", "import")
+    vault.call(HISTORY_CHOICES, journal=True)
+    expect(page.locator(".list > li")).to_have_count(20)
+    page.get_by_role("link", name="Next").click()
+    expect(page.locator(".list > li")).to_have_count(2)
+    page.get_by_role("link", name="oak").click()
+    page.get_by_role("searchbox").fill("walrus")
+    expect(page.locator("main")).to_contain_text("No conversation matches")
+    page.get_by_role("link", name="All 22").click()
+    page.locator("[data-item]").click()
+    expect(page.locator(".turns [aria-current] strong")).to_be_in_viewport()
+    opened = page.url
+    page.get_by_role("link", name="Previous").click()
+    expect(page.locator(".turns > li")).to_have_count(200)
+    page.goto(f"{page.root}recall?q=walrus+lock&scope=history")
+    for link in (page.locator("[data-item]"), page.get_by_role("link", name="[1]")):
+        assert page.root + link.get_attribute("href") == opened
+    page.goto(opened)
+    expect(page.get_by_role("link", name="journal note")).to_be_visible()
+    [note] = vault.path.glob("Agent journal/shop/*.md")
+    note.write_text(f"{note.read_text()}Mine.\n")
+    press(page, "Forget")
+    page.get_by_role("button", name="Cancel").click()
+    assert len(vault.call(HISTORY)) == 22
+    press(page, "Forget")
+    page.locator("#ask-go").click()
+    expect(page.locator("#toast")).to_contain_text(note.name)
+    expect(page.get_by_role("navigation", name="Projects")).not_to_contain_text("shop")
+    assert page.goto(opened).status == 404
+
+
 def test_text_stays_text_and_fits_a_narrow_dark_window(vault, visit):
     hostile = "<img src=x onerror=alert(1)></script>\"'><b id=own>walrus " + "w" * 200
     fields = {"agent": hostile, "project": hostile, "source": hostile, "title": hostile}
@@ -207,9 +248,12 @@ def test_text_stays_text_and_fits_a_narrow_dark_window(vault, visit):
     vault.call(PROPOSE, text=hostile, said_by=hostile, fix=hostile)
     vault.write("<b id=own>.md", workflow('write_note: {path: O.md, text: "<b id=own>"}'))
     run = vault.call(RUN_WORKFLOW, name="<b id=own>")["id"]
+    reply = f"{hostile} ![x](http://localhost/x.png) [a](x)\n\n# H\n\n|a|b|\n|-:|-|\n|{hostile}|2|"
+    work(base["id"], Path("/w/<b id=own>"), hostile, reply, branch=hostile, command=hostile)
+    vault.call(IMPORT_HISTORY)
     page = visit(viewport={"width": 360, "height": 700}, color_scheme="dark")
     query = f"?q=walrus&id={base['id']}&run={run}"
-    for address in ["", *(name + query for name in create_pages())]:
+    for address in ["", "history", *(name + query for name in create_pages())]:
         assert page.goto(page.root + address).ok
         assert page.locator("#own, main img").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, address

@@ -9,7 +9,6 @@ from urllib.parse import urlencode
 import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markdown_it import MarkdownIt
-from markupsafe import Markup
 
 from hive_aeon.reports.waiting import ApprovalQueue
 from hive_aeon.steps import KINDS
@@ -55,13 +54,13 @@ def _clock(at: float, layout: str = "%Y-%m-%d %H:%M") -> str:
     return datetime.fromtimestamp(at).astimezone().strftime(layout)
 
 
-def _formatted(text: str) -> Markup:
+def _formatted(text: str) -> str:
     """An agent's markdown as HTML. Its own HTML, links and images stay text."""
     blocks = _markdown.parse(text)
     for block in blocks:
         block.attrs.pop("style", None)  # The page's policy allows none.
         block.tag = "h3" if block.type.startswith("heading") else block.tag
-    return Markup(_markdown.renderer.render(blocks, _markdown.options, {}))
+    return str(_markdown.renderer.render(blocks, _markdown.options, {}))
 
 
 def _compact(number: float) -> str:

@@ -3,12 +3,13 @@
 import json
 import re
 from datetime import date, timedelta
+from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
 
 from helpers.mock_provider import MockProvider, Says
-from helpers.sessions import DAY, HOUR, converse
+from helpers.past_work import work
 from helpers.vault import Vault, eventually, memory, parse, repository
 from helpers.workflows import run, workflow
 from hive_aeon.routes import RUNS
@@ -24,8 +25,17 @@ from hive_brain.core.routes import (
 )
 from hive_brain.notes.inline import as_plain_markdown
 
+FINDING = (
+    "The root cause was a stale lock file, which the deploy script never removed. "
+    "We decided to use flock instead of a lock file.\n\n"
+    "Next steps:\n- Add a regression test for the zymurgy lock"
+)
 GOAL = "Find out why the quixzor deploy hangs"
 DIGEST = ("{id: week, digest: 7d}", 'write_note: {path: D.md, text: "{{ steps.week.text }}"}')
+
+
+def converse(id, prompt, reply=FINDING, *, hours_ago=1, edits=("deploy.sh",), cwd="/w/shop"):
+    work(id, Path(cwd), prompt, reply, hours_ago=hours_ago, edits=edits)
 
 
 def notes(vault):
@@ -77,7 +87,7 @@ def test_a_note_sums_up_real_work_and_links_the_memories_that_bear_on_it(journal
     bears = journal.remember("The deploy script uses a lock file.")
     journal.remember("The deploy script is stale in oak, a lock file.", project="oak")
     journal.remember("Invoices are kept for ten years.")
-    converse("c1", GOAL, ago=5)
+    converse("c1", GOAL, hours_ago=0)
     converse("c2", "hi there", "Hello!", edits=())
     assert take_in(journal) == {}  # It may still go on.
     journal.call(HOOK, agent="claude-code", event="session-end", conversation="c1", cwd="/w/shop")
@@ -93,8 +103,8 @@ def test_a_note_sums_up_real_work_and_links_the_memories_that_bear_on_it(journal
 
 
 def test_it_begins_a_week_back_leaves_out_a_pause_and_goes_further_if_asked(vault):
-    converse("recent", GOAL, ago=6 * DAY)
-    converse("old", GOAL, ago=20 * DAY)
+    converse("recent", GOAL, hours_ago=6 * 24)
+    converse("old", GOAL, hours_ago=20 * 24)
     take_in(vault)
     said = vault.cli("history", "journal", "on").stderr
     assert "Wrote 1 note" in said and "--since" in said and [*notes(vault)] == ["recent"]
@@ -108,7 +118,7 @@ def test_it_begins_a_week_back_leaves_out_a_pause_and_goes_further_if_asked(vaul
 def test_a_note_follows_its_conversation_until_a_person_edits_moves_or_deletes_it(journal):
     ids = ("kept", "edited", "moved", "deleted")
     for id in ids:
-        converse(id, GOAL, ago=2 * HOUR)
+        converse(id, GOAL, hours_ago=2)
     before = take_in(journal)
     mine = journal.write(before["edited"], journal.read(before["edited"]) + "Mine.\n").read_text()
     (journal.path / before["moved"]).rename(journal.path / "Moved.md")
@@ -210,9 +220,9 @@ def test_a_prompt_is_offered_only_other_machines_notes_on_its_own_project(vault,
 
 
 def test_forgetting_leaves_no_trace_but_a_note_that_a_person_edited(journal):
-    converse("moved", "Make the rollback script idempotent", "Done.", ago=3 * HOUR)
-    converse("edited", "Document the rollback script", "Done.", ago=3 * HOUR)
-    converse("c1", GOAL, ago=2 * HOUR)
+    converse("moved", "Make the rollback script idempotent", "Done.", hours_ago=3)
+    converse("edited", "Document the rollback script", "Done.", hours_ago=3)
+    converse("c1", GOAL, hours_ago=2)
     paths = take_in(journal)
     assert "zymurgy" in digest(journal)
     converse("c1", "Now make quixzor quiet", "It is quiet.\n\nNext steps:\n- Test the zymurgy lock")
@@ -231,13 +241,13 @@ def test_forgetting_leaves_no_trace_but_a_note_that_a_person_edited(journal):
 
 def test_a_purged_memory_leaves_the_journal(journal):
     secret = journal.remember("Plimsoll keeps the ledger of the bursar.", agent="claude-code")
-    converse("c1", GOAL, ago=5)
+    converse("c1", GOAL, hours_ago=0)
     take_in(journal)
     digest(journal)
     assert "Plimsoll" in journal.read(path := notes(journal)["c1"])
     assert journal.call(FORGET, id=secret["id"], purge=True)["still_quoted_in"] == []
     assert holding(journal, "plimsoll") == []
-    converse("c1", "Now make the rollback script idempotent", "It is idempotent now.", ago=1)
+    converse("c1", "Now make the rollback script idempotent", "It is idempotent now.", hours_ago=0)
     take_in(journal)
     digest(journal)
     assert "idempotent" in journal.read(path)
@@ -279,7 +289,9 @@ def test_the_digest_tells_work_by_project_and_day_and_what_is_left_open(journal)
         day = date.today() - timedelta(days=ago)  # noqa: DTZ011
         journal.write(f"{name.format(day)}.md", f"Write three things you are glad of.\n\n{text}")
 
-    converse("early", "Speed up the cart page", "Done.\n\nNext steps:\n- Add a cache", ago=2 * DAY)
+    converse(
+        "early", "Speed up the cart page", "Done.\n\nNext steps:\n- Add a cache", hours_ago=2 * 24
+    )
     converse("late", GOAL)
     converse("oak", "Translate the oak manual", "Done.", cwd="/w/oak")
     take_in(journal)
