@@ -23,10 +23,14 @@ class Transcripts:
     """Where an agent keeps its conversations, and what reads them."""
 
     def __init__(
-        self, home: str, patterns: tuple[str, ...], reader: str, database_reader: str = ""
+        self,
+        home: str | tuple[str, ...],
+        patterns: tuple[str, ...],
+        reader: str,
+        database_reader: str = "",
     ) -> None:
-        self.home = home
-        # Globs within the home.
+        self.homes = (home,) if isinstance(home, str) else home
+        # Globs within a home.
         self.patterns = patterns
         # Each is MODULE:CLASS in the package `transcripts`, which is too slow to import here.
         self.reader = reader
@@ -146,7 +150,9 @@ class Cursor(Agent):
     programs = ("cursor-agent", "cursor")
     folders = ("~/.cursor", ".cursor")
     transcripts = Transcripts(
-        "~/.cursor", ("projects/*/agent-transcripts/*/*.jsonl",), "cursor:Cursor"
+        "~/.cursor",
+        ("projects/*/agent-transcripts/*.jsonl", "projects/*/agent-transcripts/*/*.jsonl"),
+        "cursor:Cursor",
     )
     project = Files(
         ".cursor/hooks.json", (".cursor/mcp.json",), _SKILLS, ".cursor/rules/hive-brain.mdc"
@@ -191,7 +197,10 @@ class Windsurf(Agent):
     programs = ("windsurf", "devin")
     folders = (_WINDSURF, "~/.config/devin", ".windsurf", ".devin")
     transcripts = Transcripts(
-        f"{_DATA}/devin", ("cli/sessions.db",), "windsurf:Cascade", "windsurf:Devin"
+        (f"{_DATA}/devin", "~/.windsurf"),
+        ("cli/sessions.db", "transcripts/*.jsonl"),
+        "windsurf:Cascade",
+        "windsurf:Devin",
     )
     project = Files(
         ".windsurf/hooks.json",
@@ -227,7 +236,7 @@ class OpenCode(Agent):
     folders = (_OPENCODE, ".opencode")
     transcripts = Transcripts(
         f"{_DATA}/opencode",
-        ("opencode*.db", "storage/message/*/*.json"),
+        ("opencode*.db", "storage/message/*/*.json", "storage/session/*/*.json"),
         "opencode:OpenCodeFile",
         "opencode:OpenCode",
     )
@@ -272,4 +281,8 @@ def agent_homes() -> list[str]:
     """Where agents keep transcripts, each as AGENT=FOLDER.
 
     The command line works these out, because the daemon's variables differ."""
-    return [f"{name}={locate(each.transcripts.home, os.getcwd())}" for name, each in AGENTS.items()]
+    return [
+        f"{name}={locate(home, os.getcwd())}"
+        for name, each in AGENTS.items()
+        for home in each.transcripts.homes
+    ]

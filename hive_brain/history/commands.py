@@ -40,7 +40,7 @@ class Trace:
     def add(self, event: Talk) -> None:
         if isinstance(event, Said) and event.is_verbatim:
             self._begun.append((None, "", False))
-        elif isinstance(event, Ran) and not event.is_background:
+        elif isinstance(event, Ran) and not event.is_aside:
             if steps := steps_of(event.command, self._cwd):
                 self._begun.append((event.id, "\n".join(steps), hides_failure(event.command)))
         elif isinstance(event, Ended):

@@ -1,10 +1,10 @@
 """The files in which an agent keeps notes for itself. History holds each as a conversation."""
 
-import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from hive_brain.agents.transcripts.folders import folder_on_disk
 from hive_brain.agents.transcripts.reader import Origin, Replied, Talk, Titled
 from hive_brain.conversations.model import short_hash
 from hive_brain.core.secrets import without_private
@@ -34,18 +34,7 @@ def _folder_of(path: Path, known: Iterable[str]) -> str:
     """The folder that the file is about, which its place names with dashes for all signs."""
     name = path.parent.parent.name
     found = next((folder for folder in known if dashed(folder) == name), None)
-    return found or _on_disk("/", name) or name
-
-
-def _on_disk(folder: str, name: str) -> str | None:
-    if dashed(folder) == name:
-        return folder
-    try:
-        within = [os.path.join(folder, child) for child in os.listdir(folder)]
-    except OSError:
-        return None
-    leading = (path for path in within if f"{name}-".startswith(f"{dashed(path)}-"))
-    return next(filter(None, (_on_disk(path, name) for path in leading)), None)
+    return found or folder_on_disk(name, dashed) or name
 
 
 def dashed(folder: str) -> str:

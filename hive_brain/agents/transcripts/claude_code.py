@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Raw, Struct, field
+from msgspec.structs import replace
 
 from hive_brain.agents.transcripts.prompts import answered, said, tagged
 from hive_brain.agents.transcripts.reader import (
@@ -32,10 +33,18 @@ from hive_brain.agents.transcripts.reader import (
     text_of,
     total,
 )
-from hive_brain.agents.transcripts.tools import digest, stopped, text_in, todos
+from hive_brain.agents.transcripts.tools import (
+    digest,
+    edited,
+    finished_edits,
+    stopped,
+    text_in,
+    todos,
+)
 
 _SHELLS = ("Bash", "PowerShell")
 _EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+_SUBAGENTS = ("Agent", "Task")
 _NOT_TYPED = (
     "[Request interrupted",
     "Stop hook feedback:",
@@ -102,8 +111,10 @@ class _Block(Struct):
         return text_of(decoded(self.content, str | list[Text]))
 
 
-class _Answers(Struct):
+class _Result(Struct, rename="camel"):
     answers: dict[str, Any] = {}
+    agent_id: str = ""
+    status: str = ""
 
 
 class _Source(Struct):
@@ -136,6 +147,7 @@ class _Line(Struct, rename="camel"):
     origin: _Source | None = None
     plan_content: str | None = None
     tool_use_result: Raw = Raw()
+    tool_denial_kind: str | None = None
     # Of a change to the queue of prompts.
     operation: str | None = None
     content: Raw = Raw()
@@ -144,6 +156,9 @@ class _Line(Struct, rename="camel"):
     leaf_uuid: str | None = None
     custom_title: str | None = None
     ai_title: str | None = None
+
+    def result(self) -> _Result:
+        return decoded(self.tool_use_result, _Result) or _Result()
 
     def blocks(self) -> list[_Block]:
         content = decoded(self.message.content, str | list[_Block]) or []
@@ -176,7 +191,7 @@ class ClaudeCode(LineReader[_Line]):
             elif line.type == "assistant" and self.taken:
                 taken, self.taken = self.taken, []
                 if not self.attaches_prompts:
-                    yield from filter(None, self.records_at(taken))
+                    yield from filter(None, map(self.record_at, taken))
             yield line
 
     def calls(self, record: _Line) -> Iterator[Call]:
@@ -208,17 +223,16 @@ class ClaudeCode(LineReader[_Line]):
                     yield from self._use(block)
         elif record.type == "user":
             for block in record.blocks():
-                if block.type == "text" and block.text and _is_human(record.origin):
-                    yield from self._prompt(block.text, record)
+                if block.type == "text" and block.text:
+                    yield from self._message(block.text, record)
                 elif block.type == "tool_result":
                     yield from self._result(block, record)
         elif record.type == "queue-operation":
             prompt = text_of(decoded(record.content, str | list[Text]))
             if not re.fullmatch(r"/[\w:-]+\s*", prompt):
-                yield from said(prompt)
-        elif (added := record.attachment) and added.command_mode == "prompt":
-            if not added.is_meta and _is_human(added.origin):
-                yield from said(text_of(added.prompt))
+                yield from self._message(prompt, record)
+        elif (added := record.attachment) and added.command_mode:
+            yield from self._message(text_of(added.prompt), record)
         else:
             yield from self._title(record)
 
@@ -242,9 +256,22 @@ class ClaudeCode(LineReader[_Line]):
             self.taken += self.queued if operation == "remove" else []
             self.queued = []
 
+    def _message(self, text: str, record: _Line) -> Iterator[Talk]:
+        if text.startswith("<task-notification>"):  # A subagent in the background has ended.
+            yield from self._edits_of(tagged(text, "task-id"))
+        elif _is_typed(record):
+            yield from self._prompt(text, record)
+
+    def _edits_of(self, subagent: str) -> Iterator[Talk]:
+        file = self.path.with_suffix("") / "subagents" / f"agent-{subagent}.jsonl"
+        if re.fullmatch(r"[\w-]{1,100}", subagent) and file.is_file():
+            reader = ClaudeCode()
+            lines = (replace(line, is_sidechain=False) for line in reader.records(file, None))
+            yield from finished_edits(event for line in lines for event in reader.talk(line))
+
     def _prompt(self, text: str, record: _Line) -> Iterator[Talk]:
         if text.startswith("<bash-input>"):
-            yield Ran(record.uuid or "", tagged(text, "bash-input"))
+            yield Ran(record.uuid or "", tagged(text, "bash-input"), is_aside=True)
         elif text.startswith("<bash-stdout>"):
             output = "\n".join(tagged(text, tag) for tag in ("bash-stdout", "bash-stderr"))
             yield Ended(record.parent_uuid or "", None, output.strip())
@@ -261,8 +288,8 @@ class ClaudeCode(LineReader[_Line]):
             given = block.arguments()
             yield Ran(block.id, text_in(given, "command"), bool(given.get("run_in_background")))
         elif block.name in _EDITORS:
-            if path := text_in(block.arguments(), "file_path", "notebook_path"):
-                yield Edited(block.id, path)
+            # A plan is taken when it is put forward, not while it is drafted.
+            yield from (e for e in edited(block.id, block.arguments()) if isinstance(e, Edited))
         elif block.name == "ExitPlanMode":
             plan = text_in(block.arguments(), "plan")
             self.plan_digest = digest(plan.strip())
@@ -271,14 +298,14 @@ class ClaudeCode(LineReader[_Line]):
             yield from todos(block.arguments().get("todos"))
         elif block.name == "TaskUpdate":
             yield from self._update_task(block.arguments())
-        elif block.name in ("TaskCreate", "AskUserQuestion"):
+        elif block.name in ("TaskCreate", "AskUserQuestion", *_SUBAGENTS):
             self.awaited[block.id] = block.name
 
     def _result(self, block: _Block, record: _Line) -> Iterator[Talk]:
         call, tool = block.tool_use_id, self.awaited.pop(block.tool_use_id, "")
         if block.is_error:
             output = block.output()
-            if not _STOPPED.match(output):
+            if not (record.tool_denial_kind or _STOPPED.match(output)):
                 yield Ended(call, False, output)
                 return
             yield stopped(call)
@@ -288,8 +315,9 @@ class ClaudeCode(LineReader[_Line]):
             output = block.output() if self.open_calls[call] else ""
             yield Ended(call, None if output.startswith(_BACKGROUND) else True, output)
         elif tool == "AskUserQuestion":
-            given = decoded(record.tool_use_result, _Answers) or _Answers()
-            yield from answered(given.answers.items())
+            yield from answered(record.result().answers.items())
+        elif tool in _SUBAGENTS and (result := record.result()).status == "completed":
+            yield from self._edits_of(result.agent_id)
         elif tool == "TaskCreate" and (created := _TASK_CREATED.match(block.output())):
             if all(is_done for _, is_done in self.tasks.values()):
                 self.tasks = {}
@@ -308,7 +336,7 @@ class ClaudeCode(LineReader[_Line]):
             yield self._todos()
 
     def _todos(self) -> Todos:
-        lines = self.records_at(position for position, _ in self.tasks.values())
+        lines = (self.record_at(position) for position, _ in self.tasks.values())
         return Todos(
             tuple(
                 (subject, is_done)
@@ -336,7 +364,12 @@ class ClaudeCode(LineReader[_Line]):
         return any(f'"uuid":{gap}"{uuid}"'.encode() in before for gap in ("", " "))
 
 
-def _is_human(source: _Source | None) -> bool:
+def _is_typed(record: _Line) -> bool:
+    """Schedules, other agents and channels write prompts too."""
+    added = record.attachment
+    if added and (added.is_meta or added.command_mode != "prompt"):
+        return False
+    source = (added or record).origin
     return source is None or source.kind == "human"
 
 

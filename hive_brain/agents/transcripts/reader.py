@@ -3,11 +3,11 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from functools import cache
-from io import BufferedReader
+from io import DEFAULT_BUFFER_SIZE, BufferedReader
 from pathlib import Path
 from typing import Annotated, Any, BinaryIO, ClassVar, Generic, TypeVar
 from zlib import crc32
@@ -60,7 +60,8 @@ class Ran(Struct, frozen=True):
 
     id: str
     command: str
-    is_background: bool = False
+    # It is no step in the agent's work: it runs in the background, or the person ran it.
+    is_aside: bool = False
 
 
 class Ended(Struct, frozen=True):
@@ -219,12 +220,15 @@ class LineReader(Reader[R]):
         """Where the latest record begins. A reader saves this in place of what it needs later."""
         return self.offset - self.last_length
 
-    def records_at(self, positions: Iterable[int]) -> Iterator[R | None]:
-        """Earlier records of an uncompressed file, read again."""
-        with self.path.open("rb") as file:
-            for position in positions:
-                file.seek(position)
-                yield decoded(file.readline(MAX_LINE_BYTES), self.record)
+    def records_from(self, position: int) -> Iterator[R]:
+        """A look back or ahead, which does not move the bookmark."""
+        with _opened(self.path, position, DEFAULT_BUFFER_SIZE) as file:
+            while line := file.readline(MAX_LINE_BYTES):
+                if (record := decoded(line, self.record)) is not None:
+                    yield record
+
+    def record_at(self, position: int) -> R | None:
+        return next(self.records_from(position), None)
 
     def named_by(self, path: Path) -> str:
         """The conversation's id as the path gives it, which holds until a record names it."""
@@ -255,27 +259,34 @@ class RowReader(Reader[R]):
         return True
 
     def records(self, path: Path, conversation: str | None) -> Iterator[R]:
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
-            database.row_factory = sqlite3.Row
-            database.execute("BEGIN")  # One snapshot for all queries.
+        with snapshot(path) as database:
             yield from self.rows(database, conversation)
 
     def rows(self, database: sqlite3.Connection, conversation: str | None) -> Iterator[R]:
         raise NotImplementedError
 
 
+@contextmanager
+def snapshot(path: Path) -> Iterator[sqlite3.Connection]:
+    """An agent's database, read-only and in one state for all queries."""
+    with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
+        database.row_factory = sqlite3.Row
+        database.execute("BEGIN")
+        yield database
+
+
 def decoded(data: bytes | str | msgspec.Raw | None, kind: Any) -> Any:
     """JSON as a value of that kind. None for junk, and for JSON of another shape."""
+    if not data:
+        return None
     try:
-        return _decoder(kind).decode(data or b"")
+        return _decoder(kind).decode(data)
     except (msgspec.ValidationError, RecursionError, TypeError):
         return None
     except ValueError:
         # JavaScript cuts text in the middle of a character, which strict JSON forbids.
         with suppress(ValueError, RecursionError):
-            text = (
-                data if isinstance(data, str) else bytes(data or b"").decode("utf-8-sig", "replace")
-            )
+            text = data if isinstance(data, str) else bytes(data).decode("utf-8-sig", "replace")
             fixed = json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace")
             return _decoder(kind).decode(fixed)
         return None
@@ -291,9 +302,7 @@ def _decoder(kind: Any) -> msgspec.json.Decoder[Any]:
     return msgspec.json.Decoder(kind)
 
 
-def _opened(path: Path, offset: int) -> BinaryIO:
-    if path.suffix == ".zst":
-        return BufferedReader(zstandard.open(path), _BUFFER_BYTES)
-    file = path.open("rb", buffering=_BUFFER_BYTES)
+def _opened(path: Path, offset: int, buffer: int = _BUFFER_BYTES) -> BinaryIO:
+    file = zstandard.open(path) if path.suffix == ".zst" else path.open("rb", buffering=0)
     file.seek(offset)
-    return file
+    return BufferedReader(file, buffer)

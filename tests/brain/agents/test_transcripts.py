@@ -4,6 +4,7 @@ import pytest
 
 from helpers.transcripts import (
     append,
+    claude_call,
     claude_file,
     claude_run,
     claude_user,
@@ -17,7 +18,7 @@ from helpers.transcripts import (
 )
 from hive_brain.agents.table import AGENTS
 from hive_brain.agents.transcripts.find import Transcript
-from hive_brain.agents.transcripts.reader import LineReader, RowReader
+from hive_brain.agents.transcripts.reader import Reader, RowReader
 from hive_brain.core.routes import USAGE
 from hive_brain.history import intake
 from hive_brain.history.commands import conversations
@@ -69,6 +70,20 @@ def test_claude_code(vault, user_home, hand_over):
     append(file, run[1], *claude_run("ls", ok=False, output=refusal))
     append(file, {"type": "attachment", "attachment": {"commandMode": "prompt", "prompt": "Stop"}})
     assert hand_over("claude-code", "s1") == ["No tabs", "Stop"]
+    assert traces(vault) == BUILT_THEN_FAILED
+
+
+def test_nothing_is_learned_from_an_answer_or_a_command_on_the_side(vault, user_home, hand_over):
+    answers = {"answers": {"Should I always use npm?": "Never use npm"}}
+    file = append(
+        claude_file(user_home),
+        *claude_call("AskUserQuestion", {}, toolUseResult=answers),
+        *claude_run("make build"),
+        *claude_call("Bash", {"command": "make serve", "run_in_background": True}),
+        *claude_run("make test", ok=False),
+        claude_user("<bash-input>make deploy</bash-input>", uuid="u"),
+    )
+    assert hand_over("claude-code", "s1", file) == []
     assert traces(vault) == BUILT_THEN_FAILED
 
 
@@ -177,7 +192,8 @@ def test_cursor_and_windsurf(user_home, hand_over):
 
 @pytest.mark.parametrize("agent", AGENTS)
 def test_every_agent_in_the_table_has_its_readers(agent, tmp_path):
-    assert issubclass(Transcript(agent, tmp_path / "a.jsonl").reader, LineReader)
+    of_files = Transcript(agent, tmp_path / "a.jsonl").reader
+    assert issubclass(of_files, Reader) and not issubclass(of_files, RowReader)
     has_database = agent in ("opencode", "windsurf")
     assert issubclass(Transcript(agent, tmp_path / "a.db").reader, RowReader) == has_database
 
