@@ -39,11 +39,16 @@ def claude_user(content, **flags):
     return {"type": "user", "message": {"role": "user", "content": content}, **flags}
 
 
-def claude_run(command, ok=True, output=""):
+def claude_call(tool, arguments, output="", ok=True, **flags):
+    """A tool call and its result, whose line takes the flags."""
     call = f"toolu_{next(_ids)}"
-    use = {"type": "tool_use", "id": call, "name": "Bash", "input": {"command": command}}
+    use = {"type": "tool_use", "id": call, "name": tool, "input": arguments}
     result = {"type": "tool_result", "tool_use_id": call, "is_error": not ok, "content": output}
-    return [{"type": "assistant", "message": {"content": [use]}}, claude_user([result])]
+    return [{"type": "assistant", "message": {"content": [use]}}, claude_user([result], **flags)]
+
+
+def claude_run(command, ok=True, output=""):
+    return claude_call("Bash", {"command": command}, output, ok)
 
 
 def codex_file(home, session, folder="sessions/2026/03/10"):
@@ -72,18 +77,20 @@ def copilot(type, /, **data):
     return {"type": type, "timestamp": NOON, "data": data}
 
 
-def opencode(home, *, session="ses_1", parent=None, created=0, **tables):
+def opencode(home, *, session="ses_1", parent=None, created=0, title="", **tables):
     """Adds rows: (id, data) to `message` and `session_message`, (message, data) to `part`."""
     file = home / ".local/share/opencode/opencode.db"
     file.parent.mkdir(parents=True, exist_ok=True)
     row = "id PRIMARY KEY, session_id, time_created, time_updated, data"
     with closing(sqlite3.connect(file)) as database, database:
         database.executescript(f"""PRAGMA journal_mode = WAL;
-            CREATE TABLE IF NOT EXISTS session (id PRIMARY KEY, parent_id, time_created);
+            CREATE TABLE IF NOT EXISTS session
+                (id PRIMARY KEY, parent_id, time_created, directory, title);
             CREATE TABLE IF NOT EXISTS message ({row});
             CREATE TABLE IF NOT EXISTS session_message ({row}, type);
             CREATE TABLE IF NOT EXISTS part (id, message_id, data)""")
-        database.execute("REPLACE INTO session VALUES (?, ?, ?)", (session, parent, created))
+        about = (session, parent, created, "/work/shop", title)
+        database.execute("REPLACE INTO session VALUES (?, ?, ?, ?, ?)", about)
         for table, rows in tables.items():
             for name, data in rows:
                 at = milliseconds(NOON) + next(_ids)

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import cache, partial
+from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -103,14 +104,15 @@ class Cascade(LineReader[_Line]):
         return Origin(conversation=self.conversation, key=key, cwd=self.cwd)
 
     def _find_folder(self) -> str:
-        """Where the first command ran, or else where the first file lay that was opened."""
-        beside = ""
+        """Where the first command ran, or else the repository of a file that was opened."""
+        repository = ""
         for line in self.records_from(0):
             if line.run_command and line.run_command.cwd:
                 return line.run_command.cwd
-            if step := line.code_action or line.view_file:
-                beside = beside or os.path.dirname(_local(step.path))
-        return beside
+            if not repository and (step := line.code_action or line.view_file):
+                above = (up for up in Path(_local(step.path)).parents if up.is_absolute())
+                repository = next((str(up) for up in above if os.path.exists(up / ".git")), "")
+        return repository
 
 
 def _local(path: str) -> str:
