@@ -51,10 +51,17 @@ class Keeper:
     def outcome(self, command: str, result: Ended) -> tuple[bool | None, str]:
         """Whether a command went well, and its error lines. A pipe may hide the exit code."""
         is_ok, output = result.is_ok, without_colours(result.output)
-        if is_ok is not False and (not looks_failed(output) or only_looks(command)):
+        if is_ok is not False and not _fails_unseen(command, is_ok, output):
             return is_ok, ""
         errors = error_lines(_ends(self.safe(output), _OUTPUT_READ))
         return (False, errors) if is_ok is False or looks_failed(errors) else (is_ok, "")
+
+
+def _fails_unseen(command: str, is_ok: bool | None, output: str) -> bool:
+    """Whether the output tells of a failure that the exit code could not."""
+    if is_ok and not re.search(r"[|;\n]", command):
+        return False
+    return looks_failed(output) and not only_looks(command)
 
 
 def _with_short_bodies(block: re.Pattern[str], text: str, limit: int) -> str:

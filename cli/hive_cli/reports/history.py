@@ -87,10 +87,8 @@ def print_conversation(shown: Any) -> None:
             styled(hanging_indent(turn["text"], margin), BOLD if is_prompt else None),
         )
         if turn["is_ok"] is False:
-            print(
-                margin
-                + styled(hanging_indent(f"failed: {turn['errors']}".rstrip(": "), margin), WARNING)
-            )
+            outcome = turn["errors"] or "(it failed, or was refused)"
+            print(margin + styled(hanging_indent(outcome, margin), WARNING))
     if shown["next_turn"]:
         tell(f"More: hive-brain history show {shown['id']} --start {shown['next_turn']}")
 
