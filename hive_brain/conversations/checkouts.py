@@ -48,6 +48,12 @@ _USUAL_WORDS = """
 _USUAL = frozenset(_USUAL_WORDS.split())
 
 
+def checkout_root(folder: str) -> str | None:
+    """The repository around a folder. A home under git does not make one project of all in it."""
+    root = repository_root(folder)
+    return None if root != folder and root == os.path.expanduser("~") else root
+
+
 def is_unusual(name: str) -> bool:
     """Whether a file's or a branch's name is one that an unrelated project is unlikely to have."""
     words = re.findall(r"[^\W\d_]{2,}", re.sub(r"\.\w+$", "", name).lower())
@@ -75,11 +81,14 @@ class Checkouts:
         cwd = os.path.normpath(cwd)
         if found := self._on_disk(cwd):
             names = map(canonical_project, project_names(found.folder))
-            # A folder can be used again for another repository, and a remote can be renamed.
-            is_same = not named or named in names or created_at(found.folder) < started
-            if is_same or not os.path.isdir(cwd):
-                return found if is_same else self._keep(Checkout(cwd, named))
-            return Checkout(found.folder, named)
+            # Its remote may have been renamed since, or the folder used for another repository.
+            if (
+                not named
+                or named in names
+                or (os.path.isdir(cwd) and created_at(found.folder) < started)
+            ):
+                return found
+            return Checkout(found.folder if os.path.isdir(cwd) else cwd, named)
         if named:
             return self._keep(Checkout(cwd, named))
         if os.path.isdir(cwd):
@@ -110,11 +119,7 @@ class Checkouts:
         return self._known
 
     def _on_disk(self, cwd: str) -> Checkout | None:
-        root = repository_root(cwd)
-        # A home folder that is under git does not make one project of all that is in it.
-        if not root or (root != cwd and root == os.path.expanduser("~")):
-            return None
-        if not (names := project_names(root)):
+        if not (root := checkout_root(cwd)) or not (names := project_names(root)):
             return None
         found = Checkout(root, names[0])
         if root not in self._seen_on_disk:
@@ -137,11 +142,8 @@ class Checkouts:
         for parent in map(str, PurePosixPath(cwd).parents):
             if (above := self._known.get(parent)) and above.is_repository and not _is_home(parent):
                 return above
-        return self._keep(
-            Checkout(
-                cwd, known.project if known else cwd, not known or known.is_guess, is_repository
-            )
-        )
+        guess = known or Checkout(cwd, cwd, is_guess=True)
+        return self._keep(replace(guess, is_repository=is_repository))
 
     def _keep(self, checkout: Checkout) -> Checkout:
         """Store a checkout. The guesses about it and the folders within it give way."""

@@ -48,6 +48,7 @@ CREATE TABLE conversations (
     revision INTEGER NOT NULL
 );
 CREATE INDEX conversations_by_project ON conversations (project, ended);
+CREATE INDEX conversations_by_folder ON conversations (folder, started, project);
 CREATE TABLE turns (
     conversation TEXT NOT NULL,
     number INTEGER NOT NULL,
@@ -272,6 +273,9 @@ class HistoryStore:
         sql = f"SELECT * FROM checkouts WHERE ?1 IS NULL OR folder {AMONG.replace('?', '?1')}"
         rows = self._rows(sql, None if folders is None else json.dumps(list(folders)))
         return [Checkout(*row) for row in rows]
+
+    def guessed_checkouts(self) -> list[Checkout]:
+        return [Checkout(*row) for row in self._rows("SELECT * FROM checkouts WHERE is_guess")]
 
     def save_checkout(self, checkout: Checkout) -> None:
         with self._transaction() as connection:

@@ -1,5 +1,6 @@
 """How the import stands. Apart from it, so that `status` need not load the readers."""
 
+from hive_brain.core.locks import Lock
 from hive_brain.hive import Hive
 from hive_brain.vault.problem import Problem
 
@@ -22,3 +23,8 @@ class Backlog:
     @property
     def pending(self) -> int:
         return self.files or int(self.is_behind)
+
+
+def import_lock(hive: Hive) -> Lock:
+    """The lock of whoever reads transcripts into history."""
+    return Lock(hive.dirs.file("import.lock"))

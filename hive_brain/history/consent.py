@@ -7,7 +7,7 @@ from math import inf
 
 from msgspec.structs import replace
 
-from hive_brain.conversations.model import Conversation, Sighting
+from hive_brain.conversations.model import Conversation, Grant, Sighting
 from hive_brain.conversations.projects import is_called
 from hive_brain.core.dates import DAY, parse_duration
 from hive_brain.core.errors import HiveError
@@ -82,15 +82,14 @@ def ruled_out(hive: Hive) -> list[str]:
     settings = history_settings(hive)
     if not (settings.exclude or settings.max_age):
         return []
-    return [each.id for each in filter(Bounds(hive).forbids, hive.history.newest())]
+    return [each.id for each in filter(Bounds(settings).forbids, hive.history.newest())]
 
 
 class Bounds:
     """Which conversations may be kept."""
 
-    def __init__(self, hive: Hive) -> None:
-        settings = history_settings(hive)
-        self._grants = hive.history.consent().grants
+    def __init__(self, settings: History, grants: tuple[Grant, ...] = ()) -> None:
+        self._grants = grants
         self._excluded = settings.exclude
         self._oldest = 0.0
         if settings.max_age:

@@ -2,12 +2,11 @@
 
 from collections.abc import Collection
 
-from hive_brain.core.locks import Lock
 from hive_brain.core.state import forget_touches
 from hive_brain.corrections.learn import forget_remarks
+from hive_brain.history.backlog import import_lock
 from hive_brain.history.browse import full_id
 from hive_brain.history.commands import forget_commands
-from hive_brain.history.consent import ruled_out
 from hive_brain.history.journal.erase import erase_from_vault
 from hive_brain.history.requests import ForgetConversationRequest, ForgottenConversation
 from hive_brain.hive import Hive
@@ -24,23 +23,12 @@ def forget_conversation(hive: Hive, request: ForgetConversationRequest) -> Forgo
         try:
             left = erase_from_vault(hive, id)
         finally:
-            _erase_traces(hive, [id])
+            erase_traces(hive, [id])
     return ForgottenConversation(id, left)
 
 
-def apply_limits(hive: Hive) -> None:
-    """Remove what the settings rule out."""
-    if ids := ruled_out(hive):
-        hive.history.remove(ids)
-        _erase_traces(hive, ids)
-
-
-def import_lock(hive: Hive) -> Lock:
-    """The lock of whoever reads transcripts into history."""
-    return Lock(hive.dirs.file("import.lock"))
-
-
-def _erase_traces(hive: Hive, ids: Collection[str]) -> None:
+def erase_traces(hive: Hive, ids: Collection[str]) -> None:
+    """Erase what is left of conversations that history's store no longer has."""
     forget_commands(hive.state, ids)
     forget_touches(hive.hook_state, ids)
     hive.feed.clear()

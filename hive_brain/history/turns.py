@@ -70,11 +70,11 @@ class Reading:
                 fingerprint = short_hash(f"{key} {text}")
                 self._put(TrackedTurn(0, kind, at, text, None, "", key, fingerprint, call))
 
-    def leave_out_copies(self, modified: float, just_begun: Collection[str]) -> set[str]:
+    def leave_out_copies(self, modified: float, known_before: Collection[str]) -> set[str]:
         """Drop the new turns that other conversations have, unless theirs are the copies.
 
         Gives the conversations that will lose turns. `modified` is when the file was written,
-        and `just_begun` are the conversations that were first stored by this same import.
+        and `known_before` are the conversations that history had before this import.
         """
         new = {turn.fingerprint: turn for turn in self.changed.values() if not turn.number}
         shared: dict[str, set[int | None]] = defaultdict(set)
@@ -84,7 +84,7 @@ class Reading:
         for owner, copies in shared.items():
             theirs = self._history.tracked_turns(owner)
             # A file that has nothing of its own and turned up later is a fork not yet used.
-            unparted = -inf if owner in just_begun else modified
+            unparted = modified if owner in known_before else -inf
             if theirs and _age(ours, copies, unparted) < _age(theirs, copies, -inf):
                 losers.add(owner)
             else:

@@ -68,7 +68,7 @@ class Indexer:
             dirs, f"{stores.folder}/history", self._stopping.is_set
         )
         self._listeners: list[Listener] = []
-        self._may_start_workers = may_start_workers
+        self.may_start_workers: Final = may_start_workers
         self._dirs = dirs
         self._patterns = settings.exclude
         self._exclusions = self._read_exclusions()
@@ -289,7 +289,7 @@ class Indexer:
     ) -> Generator[IndexedFile, None, None]:
         arguments = (repeat(self._dirs.vault), files, files.values(), map(digests.get, files))
         workers = min(os.cpu_count() or 1, _MAX_WORKERS)
-        if not self._may_start_workers or workers < 2 or len(files) < _FILES_WORTH_WORKERS:
+        if not self.may_start_workers or workers < 2 or len(files) < _FILES_WORTH_WORKERS:
             yield from map(read_for_index, *arguments, map(parsed.get, files))
             return
         from hive_brain.index.workers import worker_pool  # Not loaded for a few files.

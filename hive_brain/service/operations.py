@@ -69,7 +69,7 @@ def run_here(dirs: VaultDirs, route: Route, fields: dict[str, Any]) -> Any:
     with Hive.open(dirs, read_only=route.method == "GET") as hive:
         if not _holds_too_much(hive):
             return run_on(hive, route, fields)
-    from hive_brain.history.forget import apply_limits
+    from hive_brain.history.importer import apply_limits
 
     with Hive.open(dirs) as hive:
         apply_limits(hive)

@@ -21,7 +21,7 @@ def run_import(dirs: VaultDirs, *, since: str | None = None, project: str | None
     from hive_cli.terminal.progress import Bars
 
     fields = {"since": since, "project": project, "home": agent_homes()}
-    with Bars() as bars, asking(dirs, lambda: Hive.open(dirs)) as ask:
+    with Bars() as bars, asking(dirs, lambda: Hive.for_indexing(dirs, afresh=False)) as ask:
         return with_progress(ask, IMPORT_HISTORY, fields, bars, "Conversations")
 
 
