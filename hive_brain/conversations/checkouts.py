@@ -78,22 +78,15 @@ class Checkouts:
         named = remote_name(remote) if _ON_A_HOST.match(remote) else ""
         if not os.path.isabs(cwd):
             return Checkout(cwd, named or cwd, is_repository=bool(named))
-        cwd = os.path.normpath(cwd)
-        if found := self._on_disk(cwd):
-            names = map(canonical_project, project_names(found.folder))
-            # Its remote may have been renamed since, or the folder used for another repository.
-            if (
-                not named
-                or named in names
-                or (os.path.isdir(cwd) and created_at(found.folder) < started)
-            ):
-                return found
-            return Checkout(found.folder if os.path.isdir(cwd) else cwd, named)
-        if named:
-            return self._keep(Checkout(cwd, named))
-        if os.path.isdir(cwd):
-            return self._keep(Checkout(cwd, cwd, is_repository=False))
-        return self._gone(cwd, is_repository=branch not in ("", "HEAD"))
+        if not os.path.isdir(cwd := os.path.normpath(cwd)):
+            is_repository = branch not in ("", "HEAD")
+            return self._keep(Checkout(cwd, named)) if named else self._gone(cwd, is_repository)
+        if not (found := self._on_disk(cwd)):
+            return self._keep(Checkout(cwd, named or cwd, is_repository=bool(named)))
+        # Its remote may have been renamed since, or the folder used for another repository.
+        names = map(canonical_project, project_names(found.folder))
+        is_same = not named or named in names or created_at(found.folder) < started
+        return found if is_same else Checkout(found.folder, named)
 
     def note_work(self, project: str, branches: Iterable[str], files: Iterable[str]) -> str:
         """Note what a project's conversation worked on. Gives its name, which that may change."""
@@ -128,7 +121,7 @@ class Checkouts:
                 self._keep(replace(found, folder=folder))
         return found
 
-    def _gone(self, cwd: str, *, is_repository: bool) -> Checkout:
+    def _gone(self, cwd: str, is_repository: bool) -> Checkout:
         if cwd not in self._known:
             for sibling in _repositories_in(os.path.dirname(cwd)):
                 if cwd in worktrees_of(sibling):
@@ -136,10 +129,15 @@ class Checkouts:
         known = self._known.get(cwd)
         if known and (known.is_repository or not is_repository):
             return known
-        if (worktree := _WORKTREE.match(cwd)) and not _is_home(worktree[1]):
-            main = self._on_disk(worktree[1]) or self._gone(worktree[1], is_repository=True)
-            return self._keep(replace(main, folder=cwd))
+        if (worktree := _WORKTREE.match(cwd)) and not _is_home(path := worktree[1]):
+            main = self._on_disk(path) if os.path.isdir(path) else self._gone(path, False)
+            if main:
+                return self._keep(replace(main, folder=cwd, is_repository=True))
         for parent in map(str, PurePosixPath(cwd).parents):
+            # A sandbox can leave an empty `.git` behind.
+            is_checkout = os.path.isfile(f"{parent}/.git") or os.path.isfile(f"{parent}/.git/HEAD")
+            if is_checkout and (above := self._on_disk(cwd)):
+                return above
             if (above := self._known.get(parent)) and above.is_repository and not _is_home(parent):
                 return above
         guess = known or Checkout(cwd, cwd, is_guess=True)
