@@ -15,8 +15,8 @@ from hive_brain.conversations.model import Grant, Sighting
 from hive_brain.core.dates import read_period
 from hive_brain.history.backlog import Backlog, import_lock
 from hive_brain.history.consent import Bounds, history_settings, is_following, ruled_out
-from hive_brain.history.memory_files import memory_file_id
 from hive_brain.history.journal.write import write_journal
+from hive_brain.history.memory_files import memory_file_id
 from hive_brain.history.requests import Imported, ImportRequest
 from hive_brain.history.scan import noting_unreadable, signature_of
 from hive_brain.history.storing import Unread, store_files
