@@ -121,6 +121,8 @@ class Reading:
                 for edit in [each for each in self.turns.values() if each.call == result.id]:
                     self._drop(edit)
             return
+        if result.is_stopped:  # It did not fail, and has no outcome.
+            return
         outcome = self._keeper.outcome(turn.text, result)
         if outcome != (turn.is_ok, turn.errors):
             turn.is_ok, turn.errors = outcome

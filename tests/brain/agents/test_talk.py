@@ -148,6 +148,21 @@ def test_claude_code_keeps_the_work_and_not_the_harness(user_home):
     assert msgspec.structs.astuple(origin) == ("s1", "u1", AT, "/shop", "fix", "")
 
 
+def test_history_keeps_a_refused_command_without_calling_it_failed(vault, user_home):
+    append(
+        claude_file(user_home),
+        claude_user("Fix the total.", cwd="/shop"),
+        *claude_run("make clean", ok=False, output="The user doesn't want to proceed."),
+        *claude_run("make test", ok=False, output="Exit code 2"),
+    )
+    vault.cli("history", "import")
+    turns = json.loads(vault.cli("history", "show", "s1", "--json").stdout)["turns"]
+    assert [(turn["text"], turn["is_ok"]) for turn in turns[1:]] == [
+        ("make clean", None),
+        ("make test", False),
+    ]
+
+
 def test_claude_code_tells_a_queued_prompt_once_and_only_if_it_was_sent(user_home):
     def queue(operation, content=None):
         return {"type": "queue-operation", "operation": operation, "content": content}
