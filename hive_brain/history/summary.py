@@ -221,7 +221,9 @@ def _left_to_do(exchanges: list[_Exchange]) -> Iterable[str]:
             yield line.removeprefix(_OPEN_TASK)
     for each in recent:
         yield from put_off_in(each.prompt)
-    for each in _last_work(exchanges):
+    # Work that stopped midway has not settled what the last finished reply left to do.
+    last_finished = [each for each in recent if each.is_finished][-1:]
+    for each in last_finished + _last_work(exchanges):
         yield from each.reply.to_do()
     if exchanges:
         reply = exchanges[-1].reply

@@ -66,7 +66,8 @@ def test_each_agent_takes_up_where_another_stopped(vault, project):
         if before:
             told = first.partition(HANDOFF)[2].partition("| Files: ")
             assert next_step(before) in told[0] and told[2].startswith(f"{before}.py"), agent
-            assert finding(before) not in told[0] and finding(before) in first, agent
+            assert finding(before) not in told[0], agent
+            assert finding(before) in first, agent
 
     kept = everything_in_history(vault)[::-1]
     assert [each["agent"] for each in kept] == [agent.removesuffix("2") for _, agent in ring]

@@ -118,9 +118,8 @@ class Gemini(Cli):
 
     def compact(self, run, prompt, project, model):
         # Headless, it compacts only between two requests of one run.
-        model.tokens, model.calls = 900_000, [self.write(project / "more.py", "y = 2\n")]
+        model.overflowing_call = self.write(project / "more.py", "y = 2\n")
         run("go on", before=["--resume", "latest"])
-        model.calls = []
         run(prompt, before=["--resume", "latest"])
 
     def write(self, file, text):
@@ -158,7 +157,7 @@ class OpenCode(Cli):
         return {"OPENCODE_DISABLE_MODELS_FETCH": "true", "npm_config_offline": "true"}
 
     def compact(self, run, prompt, project, model):
-        model.tokens, model.calls = 900_000, [self.write(project / "more.py", "y = 2\n")]
+        model.overflowing_call = self.write(project / "more.py", "y = 2\n")
         run(prompt, after=["--continue"])
 
     def write(self, file, text):

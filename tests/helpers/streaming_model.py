@@ -16,7 +16,7 @@ DONE = "All done."
 class StreamingModel(ThreadingHTTPServer):
     """Makes the tool calls one after another, the last again until it is sent the text `until`.
 
-    Then it says `reply`. With a call it claims to have read `tokens`: many make an agent compact.
+    Then it says `reply`.
     """
 
     def __init__(self, calls, until="", reply=DONE):
@@ -24,7 +24,8 @@ class StreamingModel(ThreadingHTTPServer):
         self.calls = calls
         self.until = until
         self.reply = reply
-        self.tokens = 100
+        # A call to make once, with the claim that the context is full, so that the agent compacts.
+        self.overflowing_call = None
         self.url = f"http://127.0.0.1:{self.server_port}"
         # The bodies of the requests that offer tools; agents make others for titles and routing.
         self.turns = []
@@ -77,7 +78,12 @@ class _Handler(BaseHTTPRequestHandler):
         request, model = json.loads(body), self.server
         # A title or a summary never repeats the reply, so that tests can tell where that came from.
         text = model.reply if request.get("tools") else DONE
-        reply = _Reply(f"reply_{len(model.turns)}", text, model.tokens if call else 100)
+        if "## Next Move" in body:  # OpenCode 2 checks a summary against its template.
+            text = "## Objective\n- Work\n\n## Work State\n- Begun\n\n## Next Move\n1. Go on"
+        reply = _Reply(f"reply_{len(model.turns)}", text, 100)
+        if request.get("tools") and model.overflowing_call:
+            call, model.overflowing_call = ("call_full", *model.overflowing_call), None
+            reply = reply._replace(tokens=900_000)
         for event in protocol(call, reply, request):
             name = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())

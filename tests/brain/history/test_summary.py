@@ -94,6 +94,12 @@ def test_a_conversation_that_broke_off_says_so(ending, outcome):
     assert summary_of(("prompt", GOAL), *ending).outcome == outcome
 
 
+def test_what_was_left_to_do_stays_until_later_work_is_finished():
+    begun = [("prompt", GOAL), ("reply", REPORT), ("prompt", "go on"), ("edit", "backfill.py")]
+    assert summary_of(*begun).next_steps == ["Backfill the March invoices"]
+    assert summary_of(*begun, ("reply", "March is filled.")).next_steps == []
+
+
 def test_only_the_open_tasks_of_the_last_list_are_left():
     lists = ("- [ ] Lock\n- [ ] Test", "- [x] Lock\n- [ ] Test")
     assert summary_of(("prompt", GOAL), *(("todos", it) for it in lists)).next_steps == ["Test"]
