@@ -62,7 +62,10 @@ def is_unusual(name: str) -> bool:
 
 def are_clones(is_named_alike: bool, branches: int, files: int) -> bool:
     """Whether so many unusual branches and files in common show two folders to be one project."""
-    return files >= (1 if branches else 5) if is_named_alike else bool(branches) and files >= 3
+    if is_named_alike:
+        return files >= (1 if branches else 5)
+    # One change to several repositories has the same branch in each, but not the same files.
+    return min(branches, files) >= 1 and branches + files >= 4
 
 
 class Checkouts:

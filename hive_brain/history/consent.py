@@ -77,12 +77,12 @@ def history_settings(hive: Hive) -> History:
     return hive.cached("history settings", version, lambda: load_settings(hive.dirs.home).history)
 
 
-def ruled_out(hive: Hive) -> list[str]:
+def ruled_out(hive: Hive) -> list[Conversation]:
     """The stored conversations that the settings exclude, or that are too old."""
     settings = history_settings(hive)
     if not (settings.exclude or settings.max_age):
         return []
-    return [each.id for each in filter(Bounds(settings).forbids, hive.history.newest())]
+    return list(filter(Bounds(settings).forbids, hive.history.newest()))
 
 
 class Bounds:
@@ -109,7 +109,10 @@ class Bounds:
 
     def forbids(self, it: Conversation | Sighting) -> bool:
         """Whether the settings rule it out."""
-        return it.ended < self._oldest or any(self._is_in(it, typed) for typed in self._excluded)
+        return it.ended < self._oldest or self.excludes(it)
+
+    def excludes(self, it: Conversation | Sighting) -> bool:
+        return any(self._is_in(it, typed) for typed in self._excluded)
 
     def _is_in(self, it: Conversation | Sighting, typed: str) -> bool:
         if (key := (it.project, it.folder, typed)) not in self._matches:

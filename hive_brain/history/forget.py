@@ -2,11 +2,13 @@
 
 from collections.abc import Collection
 
+from hive_brain.conversations.model import Conversation
 from hive_brain.core.state import forget_touches
 from hive_brain.corrections.learn import forget_remarks
 from hive_brain.history.backlog import import_lock
 from hive_brain.history.browse import full_id
 from hive_brain.history.commands import forget_commands
+from hive_brain.history.consent import Bounds, history_settings
 from hive_brain.history.journal.erase import erase_from_vault
 from hive_brain.history.requests import ForgetConversationRequest, ForgottenConversation
 from hive_brain.hive import Hive
@@ -23,11 +25,20 @@ def forget_conversation(hive: Hive, request: ForgetConversationRequest) -> Forgo
         try:
             left = erase_from_vault(hive, id)
         finally:
-            erase_traces(hive, [id])
+            _erase_traces(hive, [id])
     return ForgottenConversation(id, left)
 
 
-def erase_traces(hive: Hive, ids: Collection[str]) -> None:
+def remove_ruled_out(hive: Hive, conversations: list[Conversation]) -> None:
+    """Remove these until the settings allow them again. Age alone takes no note from the vault."""
+    excluded = filter(Bounds(history_settings(hive)).excludes, conversations)
+    hive.history.remove(ids := [each.id for each in conversations])
+    _erase_traces(hive, ids)
+    for conversation in excluded:
+        erase_from_vault(hive, conversation.id)
+
+
+def _erase_traces(hive: Hive, ids: Collection[str]) -> None:
     """Erase what is left of conversations that history's store no longer has."""
     forget_commands(hive.state, ids)
     forget_touches(hive.hook_state, ids)

@@ -2,8 +2,10 @@
 
 import os
 import time
-from collections.abc import Collection, Iterator
+from collections import deque
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
+from itertools import islice
 from math import inf
 from pathlib import Path
 
@@ -14,8 +16,13 @@ from hive_brain.agents.transcripts.find import Transcript, discover, discover_me
 from hive_brain.conversations.model import Grant, Sighting
 from hive_brain.core.dates import read_period
 from hive_brain.history.backlog import Backlog, import_lock
-from hive_brain.history.consent import Bounds, history_settings, is_following, ruled_out
-from hive_brain.history.journal.write import write_journal
+from hive_brain.history.consent import (
+    Bounds,
+    history_settings,
+    is_following,
+    journal_start,
+    ruled_out,
+)
 from hive_brain.history.memory_files import memory_file_id
 from hive_brain.history.requests import Imported, ImportRequest
 from hive_brain.history.scan import noting_unreadable, signature_of
@@ -28,6 +35,8 @@ from hive_brain.vault.problem import Problem
 _BYTES_PER_COMMIT, _BYTES_PER_FILE = 8_000_000, 20_000
 # With this many commits ahead, another process reads while this one indexes.
 _COMMITS_FOR_A_WORKER = 4
+# A process that is told to end waits for the commits that it has handed to the worker.
+_MOST_AHEAD = 10
 # How long catching up may take, and how much of that it waits for another import.
 _SECONDS, _PATIENCE_SECONDS = 1.5, 0.5
 
@@ -44,7 +53,9 @@ def import_history(hive: Hive, request: ImportRequest) -> Imported:
         history.save_consent(replace(consent, grants=grants, homes=homes))
         (work := _Import(hive)).run(found)
         now = history.revisions()
-    if not hive.is_daemon:
+    if not hive.is_daemon and journal_start(hive) is not None:
+        from hive_brain.history.journal.write import write_journal  # Slow to load.
+
         write_journal(hive)
     updated = sum(before.get(id, revision) != revision for id, revision in now.items())
     return Imported(len(now.keys() - before), updated, len(now), consent.follow, work.problems)
@@ -72,11 +83,10 @@ def catch_up(hive: Hive, only: Collection[Transcript] | None = None) -> bool:
 
 def apply_limits(hive: Hive) -> None:
     """Remove the conversations that the settings rule out."""
-    if ids := ruled_out(hive):
-        from hive_brain.history.forget import erase_traces  # Slow to load, and seldom needed.
+    if found := ruled_out(hive):
+        from hive_brain.history.forget import remove_ruled_out  # Slow to load, and seldom needed.
 
-        hive.history.remove(ids)
-        erase_traces(hive, ids)
+        remove_ruled_out(hive, found)
 
 
 def _find(homes: Collection[str]) -> list[Transcript]:
@@ -121,18 +131,27 @@ class _Import:
         )
         is_large = len(batches) >= _COMMITS_FOR_A_WORKER and self._deadline == inf
         if is_large and hive.indexer.may_start_workers:
-            with worker_pool(1) as pool:
-                jobs = [pool.submit(store, batch) for batch in batches]
-                for batch, job, following in zip(batches, jobs, [*jobs[1:], jobs[-1]], strict=True):
-                    self._note(batch, job.result())
-                    if not following.done():
-                        hive.index_history()
+            self._read_in_worker(store, batches)
             return
         for batch in batches:
             if time.monotonic() >= self._deadline:
                 self.is_complete = False
                 return
             self._note(batch, store(batch))
+
+    def _read_in_worker(
+        self, store: Callable[[list[Unread]], list[Problem]], batches: list[list[Unread]]
+    ) -> None:
+        """Index what another process has stored, while that reads on."""
+        with worker_pool(1) as pool:
+            jobs = ((batch, pool.submit(store, batch)) for batch in batches)
+            ahead = deque(islice(jobs, _MOST_AHEAD))
+            while ahead:
+                batch, job = ahead.popleft()
+                self._note(batch, job.result())
+                if not (ahead and ahead[0][1].done()):
+                    ahead += islice(jobs, _MOST_AHEAD - len(ahead))
+                    self._hive.index_history()
 
     def _note(self, batch: list[Unread], problems: list[Problem]) -> None:
         self._backlog.files -= len(batch)

@@ -87,7 +87,7 @@ def print_conversation(shown: Any) -> None:
             styled(hanging_indent(turn["text"], margin), BOLD if is_prompt else None),
         )
         if turn["is_ok"] is False:
-            outcome = turn["errors"] or "(it failed, or was refused)"
+            outcome = turn["errors"] or "(failed)"
             print(margin + styled(hanging_indent(outcome, margin), WARNING))
     if shown["next_turn"]:
         tell(f"More: hive-brain history show {shown['id']} --start {shown['next_turn']}")
