@@ -115,6 +115,15 @@ class HistoryStore:
     def exists(self) -> bool:
         return os.path.exists(self._dirs.file(HISTORY_FILE))
 
+    def damage(self) -> str | None:
+        """Why the file cannot be opened. It then reads as empty, so that notes are still served."""
+        try:
+            if self.exists:
+                self._db.version()
+        except HiveError as error:
+            return str(error)
+        return None
+
     def revision(self) -> int:
         """A number that grows whenever a conversation is added, changed or removed."""
         return next((number for (number,) in self._rows("SELECT number FROM revision")), 0)
@@ -363,7 +372,8 @@ class HistoryStore:
     def _rows(self, sql: str, *parameters: object) -> list[Any]:
         if connection := vars(self._thread).get("connection"):
             return list(connection.execute(sql, parameters))
-        return self._db.rows(sql, *parameters) if "_db" in vars(self) or self.exists else []
+        is_open = "_db" in vars(self) or (self.exists and not self.damage())
+        return self._db.rows(sql, *parameters) if is_open else []
 
     def _turns(self, kind: type[T], id: str) -> list[T]:
         columns = ", ".join(kind.__struct_fields__)

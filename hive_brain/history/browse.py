@@ -7,8 +7,9 @@ from msgspec.structs import asdict
 
 from hive_brain.conversations.model import PATH_PREFIX, Conversation, Turn
 from hive_brain.conversations.projects import projects_at, projects_called
+from hive_brain.conversations.store import HistoryStore
 from hive_brain.core.dates import Date, read_period
-from hive_brain.core.errors import NotFoundError, UsageError
+from hive_brain.core.errors import HiveError, NotFoundError, UsageError
 from hive_brain.history.requests import (
     ConversationRequest,
     HistoryRequest,
@@ -28,7 +29,7 @@ _TURNS_EACH_SIDE = 5
 
 def list_conversations(hive: Hive, request: HistoryRequest) -> list[ListedConversation]:
     """The conversations in history, the newest first."""
-    history = hive.history
+    history = _undamaged(hive)
     since = read_period("since", request.since)[0] if request.since else 0
     projects = projects_called(history, request.project) if request.project else None
     found = [
@@ -85,7 +86,7 @@ def find_conversation(hive: Hive, typed: str) -> Conversation:
 def full_id(hive: Hive, typed: str) -> str:
     """The id of the conversation that is meant by a hit's path, an id, or the start of one."""
     typed = typed.strip().removeprefix(PATH_PREFIX)
-    ids = hive.history.ids_starting(typed) if typed else []
+    ids = _undamaged(hive).ids_starting(typed) if typed else []
     if typed in ids:
         return typed
     if not (ids := [id for id in ids if hive.history.get(id)] or ids):
@@ -93,6 +94,12 @@ def full_id(hive: Hive, typed: str) -> str:
     if len(ids) > 1:
         raise UsageError(f"{len(ids)} conversations start with {typed!r}; give more of the id")
     return ids[0]
+
+
+def _undamaged(hive: Hive) -> HistoryStore:
+    if damage := hive.history.damage():
+        raise HiveError(damage)
+    return hive.history
 
 
 def _described(conversation: Conversation, files: list[str]) -> dict[str, Any]:

@@ -36,7 +36,7 @@ _BYTES_PER_COMMIT, _BYTES_PER_FILE = 8_000_000, 20_000
 # With this many commits ahead, another process reads while this one indexes.
 _COMMITS_FOR_A_WORKER = 4
 # A process that is told to end waits for the commits that it has handed to the worker.
-_MOST_AHEAD = 10
+_MOST_AHEAD = 6
 # How long catching up may take, and how much of that it waits for another import.
 _SECONDS, _PATIENCE_SECONDS = 1.5, 0.5
 

@@ -120,6 +120,7 @@ def _vault_problems(hive: Hive) -> list[Problem]:
             "the state folder is inside the vault, where sync would copy and corrupt it; "
             "point HIVE_BRAIN_HOME elsewhere"
         )
+    reasons += filter(None, [hive.history.damage()])
     cycle = hive.catalog.notes(Graph.of(hive.stores).cycle())
     typed = [Problem(s.note.path, "depends_on leads back to it; remove a link") for s in cycle]
     typed += _copies(hive.stores)

@@ -10,7 +10,7 @@ from helpers.chats import Chat
 from helpers.terminal import converse
 from helpers.transcripts import append
 from helpers.vault import eventually, git, repository
-from hive_brain import HiveMemory, NotFoundError, UsageError
+from hive_brain import HiveError, HiveMemory, NotFoundError, UsageError
 from hive_brain.conversations.projects import projects_at
 from hive_brain.conversations.store import HistoryStore
 from hive_brain.core import routes
@@ -235,11 +235,14 @@ def test_nothing_is_read_unasked_and_bounds_hold_until_they_are_widened(vault, h
 def test_settings_remove_what_is_stored_and_keep_it_out(vault, hive, chat):
     chat("old").say("An ancient mammoth")
     for id, folder in (("name", "/gone/diary"), ("folder", "/gone/clients/a"), ("kept", "/gone/b")):
-        chat(id, folder, at=time.time() - DAY).say(f"The {id} {'' if id == 'kept' else 'mammoth'}")
+        animal = "seal" if id == "kept" else "mammoth"
+        chat(id, folder, at=time.time() - DAY).say(f"Count the {animal}").edit("a.py")
     hive.import_history()
+    vault.cli("history", "journal", "on")
+    assert list(vault.path.rglob("*mammoth*"))
     vault.configure('[history]\nexclude = ["Diary", "/gone/clients"]\nmax_age = "30d"')
     assert not recalled(vault, "mammoth") and not files_holding(vault, "mammoth")
-    assert hive.import_history().conversations == 1
+    assert hive.import_history().conversations == 1 and not list(vault.path.rglob("*mammoth*"))
     vault.configure()
     assert hive.import_history().added == 3
     vault.configure('[history]\nmax_age = "6m"')
@@ -287,6 +290,17 @@ def test_history_outlives_clean_up_a_rebuild_and_a_move(vault, hive, chat, user_
     vault.path = vault.path.rename(vault.path.with_name("Moved"))
     found = vault.json("recall", "walrus", "--vault", vault.path, cwd=user_home)
     assert found["hits"][0]["conversation"] == "one"
+
+
+def test_a_damaged_history_is_named_and_notes_are_still_served(vault, hive, chat):
+    chat().say("Feed the walrus")
+    hive.import_history()
+    (vault.state / "history.db").write_bytes(b"junk" * 500)
+    vault.write("Walrus.md", "A walrus has tusks.")
+    assert vault.found("walrus") == ["Walrus.md"] and "history.db" in vault.problems()["."]
+    for attempt in (hive.conversations, hive.import_history):
+        with pytest.raises(HiveError, match="restore it"):
+            attempt()
 
 
 def test_list_tells_who_changed_a_file_and_why(hive, chat, tmp_path, monkeypatch):
