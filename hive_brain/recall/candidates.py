@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 # How many candidates each engine is asked for at least.
 NOTES_PER_ENGINE, EXCHANGES_PER_ENGINE = 16, 32
+_MORE_WITHOUT_PASSAGES = 2
 # So few notes are quicker to rank outright than to search for.
 _RANK_ALL_UP_TO = 100
 
@@ -33,6 +34,9 @@ def propose(
     keywords = stores.memories if memories_only else stores.passages
     if not vectors:
         return keywords.propose(request)
+    if not vectors.has_passages:
+        wider = request._replace(limit=count * _MORE_WITHOUT_PASSAGES)
+        return keywords.propose(request) + vectors.whole_notes.propose(wider)
     # Chroma works outside the interpreter, so the other searches go on beside it.
     from_chroma = vectors.query_threads.submit(vectors.propose, request)
     sources: list[CandidateSource] = [keywords, vectors.whole_notes]

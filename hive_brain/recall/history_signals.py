@@ -21,6 +21,11 @@ _TELLING_IDS, _TELLING_KINDS = map(
         strict=True,
     ),
 )
+_USUAL_COVERAGE = 0.7
+_DEPEND_ON_WORDING = {
+    *("words", "note words", "conversation words", "related words", "note related words"),
+    *("meaning", "note meaning", "conversation meaning"),
+}
 
 
 class HistorySignals(Signals):
@@ -33,6 +38,7 @@ class HistorySignals(Signals):
         self._own_words()
         self._kinds()
         self._conversation()
+        self._if_reworded()
 
     def _own_words(self) -> None:
         """Every passage has the words of its prompt, so its own must count apart."""
@@ -75,6 +81,13 @@ class HistorySignals(Signals):
         }
         if "best meaning" in self.note:
             self.note["conversation meaning"] = self._best(self.note["best meaning"])
+
+    def _if_reworded(self) -> None:
+        """When no passage has the question's words, meaning counts for more and words for less."""
+        reworded = 3 * (_USUAL_COVERAGE - self.passage["coverage"].max())
+        for signals in (self.passage, self.note):
+            for name in signals.keys() & _DEPEND_ON_WORDING:
+                signals[f"{name}, if reworded"] = reworded * signals[name]
 
     def _best(self, values: Floats) -> Floats:
         """For each exchange, the greatest value in its conversation."""

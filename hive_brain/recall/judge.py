@@ -28,6 +28,8 @@ _UNKNOWN_NAME = {True: 2.2, False: 1.0}
 _SAME_LANGUAGE = 0.3
 _PASSAGES_JUDGED = 5
 _MEMORY_MARGIN = 0.05
+# Where there is an answer, so many of the best passages tend to be of one conversation.
+_AGREEING = 10
 
 
 class Judge:
@@ -112,9 +114,10 @@ class HistoryJudge(Judge):
         ranking = self._ranking
         pool, signals, terms = ranking.pool, ranking.signals, ranking.query.terms
         best, weights = ranking.passages[:_PASSAGES_JUDGED], ranking.query.weights
-        notes = pool.note_of[best]
-        in_exchange = pool.best_by_note(signals.like)[:, notes]
-        anywhere = signals.like.max(axis=1)
+        notes, sources = pool.note_of[best], pool.source_of[pool.note_of[ranking.passages]]
+        in_exchanges = pool.best_by_note(signals.like)
+        in_conversation = pool.best_by_source(in_exchanges)[:, pool.source_of[notes]]
+        lacking = weights * (1 - in_exchanges[:, notes].T)
         unknown = np.array([not term.frequency for term in terms])
         is_exact = np.array([term.is_name or term.is_identifier for term in terms])
         found = {
@@ -122,17 +125,17 @@ class HistoryJudge(Judge):
             "size": self._largeness,
             "terms": math.log(len(terms)),
             "in passage": (weights @ signals.like[:, best]).max(),
-            "in exchange": (weights @ in_exchange).max(),
-            "rarest lacking": (weights * (1 - in_exchange.T)).max(axis=1).min(),
-            "unknown": self._largeness * weights @ (unknown * (1 - anywhere)),
-            "any unknown": self._largeness * (unknown * (1 - anywhere)).max(),
+            "in conversation": (weights @ in_conversation).max(),
+            "rarest lacking": lacking.max(axis=1).min(),
+            "unknown words": min(unknown.sum(), 3) / 2 * self._largeness,
             "unknown name": (unknown * is_exact).max(),
+            "agreement": np.mean(sources[:_AGREEING] == sources[0]) * self._largeness,
             "phrase": signals.passage["phrase"][best].max(),
             "score": ranking.scores[best[0]] / 10,
         }
         if self._is_semantic:
             found["meaning"] = signals.passage["meaning"][best].max()
-            found["exchange meaning"] = signals.note["note meaning"][notes].max()
+            found["exchange meaning"] = signals.note["note meaning"][notes].mean()
             found["generic"] = signals.passage["generic"][best].mean()
         return {name: float(value) for name, value in found.items()}
 

@@ -54,6 +54,7 @@ WITH_MEANING = Weights(
 
 HISTORY_KEYWORDS_ONLY = Weights(
     passage={
+        "words, if reworded": 0,
         "words": 4.0,
         "own words": 1.7,
         "coverage": 1.0,
@@ -80,6 +81,8 @@ HISTORY_KEYWORDS_ONLY = Weights(
         "fault asked": 0.9,
     },
     note={
+        "note words, if reworded": 0,
+        "conversation words, if reworded": 0,
         "note words": 1.1,
         "note related words": 2.3,
         "note length": -0.7,
@@ -93,6 +96,9 @@ HISTORY_KEYWORDS_ONLY = Weights(
 )
 HISTORY_WITH_MEANING = Weights(
     passage={
+        "words, if reworded": 0,
+        "related words, if reworded": 0,
+        "meaning, if reworded": 0,
         "words": 1.0,
         "own words": -1.1,
         "coverage": -0.7,
@@ -124,6 +130,11 @@ HISTORY_WITH_MEANING = Weights(
         "context meaning": -0.1,
     },
     note={
+        "note words, if reworded": 0,
+        "conversation words, if reworded": 0,
+        "note related words, if reworded": 0,
+        "note meaning, if reworded": 0,
+        "conversation meaning, if reworded": 0,
         "note words": 0.8,
         "note related words": 2.1,
         "note length": -0.6,

@@ -73,6 +73,8 @@ class VectorStores:
         self.whole_notes = NoteVectors()
         # For the parts of a query that can run side by side.
         self.query_threads = _QUERY_THREADS
+        # Whether single passages can be searched, beside whole notes.
+        self.has_passages = chroma is not None
         self._used: set[int] = set()
         self._cache = cache
         self._chroma = chroma

@@ -22,7 +22,7 @@ from hive_brain.notes.sentences import as_title
 from hive_brain.vault.files import digest_of
 
 # An agent can work for hours on one prompt. Ranking costs by the passage, so that is cut up.
-_MOST_CHARACTERS = 8000
+_MOST_CHARACTERS = 4000
 _PROMPT_IN_TITLE = 300
 # A shorter prompt, such as "yes" or "do the second", goes on with the subject before it.
 _SHORTEST_SUBJECT = 25
