@@ -25,6 +25,7 @@ from fit_weights import softmax_loss
 from harness import Product
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.hive import Hive
+from hive_brain.index.engine import Selection
 from hive_brain.recall import ranker, weights
 from hive_brain.recall.requests import Question
 from hive_brain.recall.search import search
@@ -61,7 +62,7 @@ def history_of(transcripts, folder, kind):
 
 def ask(hive, question):
     asked = Question(q=question["question"], scope="history")
-    result = search(hive, asked, 8, with_history=True)
+    result = search(hive, asked, 8, exchanges=Selection(None, set()))
     return result.history if result.semantic == bool(hive.vectors) else None
 
 
@@ -106,7 +107,7 @@ def fit_ranking(rows, current):
 
 
 def gate_examples(hive, questions, rng):
-    """(measures, whether there is an answer). Half of those without one are about absent work."""
+    """(measures, size, whether there is an answer). Some without one ask about absent work."""
     here = set(hive.history.revisions())
     answered = [q for q in questions if here.intersection(q["conversations"])]
     for group in (
@@ -117,13 +118,15 @@ def gate_examples(hive, questions, rng):
         most = len(answered) if group is answered else len(answered) // 3 + 1
         for question in rng.sample(group, min(most, len(group))):
             if (found := ask(hive, question)) and len(found.ranking.passages):
-                yield found.judge.measures(), group is answered
+                yield found.judge.measures(), found.judge.size, group is answered
 
 
 def fit_gate(rows, whole):
     """Logistic regression. The first `whole` rows, from the whole history, set the constant."""
-    signs = np.array([list(measures.values()) for measures, _ in rows])
-    labels = np.array([label for _, label in rows])
+    measures, sizes, labels = zip(*rows, strict=True)
+    signs, labels = np.array([list(each.values()) for each in measures]), np.array(labels)
+    # A weight for all sizes, and what a small history adds to it.
+    signs = np.c_[signs, signs * (1 - np.array(sizes)[:, None])]
 
     def loss(w):
         odds = signs @ w
@@ -131,11 +134,14 @@ def fit_gate(rows, whole):
         return value, (expit(odds) - labels) @ signs / len(rows) + 2 * GATE_PENALTY * w
 
     w = minimize(loss, np.zeros(signs.shape[1]), jac=True, method="L-BFGS-B").x.round(1)
-    w[0] -= np.quantile((signs @ w)[:whole][labels[:whole]], 1 - PASSED)
+    shift = np.quantile((signs @ w)[:whole][labels[:whole]], 1 - PASSED)
+    w[[0, len(w) // 2]] += -shift, shift
     for name, part in (("whole", slice(whole)), ("parts", slice(whole, None))):
         passes, answered = (signs @ w)[part] >= 0, labels[part]
         print(f"# {name}: passes {passes[answered].mean():.2f} and {passes[~answered].mean():.2f}")
-    return dict(zip(rows[0][0], w.round(2).tolist(), strict=True))
+    large, added = np.split(w, 2)
+    pairs = np.c_[large + added, large].round(2).tolist()
+    return dict(zip(measures[0], map(tuple, pairs), strict=True))
 
 
 def main(work, transcripts, questions):

@@ -1,8 +1,10 @@
-"""The notes that a prompt calls for, though nobody asked for them."""
+"""The notes and earlier findings that a prompt calls for, though nobody asked for them."""
 
 import re
 from collections.abc import Collection
 
+from hive_brain.conversations.model import source_path
+from hive_brain.conversations.projects import projects_at
 from hive_brain.hive import Hive
 from hive_brain.hooks.call import Told
 from hive_brain.hooks.quoting import with_sources
@@ -13,9 +15,10 @@ from hive_brain.language.common_words import common_terms
 from hive_brain.notes.model import JOURNAL_TYPE, MACHINE_ID
 from hive_brain.projects.names import project_names
 from hive_brain.recall.marks import Marks
-from hive_brain.recall.pack import pack, picks
+from hive_brain.recall.pack import Pick, pack, picks
 from hive_brain.recall.requests import Question
 from hive_brain.recall.search import search
+from hive_brain.recall.selection import select_exchanges
 
 _SMALL_TALK = frozenset(
     analyze(
@@ -83,19 +86,24 @@ def notes_for_prompt(
     made_up = hive.catalog.notes(hive.catalog.having_tag(_EXAMPLE_TAG))
     without = [*without, *(stored.note.path for stored in made_up)]
     without += _journal_not_offered(hive, question.cwd or "")
-    if not (found := search(hive, question, _NOTES_RANKED, without).found):
+    here = projects_at(hive.history, question.cwd or "")
+    exchanges = select_exchanges(hive, question, here, but_for=told.conversation)
+    result = search(hive, question, _NOTES_RANKED, without, exchanges=exchanges)
+    offered = [
+        pick
+        for found in filter(None, (result.found, result.history))
+        for pick in picks(found.ranking, found.judge.worth_offering(subject))
+    ]
+    if not (new := told.take_new(offered, _what_it_says)):
         return "", ()
-    pool = found.ranking.pool
-    passages = told.take_new(
-        found.judge.worth_offering(subject),
-        lambda passage: (pool.note(passage).note.path, pool.passage(passage).text),
-    )
-    if not passages:
-        return "", ()
-    text, cited = pack(picks(found.ranking, passages), TOKENS, Marks(hive, question))
+    text, cited = pack(new, TOKENS, Marks(hive, question))
     hive.last_used.mark(memory_id(hive.catalog, s.note) for s, _ in cited if s.note.memory)
-    sources = [(stored.note.path, line) for stored, line in cited]
+    sources = [(source_path(stored.note), line) for stored, line in cited]
     return with_sources(text, sources), tuple(path for path, _ in sources)
+
+
+def _what_it_says(pick: Pick) -> tuple[str, str]:
+    return pick.source.note.path, pick.source.note.passages[pick.position].text
 
 
 def _journal_not_offered(hive: Hive, cwd: str) -> list[str]:

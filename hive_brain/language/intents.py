@@ -12,6 +12,13 @@ _ASKS_FOR = {
     "fault": r"\b(?:fail|error|bug|wrong|cause|fix|broke|panic|crash)",
 }
 
+_LOOKS_BACK = re.compile(
+    r"\b(?:(?:why|what|how|where|when|which|who)\b[^.?!\n]{0,40}\b(?:did|was|were|had)\b"
+    r"|(?:did|didn['’]t|have|haven['’]t) (?:we|I)\b[^.!\n]*\?"
+    r"|last (?:time|week|month)|the other day|yesterday|do you (?:remember|recall)|remind me)",
+    re.IGNORECASE,
+)
+
 # As terms.
 TELLS = {
     "reason": analyze("because since reason cause due otherwise instead rather would avoid"),
@@ -24,3 +31,8 @@ TELLS = {
 def intents(question: str) -> dict[str, bool]:
     """For each kind of answer, whether the question may ask for it."""
     return {kind: bool(re.search(cue, question, re.IGNORECASE)) for kind, cue in _ASKS_FOR.items()}
+
+
+def looks_back(prompt: str) -> bool:
+    """Whether a prompt asks about earlier work."""
+    return bool(_LOOKS_BACK.search(prompt))

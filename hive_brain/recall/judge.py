@@ -5,14 +5,12 @@ Scores cannot tell: they only order the candidates of one query. This uses absol
 
 import math
 from collections.abc import Collection
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from hive_brain.recall.pool import Floats
 from hive_brain.recall.ranker import Ranking
-from hive_brain.recall.weights import HISTORY_GATE_KEYWORDS_ONLY, HISTORY_GATE_WITH_MEANING
 
 # By relevance, with vectors and without: the vault covers the question, in a small vault and in a
 # large one, where more passages come close by chance; and a memory is good enough to stand alone.
@@ -26,10 +24,8 @@ _SMALL_VAULT, _LARGE_VAULT = 30, 3000
 _UNKNOWN_NAME = {True: 2.2, False: 1.0}
 # Outside English, sharing a language alone brings two texts this much closer.
 _SAME_LANGUAGE = 0.3
-_PASSAGES_JUDGED = 5
+PASSAGES_JUDGED = 5
 _MEMORY_MARGIN = 0.05
-# Where there is an answer, so many of the best passages tend to be of one conversation.
-_AGREEING = 10
 
 
 class Judge:
@@ -38,8 +34,7 @@ class Judge:
     def __init__(self, ranking: Ranking, passages_in_vault: int) -> None:
         self._ranking = ranking
         self._is_semantic = "meaning" in ranking.signals.passage
-        ratio = max(passages_in_vault, 1) / _SMALL_VAULT
-        self._largeness = float(np.clip(math.log(ratio, _LARGE_VAULT / _SMALL_VAULT), 0, 1))
+        self._largeness = largeness(passages_in_vault, _LARGE_VAULT)
         self.relevance = self._measure()
 
     def is_covered(self) -> bool:
@@ -47,12 +42,12 @@ class Judge:
         return self.best_relevance() >= self._bar(_COVERED)
 
     def best_relevance(self) -> float:
-        return float(self.relevance[self._ranking.passages[:_PASSAGES_JUDGED]].max(initial=-np.inf))
+        return float(self.relevance[self._ranking.passages[:PASSAGES_JUDGED]].max(initial=-np.inf))
 
     def worth_offering(self, subject: Collection[str]) -> list[int]:
         """The passages that are about these terms of the query, and near the best in relevance."""
         ranking = self._ranking
-        best = ranking.passages[:_PASSAGES_JUDGED]
+        best = ranking.passages[:PASSAGES_JUDGED]
         is_subject = [term.text in subject for term in ranking.query.terms]
         named = (ranking.signals.like[is_subject][:, best] > 0.5).sum(axis=0)
         # One word of several is met by chance, and sooner so with no meaning to go by.
@@ -69,7 +64,7 @@ class Judge:
     def memories_suffice(self) -> bool:
         """Whether the best note is a memory that answers, and no other note does so as well."""
         pool = self._ranking.pool
-        best = self._ranking.best_of_each_source(_PASSAGES_JUDGED)
+        best = self._ranking.best_of_each_source(PASSAGES_JUDGED)
         others = [passage for passage in best if not pool.note(passage).note.memory]
         if not best or best[0] in others or not self.answers(best[0]):
             return False
@@ -94,50 +89,9 @@ class Judge:
         return np.asarray(relevance - _UNKNOWN_NAME[self._is_semantic] * self._largeness * unknown)
 
 
-class HistoryJudge(Judge):
-    """Years of talk hold something near to any question, so a fitted model weighs the signs."""
-
-    def is_covered(self) -> bool:
-        return self.log_odds >= 0
-
-    @cached_property
-    def log_odds(self) -> float:
-        """How sure it is that the best passages answer the question."""
-        if not len(self._ranking.passages):
-            return -math.inf
-        weights = HISTORY_GATE_WITH_MEANING if self._is_semantic else HISTORY_GATE_KEYWORDS_ONLY
-        measures = self.measures()
-        return sum(weight * measures[name] for name, weight in weights.items())
-
-    def measures(self) -> dict[str, float]:
-        """The signs by name. Most say what share of the question's words the best matches lack."""
-        ranking = self._ranking
-        pool, signals, terms = ranking.pool, ranking.signals, ranking.query.terms
-        best, weights = ranking.passages[:_PASSAGES_JUDGED], ranking.query.weights
-        notes, sources = pool.note_of[best], pool.source_of[pool.note_of[ranking.passages]]
-        in_exchanges = pool.best_by_note(signals.like)
-        in_conversation = pool.best_by_source(in_exchanges)[:, pool.source_of[notes]]
-        lacking = weights * (1 - in_exchanges[:, notes].T)
-        unknown = np.array([not term.frequency for term in terms])
-        is_exact = np.array([term.is_name or term.is_identifier for term in terms])
-        found = {
-            "constant": 1,
-            "size": self._largeness,
-            "terms": math.log(len(terms)),
-            "in passage": (weights @ signals.like[:, best]).max(),
-            "in conversation": (weights @ in_conversation).max(),
-            "rarest lacking": lacking.max(axis=1).min(),
-            "unknown words": min(unknown.sum(), 3) / 2 * self._largeness,
-            "unknown name": (unknown * is_exact).max(),
-            "agreement": np.mean(sources[:_AGREEING] == sources[0]) * self._largeness,
-            "phrase": signals.passage["phrase"][best].max(),
-            "score": ranking.scores[best[0]] / 10,
-        }
-        if self._is_semantic:
-            found["meaning"] = signals.passage["meaning"][best].max()
-            found["exchange meaning"] = signals.note["note meaning"][notes].mean()
-            found["generic"] = signals.passage["generic"][best].mean()
-        return {name: float(value) for name, value in found.items()}
+def largeness(passages: int, large: int) -> float:
+    """From 0 for a handful of passages to 1 for `large` or more."""
+    return float(np.clip(math.log(max(passages, 1) / _SMALL_VAULT, large / _SMALL_VAULT), 0, 1))
 
 
 class Found(NamedTuple):

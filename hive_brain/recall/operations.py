@@ -23,6 +23,7 @@ from hive_brain.recall.requests import (
     Source,
 )
 from hive_brain.recall.search import search
+from hive_brain.recall.selection import select_history
 from hive_brain.vault.names import obsidian_uri
 
 NOTHING_FOUND = "The vault has nothing that answers this."
@@ -33,7 +34,8 @@ def recall(
     hive: Hive, request: RecallRequest, without: Collection[str] = (), *, with_history: bool = True
 ) -> RecallReply:
     """The notes and conversations that match a query, best first, each with its best passage."""
-    result = search(hive, request, request.limit, without, with_history=with_history)
+    exchanges = select_history(hive, request) if with_history else None
+    result = search(hive, request, request.limit, without, exchanges=exchanges)
     matches, marks = best_matches(result, request.limit), Marks(hive, request)
     hits = [_hit(hive, match, marks, explain=request.explain) for match in matches]
     hive.last_used.mark(hit.id or hit.path for hit in hits if hit.type)
@@ -45,7 +47,8 @@ def recall(
 
 def answer(hive: Hive, request: AnswerRequest, *, with_history: bool = True) -> AnswerReply:
     """The best evidence for a question, with citations, within a token budget."""
-    result = search(hive, request, _NOTES_IN_A_PACK, with_history=with_history)
+    exchanges = select_history(hive, request) if with_history else None
+    result = search(hive, request, _NOTES_IN_A_PACK, exchanges=exchanges)
     text, spans, sources = NOTHING_FOUND, [], []
     if withheld := hive.indexer.why_withheld:
         text = f"The vault cannot answer: {withheld}."

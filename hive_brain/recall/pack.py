@@ -24,8 +24,8 @@ _MOST_PASSAGES = 400
 _COST_OF_LENGTH = 0.5
 _WORTH_TRIMMING_CHARACTERS = 80
 _REACTIONS = 2
-# In a conversation, all that has no label is the agent's.
-_LABELS = {"prompt": "User: "}
+# In a conversation, the agent speaks until one of these says otherwise.
+_USER, _AGENT = "User: ", "Agent: "
 
 
 class Pick(NamedTuple):
@@ -61,6 +61,11 @@ class _Budget:
         return True
 
 
+class _Part(NamedTuple):
+    text: str
+    is_prompt: bool
+
+
 class _Block(NamedTuple):
     """What the pack shows of one note or conversation."""
 
@@ -68,7 +73,7 @@ class _Block(NamedTuple):
     line: int
     header: str
     # By where they stand in it.
-    texts: dict[tuple[int, int], str]
+    texts: dict[tuple[int, int], _Part]
 
 
 def pack(offered: Iterable[Pick], tokens: int, marks: Marks) -> Pack:
@@ -88,14 +93,14 @@ def pack(offered: Iterable[Pick], tokens: int, marks: Marks) -> Pack:
         seen.add(whole)
         header = "" if block else _header(len(blocks) + 1, source, whole, marks.remarks(source))
         lead = f"\n\n{header}\n" if header else "\n"
-        lead += (label := _LABELS.get(passage.role, ""))
+        lead += _USER + _AGENT if passage.role == "prompt" else ""
         text = whole if budget.spend(lead + whole) else _trim(whole, query.forms(), lead, budget)
         if not text and not blocks:
-            header, label = " ".join(["[1]", *marks.of(source)]), ""
+            header = " ".join(["[1]", *marks.of(source)])
             text = _squeeze(whole, query.forms(), header, budget)
         if text:
             block = blocks.setdefault(_key(source), _Block(source, passage.line_at(0), header, {}))
-            block.texts[place] = label + text
+            block.texts[place] = _Part(text, passage.role == "prompt" and header != "[1]")
         return bool(text)
 
     for source, position, query in offered:
@@ -106,10 +111,8 @@ def pack(offered: Iterable[Pick], tokens: int, marks: Marks) -> Pack:
                 add(rival, next(prose, 0), query)
             for reaction in _reactions(source, position):
                 add(source, reaction, query)
-    texts = (
-        "\n".join([b.header, *map(b.texts.__getitem__, sorted(b.texts))]) for b in blocks.values()
-    )
-    return Pack("\n\n".join(texts), [(block.source, block.line) for block in blocks.values()])
+    text = "\n\n".join(map(_written, blocks.values()))
+    return Pack(text, [(block.source, block.line) for block in blocks.values()])
 
 
 def picks(ranking: Ranking, passages: Iterable[int]) -> list[Pick]:
@@ -124,6 +127,14 @@ def worth_packing(ranking: Ranking) -> list[int]:
     value = ranking.scores[best] - _COST_OF_LENGTH * np.log(ranking.pool.body.sizes[best] + 4)
     value[0] = np.inf
     return list(best[np.argsort(-value, kind="stable")].tolist())
+
+
+def _written(block: _Block) -> str:
+    lines, was_prompt = [block.header], False
+    for _, (text, is_prompt) in sorted(block.texts.items()):
+        lines.append((_USER if is_prompt else _AGENT if was_prompt else "") + text)
+        was_prompt = is_prompt
+    return "\n".join(lines)
 
 
 def _key(source: Stored) -> int | str:

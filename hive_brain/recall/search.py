@@ -12,11 +12,12 @@ from hive_brain.language.common_words import is_foreign
 from hive_brain.lessons.visibility import withheld
 from hive_brain.projects.names import find_project
 from hive_brain.recall.candidates import EXCHANGES_PER_ENGINE, NOTES_PER_ENGINE, propose
-from hive_brain.recall.judge import Found, HistoryJudge, Judge
+from hive_brain.recall.history_judge import HistoryJudge
+from hive_brain.recall.judge import Found, Judge
 from hive_brain.recall.query import read_query
 from hive_brain.recall.ranker import Ranking
 from hive_brain.recall.requests import Question, Tier
-from hive_brain.recall.selection import select, select_history
+from hive_brain.recall.selection import select
 from hive_brain.semantic.progress import SWITCHED_OFF
 
 if TYPE_CHECKING:
@@ -43,16 +44,17 @@ def search(
     without: Collection[str] = (),
     *,
     with_retired: bool = False,
-    with_history: bool = False,
+    exchanges: Selection | None = None,
 ) -> Search:
-    """Rank enough notes to fill `count` hits, leaving out the paths in `without`."""
+    """Rank enough notes to fill `count` hits, leaving out the paths in `without`.
+
+    History is searched only if some of its `exchanges` are given.
+    """
     hive.indexer.scanned.wait(_FIRST_SCAN_SECONDS)
     hive.wait_for_edits()
-    notes = exchanges = None
+    notes = None
     if question.scope != "history":
         notes = _select_notes(hive, question, without, with_retired=with_retired)
-    if with_history and question.scope in ("tiered", "history"):
-        exchanges = select_history(hive, question, without)
 
     def rank(vectors: "VectorStores | None") -> tuple[Tier, Found | None, Found | None]:
         tier: Tier = "full-vault" if question.scope == "tiered" else question.scope

@@ -1,13 +1,11 @@
 """Which notes and conversations a request's filters let through."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import partial, reduce
 
 from msgspec.structs import replace
 
-from hive_brain.conversations.model import PATH_PREFIX
 from hive_brain.conversations.projects import projects_at, projects_called
-from hive_brain.conversations.store import HistoryStore
 from hive_brain.core.dates import read_period
 from hive_brain.core.errors import UsageError
 from hive_brain.hive import Hive
@@ -40,30 +38,36 @@ def select(
     return Selection(set.intersection(*sets) - without if sets else None, without)
 
 
-def select_history(hive: Hive, question: Question, without: Collection[str]) -> Selection | None:
-    """The exchanges that pass the filters, or None if none does.
+def select_history(hive: Hive, question: Question) -> Selection | None:
+    """The exchanges that a question is about, or None if there are none.
 
     Asked from within a project, they are that project's, unless the question names another.
     """
-    if not (stores := hive.indexer.history.stores):
+    if question.scope not in ("tiered", "history"):
         return None
-    as_of = read_period("as_of", question.as_of)[1] if question.as_of else None
-    sets = list(_passing(stores, replace(question, project=None), as_of))
-    if (projects := _projects_asked(hive.history, question)) is not None:
-        find = partial(_with_any, stores.catalog, ".project", projects)
-        sets.append(stores.memo(f"in {projects}", find) if projects else set())
-    ids = [path.removeprefix(PATH_PREFIX) for path in without if path.startswith(PATH_PREFIX)]
-    only = reduce(set.intersection, sets) if sets else None
-    left_out = _with_any(stores.catalog, ".conversation", tuple(ids)) if ids else set()
-    return None if only == set() else Selection(only, left_out)
-
-
-def _projects_asked(history: HistoryStore, question: Question) -> tuple[str, ...] | None:
+    hive.indexer.history.wait_until_open()
+    projects = None
     if question.project:
-        return tuple(projects_called(history, question.project))
-    if question.cwd and repository_root(question.cwd):
-        return tuple(projects_at(history, question.cwd))
-    return None
+        projects = projects_called(hive.history, question.project)
+    elif question.cwd and repository_root(question.cwd):
+        projects = projects_at(hive.history, question.cwd)
+    return select_exchanges(hive, replace(question, project=None), projects)
+
+
+def select_exchanges(
+    hive: Hive, filters: Filters, projects: list[str] | None, but_for: str = ""
+) -> Selection | None:
+    """Those that pass the filters, of these projects or of all, `but_for` one conversation's."""
+    if not (stores := hive.indexer.history.stores) or projects == []:
+        return None
+    as_of = read_period("as_of", filters.as_of)[1] if filters.as_of else None
+    sets = list(_passing(stores, filters, as_of))
+    if projects:
+        find = partial(_with_any, stores.catalog, ".project", tuple(projects))
+        sets.append(stores.memo(f"in {projects}", find))
+    only = reduce(set.intersection, sets) if sets else None
+    without = _with_any(stores.catalog, ".conversation", (but_for,)) if but_for else set()
+    return None if only == set() else Selection(only, without)
 
 
 def _passing(stores: Stores, filters: Filters, as_of: float | None) -> Iterator[set[int]]:

@@ -15,6 +15,7 @@ from hive_brain.index.stores import DamagedError, Stores
 from hive_brain.vault.files import Stamp
 
 _EXCHANGES_PER_COMMIT = 2000
+_FIRST_UPDATE_SECONDS = 20
 _REVISION = "history revision"
 
 
@@ -32,6 +33,7 @@ class HistoryIndexer:
         self._folder = folder
         self._is_stopping = is_stopping
         self._updating = threading.RLock()
+        self._was_updated = threading.Event()
 
     def update(self, *, wait: bool = True) -> None:
         """Index what has changed. Without `wait`, leave that to a thread that is at it."""
@@ -48,7 +50,13 @@ class HistoryIndexer:
                         self._apply(self.stores, history)
             self.pending = 0
         finally:
+            self._was_updated.set()
             self._updating.release()
+
+    def wait_until_open(self) -> None:
+        """Give a daemon that has just started the time to compare the index with the history."""
+        if self.pending:
+            self._was_updated.wait(_FIRST_UPDATE_SECONDS)
 
     def rebuild(self) -> None:
         """Index everything again, and leave nothing that was removed in the files."""
