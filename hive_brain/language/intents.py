@@ -13,10 +13,11 @@ _ASKS_FOR = {
 }
 
 _LOOKS_BACK = re.compile(
-    r"\b(?:(?:why|what|how|where|when|which|who)\b[^.?!\n]{0,40}\b(?:did|was|were|had)\b"
-    r"|(?:did|didn['’]t|have|haven['’]t) (?:we|I)\b[^.!\n]*\?"
-    r"|last (?:time|week|month)|the other day|yesterday|do you (?:remember|recall)|remind me)",
-    re.IGNORECASE,
+    r"(?:^|[.?!,:] +)(?:(?:so|and|but|ok) )?(?:(?:why|what|how|where|when|which|who)\b(?: \w+){0,3}?"
+    r" (?:did(?:n['’]t)? (?:we|I|you)|was|were|had)|(?:did|didn['’]t|haven['’]t) (?:we|I))\b"
+    r"|\b(?:last (?:time|week|month)|the other day|yesterday)\b[^.!\n]*\?"
+    r"|\b(?:do you (?:remember|recall)|remind me)\b",
+    re.IGNORECASE | re.MULTILINE,
 )
 
 # As terms.

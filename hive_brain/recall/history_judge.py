@@ -1,4 +1,4 @@
-"""Whether history answers a question. It holds something near to any, so a model weighs the signs."""
+"""Whether history answers a question. It holds something near to any, so many signs count."""
 
 import math
 from collections.abc import Collection
@@ -36,10 +36,11 @@ class HistoryJudge(Judge):
         """
         query, signals = self._ranking.query, self._ranking.signals
         kinds, asks = signals.passage, intents(query.text)
+        seeks_cause = (asks["reason"] or asks["fault"]) and len(subject) > 1
         fits = kinds["same error"] >= _SAME_ERROR
         if looks_back(query.text) and self.log_odds >= _LOG_ODDS_LOOKING_BACK:
             fits = kinds["tells narration"] == 0
-        elif (asks["reason"] or asks["fault"]) and self.log_odds >= _LOG_ODDS_UNASKED:
+        elif seeks_cause and self.log_odds >= _LOG_ODDS_UNASKED:
             explains = kinds["tells reason"] + kinds["tells fault"] > kinds["tells narration"]
             fits |= explains & (query.weights @ signals.like >= _WORDS_OF_A_FINDING)
         return [passage for passage in super().worth_offering(subject) if fits[passage]]
