@@ -55,8 +55,10 @@ def journal_start(hive: Hive, moved_back_to: float = inf) -> float | None:
 
     A first journal begins a week back. One that is turned on again leaves out its pause.
     """
+    if not hive.history.exists:
+        return None
     is_on, start = is_journal_on(hive), hive.history.consent().journal_start
-    if not hive.history.exists or (is_on == (start is not None) and moved_back_to == inf):
+    if is_on == (start is not None) and moved_back_to == inf:
         return start
     with hive.history.writing():
         consent = hive.history.consent()

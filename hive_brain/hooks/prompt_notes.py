@@ -114,7 +114,8 @@ def _journal_not_offered(hive: Hive, cwd: str) -> list[str]:
         ids = catalog.having(".type", JOURNAL_TYPE)
         here = catalog.having_any(".project", map(facet_value, names)) if ids else set()
         offered = here - catalog.having(f".{MACHINE_ID}", hive.machine_id) if here else here
-        return [stored.note.path for stored in catalog.notes(ids - offered)]
+        hidden = ids - offered
+        return [path for id, path in catalog.paths().items() if id in hidden] if hidden else []
 
     names = project_names(cwd)
     return hive.stores.memo(f"journal not offered in {names}", paths)

@@ -27,7 +27,7 @@ def _journal_since(hive: Hive, since: float) -> list[Note]:
     """The journal's notes on conversations that went on since then, the last to end first."""
     catalog = hive.catalog
     ids = catalog.having(".type", JOURNAL_TYPE)
-    if not is_journal_on(hive):  # Those of other machines are theirs to share.
+    if ids and not is_journal_on(hive):  # Those of other machines are theirs to share.
         ids -= catalog.having(f".{MACHINE_ID}", hive.machine_id)
     ended = [(s.note.updated.end, s.note) for s in catalog.notes(ids) if s.note.updated]
     return [note for at, note in sorted(ended, key=lambda pair: -pair[0]) if at >= since]
@@ -49,15 +49,17 @@ def _worked_on(notes: list[Note], days: list[Day]) -> str:
 
 def _left_open(notes: list[Note], days: list[Day]) -> str:
     # What an earlier conversation on a branch left to do, a later one has mostly done.
-    latest = {(note.first("project"), note.first("branch")): note for note in reversed(notes)}
+    latest = {_place(note): note for note in reversed(notes)}
     lines = [_told(_day_link(day), task) for day in reversed(days) for task in day.left_open]
-    lines += [
-        _told(_link(note), step)
-        for note in notes
-        if note in latest.values()
-        for step in _next_steps(note)
-    ]
+    for note in notes:
+        if latest[place := _place(note)] is note and (steps := _next_steps(note)):
+            label = ", ".join(filter(None, (short_name(place[0]), place[1])))
+            lines.append(_told(wikilink(note.path, label or note.title), " · ".join(steps)))
     return bullets(lines[:_MOST_OPEN], len(lines))
+
+
+def _place(note: Note) -> tuple[str, str]:
+    return note.first("project") or "", note.first("branch") or ""
 
 
 def _next_steps(note: Note) -> list[str]:

@@ -1,8 +1,11 @@
 """Keeps the journal current while the daemon runs."""
 
 import threading
+from contextlib import suppress
 
 from hive_brain.core.background import run_and_log_failure
+from hive_brain.core.errors import HiveError
+from hive_brain.history.backlog import Backlog
 from hive_brain.history.journal.write import write_journal
 from hive_brain.hive import Hive
 
@@ -28,8 +31,10 @@ class Journalist:
 
     def _run(self) -> None:
         while not self._stopping.wait(_TICK_SECONDS):
-            if self._hive.indexer.scanned.is_set() and self._hive.history.exists:
+            # Until an import has ended, it may not know a conversation's project.
+            if self._hive.indexer.scanned.is_set() and not Backlog.of(self._hive).files:
                 run_and_log_failure(self._write)
 
     def _write(self) -> None:
-        write_journal(self._hive, should_stop=self._stopping.is_set)
+        with suppress(HiveError):  # A setting that is being edited, which the follower reports.
+            write_journal(self._hive, should_stop=self._stopping.is_set)
