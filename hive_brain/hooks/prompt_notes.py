@@ -12,6 +12,7 @@ from hive_brain.index.entry import facet_value
 from hive_brain.index.memory.links import memory_id
 from hive_brain.language.analyzer import analyze
 from hive_brain.language.common_words import common_terms
+from hive_brain.language.everyday_words import EVERYDAY, SMALL_TALK
 from hive_brain.notes.model import JOURNAL_TYPE, MACHINE_ID
 from hive_brain.projects.names import project_names
 from hive_brain.recall.marks import Marks
@@ -20,32 +21,6 @@ from hive_brain.recall.requests import Question
 from hive_brain.recall.search import search
 from hive_brain.recall.selection import select_exchanges
 
-_SMALL_TALK = frozenset(
-    analyze(
-        """
-        ok okay yes yeah yep no nope sure fine good great nice cool perfect thanks thank please hi
-        hello hey hmm sorry right wrong go ahead carry continue proceed next again try stop wait
-        done finish keep let look sound seem work lgtm nevermind until just now still
-        """
-    )
-)
-# Any large vault holds all of these somewhere, so to find them there shows nothing.
-_EVERYDAY = _SMALL_TALK.union(
-    analyze(
-        """
-        help tell say show explain summarize summarise describe mean think know want need like
-        today time thing way one two first last latest other rest instead approach idea plan step
-        bit little lot new old better best short shorter long longer simple simpler fast faster
-        slow small smaller big add remove delete create make write read open close change update
-        edit fix move rename copy split merge replace convert extract sort use run rerun retry
-        check find list get set put take give start clean tidy refactor simplify implement improve
-        handle review undo revert install upgrade bump commit push print return call code file
-        folder directory line function method class module helper variable name type value string
-        number array loop comment docstring import test unit bug error warning issue problem fail
-        pass broken log lint format diff branch build version readme dependency script output
-        """
-    )
-)
 _ABOUT_THE_TEAM = re.compile(r"\b(?:our|(?:do|did|should) we)\b", re.IGNORECASE)
 
 TOKENS = 300
@@ -56,7 +31,7 @@ _EXAMPLE_TAG = "hive-example"
 
 def is_small_talk(prompt: str) -> bool:
     """Whether a prompt has no words but such as "ok", "thanks" and "go ahead"."""
-    return _SMALL_TALK.issuperset(_terms(prompt))
+    return SMALL_TALK.issuperset(_terms(prompt))
 
 
 def subject_of(prompt: str) -> set[str]:
@@ -65,7 +40,7 @@ def subject_of(prompt: str) -> set[str]:
     Everyday words count only in a question about the team, such as "how do we run the tests".
     """
     terms = _terms(prompt)
-    return terms if len(terms) > 1 and _ABOUT_THE_TEAM.search(prompt) else terms - _EVERYDAY
+    return terms if len(terms) > 1 and _ABOUT_THE_TEAM.search(prompt) else terms - EVERYDAY
 
 
 def _terms(prompt: str) -> set[str]:

@@ -1,7 +1,9 @@
 """Takes a forgotten conversation out of the vault: its journal note, and its lines in digests."""
 
+import re
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 from hive_brain.core.errors import WriteRefusedError
 from hive_brain.history.journal.write import entries, journal_lock, notes_about
@@ -10,9 +12,13 @@ from hive_brain.memory.purge.purge import note_paths, read_notes, scrub_indexes
 from hive_brain.memory.purge.state import purge_runs
 from hive_brain.memory.purge.traces import Traces
 from hive_brain.memory.reports import is_listed_line, is_report
+from hive_brain.notes.model import JOURNAL_FOLDER
 from hive_brain.notes.parse import parse_note
 from hive_brain.vault.generated import with_purge_mark
 from hive_brain.vault.writer import Snapshot
+
+# The heading of a project under which a digest lists nothing any more.
+_EMPTY_PROJECT = re.compile(r"^### .*\n\s*(?=^#|^%% hive:purged|\Z)", re.MULTILINE)
 
 
 def erase_from_vault(hive: Hive, conversation: str) -> list[str]:
@@ -37,6 +43,9 @@ def erase_from_vault(hive: Hive, conversation: str) -> list[str]:
                 _erase_from_report(hive, traces, note)
             for note in unedited:
                 hive.writer.put_back(note, None)
+                if note.path.startswith(f"{JOURNAL_FOLDER}/"):
+                    with suppress(OSError):  # The project's folder, if that is empty now.
+                        Path(hive.dirs.vault, note.path).parent.rmdir()
         journal.erase([entry.act for entry in own], traces.is_named_in)
     purge_runs(hive.state, traces)
     scrub_indexes(hive)
@@ -56,4 +65,4 @@ def _erase_from_report(hive: Hive, traces: Traces, note: Snapshot) -> None:
 def _without_lines(traces: Traces, text: str) -> str:
     lines = text.splitlines(keepends=True)
     kept = "".join(x for x in lines if not (is_listed_line(x) and traces.is_named_in(x)))
-    return text if kept == text else with_purge_mark(text, kept)
+    return text if kept == text else with_purge_mark(text, _EMPTY_PROJECT.sub("", kept))

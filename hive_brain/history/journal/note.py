@@ -13,6 +13,7 @@ from hive_brain.index.memory.duplicates import claim_text
 from hive_brain.index.memory.lifetimes import out_of_force
 from hive_brain.language.analyzer import analyze
 from hive_brain.language.common_words import common_terms
+from hive_brain.language.everyday_words import EVERYDAY
 from hive_brain.memory.edits import timestamp
 from hive_brain.memory.reports import bullets, link
 from hive_brain.notes.edit_properties import render_properties
@@ -27,8 +28,9 @@ _LONGEST_TITLE, _LONGEST_REQUEST = 70, 120
 _MOST_REQUESTS, _MOST_FILES, _MOST_MEMORIES = 3, 10, 8
 # Links and tags count in any property.
 _MARKUP = re.compile(r"[\[\]#<%]")
-# A memory bears on a conversation whose summary has this share of its telling terms, and this many.
-_SHARE_OF_TERMS, _LEAST_TERMS = 0.7, 3
+# A memory bears on a conversation whose summary has this share of its terms, at least so many, and
+# so many of them no everyday words.
+_SHARE_OF_TERMS, _LEAST_TERMS, _LEAST_UNUSUAL = 0.7, 3, 2
 _REMEMBERS = re.compile(r"hive-brain (?:remember|evolve)\b")
 # How far from a turn of a conversation a memory can still be its doing.
 _SECONDS_TO_REMEMBER = 60
@@ -105,8 +107,9 @@ class Memories:
         if memory.id not in self._terms:
             claim = claim_text(memory.note)
             self._terms[memory.id] = set(analyze(claim)) - common_terms(claim)
-        terms = self._terms[memory.id]
-        return len(terms & said) >= max(_LEAST_TERMS, _SHARE_OF_TERMS * len(terms))
+        shared = (terms := self._terms[memory.id]) & said
+        is_most = len(shared) >= max(_LEAST_TERMS, _SHARE_OF_TERMS * len(terms))
+        return is_most and len(shared - EVERYDAY) >= _LEAST_UNUSUAL
 
 
 def _was_written_in(conversation: Conversation, turns: Sequence[Turn], memory: Stored) -> bool:

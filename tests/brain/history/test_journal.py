@@ -86,7 +86,7 @@ def test_a_note_sums_up_real_work_and_links_the_memories_that_bear_on_it(journal
     wrote = journal.remember("Staging has two workers.", agent="claude-code")
     bears = journal.remember("The deploy script uses a lock file.")
     journal.remember("The deploy script is stale in oak, a lock file.", project="oak")
-    journal.remember("Invoices are kept for ten years.")
+    journal.remember("Add a test for each script.")
     converse("c1", GOAL, hours_ago=0)
     converse("c2", "hi there", "Hello!", edits=())
     assert take_in(journal) == {}  # It may still go on.
@@ -222,7 +222,7 @@ def test_a_prompt_is_offered_only_other_machines_notes_on_its_own_project(vault,
 def test_forgetting_leaves_no_trace_but_a_note_that_a_person_edited(journal):
     converse("moved", "Make the rollback script idempotent", "Done.", hours_ago=3)
     converse("edited", "Document the rollback script", "Done.", hours_ago=3)
-    converse("c1", GOAL, hours_ago=2)
+    converse("c1", GOAL, hours_ago=2, cwd="/w/bursary")
     paths = take_in(journal)
     assert "zymurgy" in digest(journal)
     converse("c1", "Now make quixzor quiet", "It is quiet.\n\nNext steps:\n- Test the zymurgy lock")
@@ -231,6 +231,7 @@ def test_forgetting_leaves_no_trace_but_a_note_that_a_person_edited(journal):
     run(journal, DIGEST[0], "gate: Go on?")
     assert journal.call(FORGET_CONVERSATION, id="c1")["still_quoted_in"] == []
     assert holding(journal, "quixzor") == [] == holding(journal, "zymurgy")
+    assert "bursary" not in journal.read("D.md") + str([*journal.path.rglob("*")])
     assert "rollback" in digest(journal) and "c1" not in take_in(journal)
     journal.write(paths["edited"], journal.read(paths["edited"]) + "Mine.\n")
     assert paths["edited"] in journal.cli("history", "forget", "edited").stdout
