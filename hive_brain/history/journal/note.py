@@ -31,6 +31,7 @@ _MARKUP = re.compile(r"[\[\]#<%]")
 # A memory bears on a conversation whose summary has this share of its terms, at least so many, and
 # so many of them no everyday words.
 _SHARE_OF_TERMS, _LEAST_TERMS, _LEAST_UNUSUAL = 0.7, 3, 2
+_IN_ANY_RULE = EVERYDAY.union(analyze("always never every without prefer avoid"))
 _REMEMBERS = re.compile(r"hive-brain (?:remember|evolve)\b")
 # How far from a turn of a conversation a memory can still be its doing.
 _SECONDS_TO_REMEMBER = 60
@@ -109,7 +110,7 @@ class Memories:
             self._terms[memory.id] = set(analyze(claim)) - common_terms(claim)
         shared = (terms := self._terms[memory.id]) & said
         is_most = len(shared) >= max(_LEAST_TERMS, _SHARE_OF_TERMS * len(terms))
-        return is_most and len(shared - EVERYDAY) >= _LEAST_UNUSUAL
+        return is_most and len(shared - _IN_ANY_RULE) >= _LEAST_UNUSUAL
 
 
 def _was_written_in(conversation: Conversation, turns: Sequence[Turn], memory: Stored) -> bool:
