@@ -23,7 +23,7 @@ def forget_conversation(hive: Hive, request: ForgetConversationRequest) -> Forgo
         forget_remarks(hive, id, (t.text for t in hive.history.turns(id) if t.kind == "prompt"))
         hive.history.forget(id)
         try:
-            left = erase_from_vault(hive, id)
+            left = erase_from_vault(hive, [id])
         finally:
             _erase_traces(hive, [id])
     return ForgottenConversation(id, left)
@@ -34,8 +34,7 @@ def remove_ruled_out(hive: Hive, conversations: list[Conversation]) -> None:
     excluded = filter(Bounds(history_settings(hive)).excludes, conversations)
     hive.history.remove(ids := [each.id for each in conversations])
     _erase_traces(hive, ids)
-    for conversation in excluded:
-        erase_from_vault(hive, conversation.id)
+    erase_from_vault(hive, {each.id for each in excluded})
 
 
 def _erase_traces(hive: Hive, ids: Collection[str]) -> None:

@@ -1,6 +1,7 @@
-"""Takes a forgotten conversation out of the vault: its journal note, and its lines in digests."""
+"""Takes conversations out of the vault: their journal notes, and their lines in digests."""
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -12,21 +13,23 @@ from hive_brain.memory.purge.purge import note_paths, read_notes, scrub_indexes
 from hive_brain.memory.purge.state import purge_runs
 from hive_brain.memory.purge.traces import Traces
 from hive_brain.memory.reports import is_listed_line, is_report
-from hive_brain.notes.model import JOURNAL_FOLDER
+from hive_brain.notes.frontmatter import read_frontmatter
+from hive_brain.notes.model import JOURNAL_FOLDER, first_value
 from hive_brain.notes.parse import parse_note
 from hive_brain.vault.generated import with_purge_mark
+from hive_brain.vault.journal import Journal
 from hive_brain.vault.writer import Snapshot
 
 # The heading of a project under which a digest lists nothing any more.
 _EMPTY_PROJECT = re.compile(r"^### .*\n\s*(?=^#|^%% hive:purged|\Z)", re.MULTILINE)
 
 
-def erase_from_vault(hive: Hive, conversation: str) -> list[str]:
-    """Returns the notes on it that stay: those that a person edited, or another machine wrote."""
+def erase_from_vault(hive: Hive, conversations: Collection[str]) -> list[str]:
+    """Returns the notes on them that stay: those that a person edited, or another machine wrote."""
     with journal_lock(hive):
-        own = [entry for entry in entries(hive) if entry.conversation == conversation]
+        own = [entry for entry in entries(hive) if entry.conversation in conversations]
         paths = {entry.path for entry in own} - {"."}
-        paths |= {stored.note.path for stored in notes_about(hive, conversation)}
+        paths |= {stored.note.path for id in conversations for stored in notes_about(hive, id)}
         if not paths:
             return []
         hive.check_vault()
@@ -37,7 +40,8 @@ def erase_from_vault(hive: Hive, conversation: str) -> list[str]:
         linking = [note for note in read_notes(hive.dirs, others) if traces.is_named_in(note.text)]
         notes = list(read_notes(hive.dirs, sorted(paths)))
         journal = hive.writer.journal
-        unedited = [note for note in notes if own and journal.is_all_ours(own[-1].path, note.text)]
+        written_at = {entry.conversation: entry.path for entry in own}
+        unedited = [note for note in notes if _is_unedited(journal, written_at, note)]
         with hive.writer.indexing_once():
             for note in linking:
                 _erase_from_report(hive, traces, note)
@@ -52,6 +56,12 @@ def erase_from_vault(hive: Hive, conversation: str) -> list[str]:
     quoting = read_notes(hive.dirs, [note.path for note in linking])
     kept = [note for note in notes if note not in unedited]
     return [note.path for note in (*kept, *(n for n in quoting if traces.is_named_in(n.text)))]
+
+
+def _is_unedited(journal: Journal, written_at: dict[str, str], note: Snapshot) -> bool:
+    """Whether it is as this machine wrote it, though it may have been moved."""
+    id = first_value(read_frontmatter(note.text).properties, "conversation") or ""
+    return id in written_at and journal.is_all_ours(written_at[id], note.text)
 
 
 def _erase_from_report(hive: Hive, traces: Traces, note: Snapshot) -> None:
