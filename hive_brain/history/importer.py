@@ -25,10 +25,8 @@ from hive_brain.history.consent import (
 )
 from hive_brain.history.memory_files import memory_file_id
 from hive_brain.history.requests import Imported, ImportRequest
-from hive_brain.history.scan import noting_unreadable, signature_of
-from hive_brain.history.storing import Unread, store_files
+from hive_brain.history.scan import Unread, noting_unreadable, signature_of
 from hive_brain.hive import Hive
-from hive_brain.index.workers import worker_pool
 from hive_brain.vault.problem import Problem
 
 # Each commit waits for the disk, so files share one. A file counts for at least the second size.
@@ -124,6 +122,11 @@ class _Import:
         files = sorted(
             self._unread(transcripts), key=lambda it: (it.transcript.is_memory_file, -it.modified)
         )
+        if not files:
+            return
+        # Loaded only now, as most looks find nothing new.
+        from hive_brain.history.storing import store_files
+
         self._backlog.files = len(files)
         batches, hive = list(_batches(files)), self._hive
         store = partial(
@@ -143,6 +146,8 @@ class _Import:
         self, store: Callable[[list[Unread]], list[Problem]], batches: list[list[Unread]]
     ) -> None:
         """Index what another process has stored, while that reads on."""
+        from hive_brain.index.workers import worker_pool
+
         with worker_pool(1) as pool:
             jobs = ((batch, pool.submit(store, batch)) for batch in batches)
             ahead = deque(islice(jobs, _MOST_AHEAD))

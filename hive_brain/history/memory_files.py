@@ -8,7 +8,6 @@ from hive_brain.agents.transcripts.folders import folder_on_disk
 from hive_brain.agents.transcripts.reader import Origin, Replied, Talk, Titled
 from hive_brain.conversations.model import short_hash
 from hive_brain.core.secrets import without_private
-from hive_brain.notes.frontmatter import read_frontmatter
 from hive_brain.notes.model import all_values
 from hive_brain.vault.problem import printable
 
@@ -21,6 +20,8 @@ def memory_file_id(path: Path) -> str:
 
 def read_memory_file(path: Path, known_folders: Iterable[str]) -> tuple[list[Talk], Origin]:
     """A memory file as the one record of a conversation."""
+    from hive_brain.notes.frontmatter import read_frontmatter  # Slow to load.
+
     with path.open("rb") as file:
         text = file.read(_MOST_BYTES).decode(errors="replace")
     note = read_frontmatter(without_private(text))

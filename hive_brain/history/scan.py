@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from zstandard import ZstdError
@@ -18,7 +19,7 @@ from hive_brain.core.dates import local_day
 from hive_brain.vault.problem import Problem, printable
 
 # A bookmark is a transcript's signature and its saved reader.
-UNREAD = ("", b"{}")
+NO_BOOKMARK = ("", b"{}")
 
 # Each commit waits for the disk, so small files share one.
 _CALLS_PER_COMMIT = 20_000
@@ -26,7 +27,7 @@ _CALLS_PER_COMMIT = 20_000
 _QUARTER = 900
 
 # The last three come from a database whose layout has changed.
-_UNREADABLE = (OSError, sqlite3.Error, ZstdError, LookupError, TypeError, ValueError)
+_NO_BOOKMARKABLE = (OSError, sqlite3.Error, ZstdError, LookupError, TypeError, ValueError)
 
 _KEEP_CALL = """
     INSERT INTO agent_calls (agent, key, conversation, model, at, day, input, cached,
@@ -38,6 +39,15 @@ _KEEP_CALL = """
 _MARK_COPIES = """
     UPDATE agent_calls AS copy SET is_copy = 1, original = NULL WHERE original IS NOT NULL
     AND EXISTS (SELECT 1 FROM agent_calls WHERE agent = copy.agent AND key = copy.original)"""
+
+
+class Unread(NamedTuple):
+    """A transcript that has changed since its bookmark."""
+
+    transcript: Transcript
+    signature: str
+    modified: float
+    size: int
 
 
 def scanned_transcripts(state: Database, agent: str) -> list[Transcript]:
@@ -65,7 +75,7 @@ def noting_unreadable(path: Path, problems: list[Problem]) -> Iterator[None]:
         yield
     except FileNotFoundError:
         pass  # Agents archive and delete as we read.
-    except _UNREADABLE as error:
+    except _NO_BOOKMARKABLE as error:
         problems.append(Problem(printable(str(path)), f"it cannot be read: {error}"))
 
 
@@ -109,7 +119,7 @@ class Scan:
     def _read(self, transcript: Transcript, listen: Callable[[Talk], None] | None) -> None:
         agent, path = transcript
         signature, modified = signature_of(transcript)
-        last_signature, saved = self._bookmarks.get(name := os.fsencode(path), UNREAD)
+        last_signature, saved = self._bookmarks.get(name := os.fsencode(path), NO_BOOKMARK)
         if signature in ("", last_signature):
             return
         reader = msgspec.json.decode(saved, type=transcript.reader)

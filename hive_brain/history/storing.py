@@ -8,12 +8,10 @@ import os
 from collections import deque
 from collections.abc import Collection, Iterator
 from contextlib import closing
-from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
-from hive_brain.agents.transcripts.find import Transcript
 from hive_brain.agents.transcripts.reader import Origin, Talk
 from hive_brain.conversations.checkouts import Checkouts
 from hive_brain.conversations.model import Conversation, Sighting
@@ -23,22 +21,13 @@ from hive_brain.core.settings import Settings
 from hive_brain.history import memory_files
 from hive_brain.history.consent import Bounds
 from hive_brain.history.keeping import Keeper
-from hive_brain.history.scan import UNREAD, noting_unreadable
+from hive_brain.history.scan import NO_BOOKMARK, Unread, noting_unreadable
 from hive_brain.history.turns import Reading, title_of
 from hive_brain.memory.purge.history import PurgedPhrases
 from hive_brain.vault.problem import Problem
 
 # An agent's database holds all its conversations, and only so many are in memory at once.
 _MOST_OPEN = 50
-
-
-class Unread(NamedTuple):
-    """A transcript that has changed since its bookmark."""
-
-    transcript: Transcript
-    signature: str
-    modified: float
-    size: int
 
 
 def store_files(
@@ -92,7 +81,7 @@ class _Batch:
     def _records(self, file: Unread) -> Iterator[tuple[list[Talk], Origin]]:
         """The talk in a file from its bookmark on. If all of it is read, the bookmark moves."""
         path, name = file.transcript.path, os.fsencode(file.transcript.path)
-        saved = (self._history.bookmark(name) or UNREAD)[1]
+        saved = (self._history.bookmark(name) or NO_BOOKMARK)[1]
         is_read = False
         with noting_unreadable(path, self._problems):
             if file.transcript.is_memory_file:
