@@ -18,6 +18,7 @@ from hive_brain.projects.names import (
     canonical_project,
     created_at,
     project_names,
+    project_of,
     repository_root,
     short_name,
     worktrees_of,
@@ -52,6 +53,12 @@ def checkout_root(folder: str) -> str | None:
     """The repository around a folder. A home under git does not make one project of all in it."""
     root = repository_root(folder)
     return None if root != folder and root == os.path.expanduser("~") else root
+
+
+def other_projects(own: str, folders: Iterable[str]) -> dict[str, str]:
+    """The checkouts of these folders, but for `own`, each with its project if it has one."""
+    roots = {checkout_root(each) or each for each in folders if os.path.isabs(each)} - {own}
+    return {root: project_of(root) or "" for root in roots}
 
 
 def is_unusual(name: str) -> bool:

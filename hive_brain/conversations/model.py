@@ -70,8 +70,10 @@ class Sighting(Struct):
     ended: float = 0
     # The one that the agent gave it.
     title: str = ""
-    # If so the agent's title is not used, since it may tell of the private part.
+    # Or a credential. If so the agent's title is not used, since it may hold a piece of that.
     has_private_part: bool = False
+    # The other folders that it worked in, with their projects. An exclusion of one takes it too.
+    visits: dict[str, str] = {}
 
 
 class Checkout(Struct, frozen=True):

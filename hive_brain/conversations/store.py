@@ -75,7 +75,8 @@ CREATE TABLE sightings (
     folder TEXT NOT NULL,
     ended REAL NOT NULL,
     title TEXT NOT NULL,
-    has_private_part INTEGER NOT NULL
+    has_private_part INTEGER NOT NULL,
+    visits TEXT NOT NULL
 );
 CREATE TABLE forgotten_turns (fingerprint INTEGER PRIMARY KEY);
 CREATE TABLE purged_phrases (
@@ -267,15 +268,21 @@ class HistoryStore:
 
     def sighting(self, id: str) -> Sighting | None:
         rows = self._rows("SELECT * FROM sightings WHERE id = ?", id)
-        return Sighting(*rows[0]) if rows else None
+        return _sighting(rows[0]) if rows else None
 
     def left_out(self) -> list[Sighting]:
         rows = self._rows("SELECT * FROM sightings WHERE fate = 'left out'")
-        return [Sighting(*row) for row in rows]
+        return list(map(_sighting, rows))
+
+    def visits(self) -> dict[str, dict[str, str]]:
+        """Those of each conversation that has any."""
+        rows = self._rows("SELECT id, visits FROM sightings WHERE visits != '{}'")
+        return {id: json.loads(visits) for id, visits in rows}
 
     def save_sighting(self, sighting: Sighting) -> None:
         with self._transaction() as connection:
-            _replace(connection, "sightings", [astuple(sighting)])
+            row = (*astuple(sighting)[:-1], json.dumps(sighting.visits))
+            _replace(connection, "sightings", [row])
 
     def checkouts(self, folders: Collection[str] | None = None) -> list[Checkout]:
         """Those in these folders, or all."""
@@ -398,3 +405,7 @@ def _conversation(row: Any) -> Conversation:
     conversation = Conversation(*row)
     conversation.is_memory_file = bool(conversation.is_memory_file)
     return conversation
+
+
+def _sighting(row: Any) -> Sighting:
+    return Sighting(*(*row[:-1], json.loads(row[-1])))

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
+from hive_brain.conversations.checkouts import checkout_root
 from hive_brain.conversations.model import PATH_PREFIX, Conversation, Turn
 from hive_brain.conversations.projects import projects_at, projects_called
 from hive_brain.conversations.store import HistoryStore
@@ -21,7 +22,6 @@ from hive_brain.history.requests import (
 from hive_brain.hive import Hive
 from hive_brain.language.prompts import is_routine, request_in
 from hive_brain.notes.sentences import as_title
-from hive_brain.projects.names import repository_root
 
 _LONGEST_REASON = 200
 _TURNS_EACH_SIDE = 5
@@ -116,32 +116,22 @@ def _changing(
     a relative path means every file whose path ends so."""
     typed = os.path.normpath(os.path.expanduser(request.file or ""))
     path = os.path.normpath(os.path.join(request.cwd or "/", typed))
-    root = repository_root(path)
-    here = projects_at(hive.history, root) if root else []
-    in_root = os.path.relpath(path, root) if root else ""
-    # Another clone may have it under a folder that only history knows.
-    elsewhere = {
-        (each.project, path.removeprefix(f"{each.folder}/"))
-        for each in found
-        if each.folder and path.startswith(f"{each.folder}/")
-    }
-    places = elsewhere | {(project, in_root) for project in here}
+    # Each project that has the path, and the path within it. A folder may be known to history only.
+    checkouts = {(it.project, it.folder) for it in found if path.startswith(f"{it.folder}/")}
+    if root := checkout_root(path):
+        checkouts |= {(project, root) for project in projects_at(hive.history, root)}
+    places = {(project, os.path.relpath(path, folder)) for project, folder in checkouts if folder}
 
     def is_that_file(conversation: Conversation, file: str) -> bool:
-        return _is_within(file, path) or any(
-            project == conversation.project and _is_within(file, within)
-            for project, within in places
-        )
+        within = (place for project, place in places if project == conversation.project)
+        return any(_is_within(file, place) for place in (path, *within))
 
     def ends_so(conversation: Conversation, file: str) -> bool:
-        return f"/{typed}/" in f"/{file}/" or os.path.join(conversation.folder, file).endswith(
-            f"/{typed}"
-        )
+        whole = os.path.join(conversation.folder, file)
+        return f"/{typed}/" in f"/{file}/" or whole.endswith(f"/{typed}")
 
-    is_bare = not os.path.isabs(typed) and not (
-        root and os.path.exists(path) and not request.project
-    )
-    for matches in (is_that_file, ends_so) if is_bare else (is_that_file,):
+    is_ours = root and os.path.exists(path) and not request.project
+    for matches in (is_that_file,) if is_ours or os.path.isabs(typed) else (is_that_file, ends_so):
         meant = {each.id: {f for f in files[each.id] if matches(each, f)} for each in found}
         if any(meant.values()):
             return {id: paths for id, paths in meant.items() if paths}

@@ -7,7 +7,7 @@ from math import inf
 
 from msgspec.structs import replace
 
-from hive_brain.conversations.model import Conversation, Grant, Sighting
+from hive_brain.conversations.model import Grant, Sighting
 from hive_brain.conversations.projects import is_called
 from hive_brain.core.dates import DAY, parse_duration
 from hive_brain.core.errors import HiveError
@@ -17,6 +17,8 @@ from hive_brain.history.requests import Choices, ChoicesRequest
 from hive_brain.hive import Hive
 from hive_brain.projects.names import canonical_project, project_names
 
+# Any conversation may leave a file there.
+_SCRATCH = ("/tmp", "/private/tmp", "/var/tmp")
 _FIRST_JOURNAL = 7 * DAY
 
 
@@ -79,12 +81,23 @@ def history_settings(hive: Hive) -> History:
     return hive.cached("history settings", version, lambda: load_settings(hive.dirs.home).history)
 
 
-def ruled_out(hive: Hive) -> list[Conversation]:
+def ruled_out(hive: Hive) -> list[Sighting]:
     """The stored conversations that the settings exclude, or that are too old."""
     settings = history_settings(hive)
     if not (settings.exclude or settings.max_age):
         return []
-    return list(filter(Bounds(settings).forbids, hive.history.newest()))
+    visits = hive.history.visits()
+    stored = (
+        Sighting(
+            it.id,
+            project=it.project,
+            folder=it.folder,
+            ended=it.ended,
+            visits=visits.get(it.id, {}),
+        )
+        for it in hive.history.newest()
+    )
+    return list(filter(Bounds(settings).forbids, stored))
 
 
 class Bounds:
@@ -98,26 +111,39 @@ class Bounds:
             # In whole days, as each removal has the index rebuilt.
             oldest = time.time() - parse_duration(settings.max_age).total_seconds()
             self._oldest = oldest - oldest % DAY.total_seconds()
-        self._matches: dict[tuple[str, str, str], bool] = {}
+        self._matches: dict[tuple[str, ...], bool] = {}
         # A file that was last written before this holds nothing that may be kept.
         self.since = max(self._oldest, min((grant.since for grant in self._grants), default=0))
 
-    def asks_for(self, it: Conversation | Sighting) -> bool:
+    def asks_for(self, it: Sighting) -> bool:
         """Whether an import has asked for it, and the settings allow it."""
         return not self.forbids(it) and any(
-            it.ended >= grant.since and (not grant.project or self._is_in(it, grant.project))
+            it.ended >= grant.since
+            and (not grant.project or self._is_in(it.project, it.folder, grant.project))
             for grant in self._grants
         )
 
-    def forbids(self, it: Conversation | Sighting) -> bool:
+    def forbids(self, it: Sighting) -> bool:
         """Whether the settings rule it out."""
         return it.ended < self._oldest or self.excludes(it)
 
-    def excludes(self, it: Conversation | Sighting) -> bool:
-        return any(self._is_in(it, typed) for typed in self._excluded)
+    def excludes(self, it: Sighting) -> bool:
+        """Whether it began in an excluded project, or went to work in one."""
+        return any(
+            self._is_in(it.project, it.folder, typed) or self._has_visited(it, typed)
+            for typed in self._excluded
+        )
 
-    def _is_in(self, it: Conversation | Sighting, typed: str) -> bool:
-        if (key := (it.project, it.folder, typed)) not in self._matches:
+    def _has_visited(self, it: Sighting, typed: str) -> bool:
+        # A plain folder that is called `api` is not the project of that name.
+        return typed.rstrip("/") not in _SCRATCH and any(
+            self._is_in(project, folder, typed)
+            for folder, project in it.visits.items()
+            if project or typed.startswith(("/", "~"))
+        )
+
+    def _is_in(self, *key: str) -> bool:
+        if key not in self._matches:
             self._matches[key] = _is_in(*key)
         return self._matches[key]
 

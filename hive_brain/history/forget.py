@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from hive_brain.conversations.model import Conversation
+from hive_brain.conversations.model import Sighting
 from hive_brain.core.state import forget_touches
 from hive_brain.corrections.learn import forget_remarks
 from hive_brain.history.backlog import import_lock
@@ -29,7 +29,7 @@ def forget_conversation(hive: Hive, request: ForgetConversationRequest) -> Forgo
     return ForgottenConversation(id, left)
 
 
-def remove_ruled_out(hive: Hive, conversations: list[Conversation]) -> None:
+def remove_ruled_out(hive: Hive, conversations: list[Sighting]) -> None:
     """Remove these until the settings allow them again. Age alone takes no note from the vault."""
     excluded = filter(Bounds(history_settings(hive)).excludes, conversations)
     hive.history.remove(ids := [each.id for each in conversations])

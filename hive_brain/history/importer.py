@@ -108,7 +108,7 @@ class _Import:
         try:
             self._read(transcripts)
             if wanted := [it for it in self._history.left_out() if self._bounds.asks_for(it)]:
-                self._read(self._rewind(wanted))
+                self._read(self._rewind(wanted, transcripts))
             self._remove_deleted_memory_files()
             apply_limits(self._hive)
             if revision != self._history.revision():
@@ -171,9 +171,9 @@ class _Import:
                 if not is_read and modified >= self._bounds.since:
                     yield Unread(transcript, signature, modified, transcript.path.stat().st_size)
 
-    def _rewind(self, wanted: list[Sighting]) -> set[Transcript]:
+    def _rewind(self, wanted: list[Sighting], named: Collection[Transcript]) -> set[Transcript]:
         """Drop the bookmarks of conversations that were left out and are asked for by now."""
-        found, again = _find(self._history.consent().homes), set()
+        found, again = {*named, *_find(self._history.consent().homes)}, set()
         with self._history.writing():
             for sighting in wanted:
                 self._history.save_sighting(replace(sighting, fate="kept"))

@@ -13,7 +13,7 @@ import msgspec
 from msgspec.structs import replace
 
 from hive_brain.agents.transcripts.reader import Origin, Talk
-from hive_brain.conversations.checkouts import Checkouts
+from hive_brain.conversations.checkouts import Checkouts, other_projects
 from hive_brain.conversations.model import Conversation, Sighting
 from hive_brain.conversations.store import HistoryStore
 from hive_brain.core.dirs import VaultDirs
@@ -131,6 +131,7 @@ class _Batch:
             checkout = self._checkouts.locate(cwd, reading.remote, branch, started)
             sighting.folder = sighting.folder or checkout.folder
             sighting.project = checkout.project
+        sighting.visits |= other_projects(sighting.folder, reading.folders)
         reading.number_new_turns(sighting.folder)
         files = (turn.text for turn in reading.changed.values() if turn.kind == "edit")
         sighting.project = self._checkouts.note_work(sighting.project, reading.branches, files)

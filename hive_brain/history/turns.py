@@ -20,7 +20,7 @@ from hive_brain.agents.transcripts.reader import (
 )
 from hive_brain.conversations.model import Sighting, TrackedTurn, Turn, TurnKind, short_hash
 from hive_brain.conversations.store import HistoryStore
-from hive_brain.core.secrets import has_private_part
+from hive_brain.core.secrets import MASK, has_private_part
 from hive_brain.history.keeping import Keeper
 from hive_brain.language.prompts import is_routine, request_in
 from hive_brain.notes.sentences import as_title
@@ -42,6 +42,8 @@ class Reading:
         # The first folder and remote that were named, and the branches with the latest last.
         self.cwd = self.remote = ""
         self.branches: list[str] = []
+        # The folders that it worked in, or edited files in.
+        self.folders: set[str] = set()
         # By key. A new turn has the number 0.
         self.turns = {turn.key: turn for turn in history.tracked_turns(sighting.id)}
         self.changed: dict[int | None, TrackedTurn] = {}
@@ -53,6 +55,7 @@ class Reading:
     def add(self, events: Sequence[Talk], origin: Origin, at: float) -> None:
         """Take in one record."""
         self.cwd, self.remote = self.cwd or origin.cwd, self.remote or origin.remote
+        self.folders.add(origin.cwd)
         if origin.branch and origin.branch not in self.branches[-1:]:
             self.branches.append(origin.branch)
         places: dict[TurnKind, int] = defaultdict(int)
@@ -108,6 +111,9 @@ class Reading:
             turn.number, turn.is_ok, turn.errors = old.number, old.is_ok, old.errors
         self.sighting.has_private_part |= has_private_part(turn.text)
         turn.text = self._keeper.text(turn.kind, turn.text)
+        self.sighting.has_private_part |= turn.kind == "prompt" and MASK in turn.text
+        if turn.kind == "edit":
+            self.folders.add(os.path.dirname(turn.text))
         if turn.text:
             self.turns[turn.key] = self.changed[turn.key] = self._calls[turn.call] = turn
         elif old:

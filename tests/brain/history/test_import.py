@@ -236,7 +236,8 @@ def test_settings_remove_what_is_stored_and_keep_it_out(vault, hive, chat):
     chat("old").say("An ancient mammoth")
     for id, folder in (("name", "/gone/diary"), ("folder", "/gone/clients/a"), ("kept", "/gone/b")):
         animal = "seal" if id == "kept" else "mammoth"
-        chat(id, folder, at=time.time() - DAY).say(f"Count the {animal}").edit("a.py")
+        chat(id, folder, at=time.time() - DAY).say(f"Count the {animal}").edit("diary/a.py")
+    chat("visit", "/gone", at=time.time()).say("Paint a mammoth").edit("clients/b/paint.py")
     hive.import_history()
     vault.cli("history", "journal", "on")
     assert list(vault.path.rglob("*mammoth*"))
@@ -244,7 +245,7 @@ def test_settings_remove_what_is_stored_and_keep_it_out(vault, hive, chat):
     assert not recalled(vault, "mammoth") and not files_holding(vault, "mammoth")
     assert hive.import_history().conversations == 1 and not list(vault.path.rglob("*mammoth*"))
     vault.configure()
-    assert hive.import_history().added == 3
+    assert hive.import_history().added == 4
     vault.configure('[history]\nmax_age = "6m"')
     assert "under a day" in vault.cli("history", "list", code=1).stderr
 
