@@ -237,7 +237,7 @@ def test_settings_remove_what_is_stored_and_keep_it_out(vault, hive, chat):
     for id, folder in (("name", "/gone/diary"), ("folder", "/gone/clients/a"), ("kept", "/gone/b")):
         animal = "seal" if id == "kept" else "mammoth"
         chat(id, folder, at=time.time() - DAY).say(f"Count the {animal}").edit("diary/a.py")
-    chat("visit", "/gone", at=time.time()).say("Paint a mammoth").edit("clients/b/paint.py")
+    chat("visit", "/gone", "", at=time.time()).say("Paint a mammoth").edit("clients/b/paint.py")
     hive.import_history()
     vault.cli("history", "journal", "on")
     assert list(vault.path.rglob("*mammoth*"))
