@@ -13,7 +13,8 @@ _ASKS_FOR = {
 }
 
 _LOOKS_BACK = re.compile(
-    r"(?:^|[.?!,:] +)(?:(?:so|and|but|ok) )?(?:(?:why|what|how|where|when|which|who)\b(?: \w+){0,3}?"
+    r"(?:^|[.?!,:] +)(?:(?:so|and|but|ok) )?"
+    r"(?:(?:why|what|how|where|when|which|who)\b(?: \w+){0,3}?"
     r" (?:did(?:n['’]t)? (?:we|I|you)|was|were|had)|(?:did|didn['’]t|haven['’]t) (?:we|I))\b"
     r"|\b(?:last (?:time|week|month)|the other day|yesterday)\b[^.!\n]*\?"
     r"|\b(?:do you (?:remember|recall)|remind me)\b",
