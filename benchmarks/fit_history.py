@@ -4,7 +4,7 @@
 
 TRANSCRIPTS_DIR is a `.claude` folder. A question has `question`, `conversations` and `evidence`,
 the last two empty if it has no answer. The weights maximise the likelihood of the passage that
-holds the evidence, and of the right conversation. Pasted errors are added as a set of their own.
+holds the evidence, and of the right conversation.
 The gate is fitted on the whole history and on parts of it, so that it serves a new user too.
 """
 
@@ -34,7 +34,6 @@ from hive_brain.service.savings import evidence_kept
 KINDS = ("KEYWORDS_ONLY", "WITH_MEANING")
 PENALTY, GATE_PENALTY = 1e-3, 3e-4
 CONVERSATION_SHARE = 0.3
-ERRORS = 30
 # How many conversations the smaller histories have, and how many such histories there are.
 PARTS = ((16, 8), (2, 24))
 # The gate is set to pass this share of the questions that have an answer.
@@ -64,16 +63,6 @@ def ask(hive, question):
     asked = Question(q=question["question"], scope="history")
     result = search(hive, asked, 8, exchanges=Selection(None, set()))
     return result.history if result.semantic == bool(hive.vectors) else None
-
-
-def pasted_errors(hive):
-    failed = [
-        {"question": line, "conversations": [conversation.id], "evidence": [line]}
-        for conversation in hive.history.newest()
-        for turn in hive.history.turns(conversation.id)
-        if len(line := max(turn.errors.split("\n"), key=len)) > 40
-    ]
-    return random.Random(0).sample(failed, min(ERRORS, len(failed)))
 
 
 def examples(hive, questions, current):
@@ -148,7 +137,7 @@ def main(work, transcripts, questions):
     for kind in KINDS:
         rng, current = random.Random(0), getattr(weights, f"HISTORY_{kind}")
         with history_of(transcripts, work / "whole", kind) as hive:
-            answered = [q for q in questions if q["evidence"]] + pasted_errors(hive)
+            answered = [q for q in questions if q["evidence"]]
             fitted = fit_ranking(list(examples(hive, answered, current)), current)
             print(f"HISTORY_{kind} =", fitted)
             ranker.FOR_HISTORY = (fitted, fitted)

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from hive_brain.conversations.model import Checkout, short_hash
 from hive_brain.conversations.store import HistoryStore
+from hive_brain.core.git import is_checkout
 from hive_brain.projects.names import (
     canonical_project,
     created_at,
@@ -145,8 +146,8 @@ class Checkouts:
                 return self._keep(replace(main, folder=cwd, is_repository=True))
         for parent in map(str, PurePosixPath(cwd).parents):
             # A sandbox can leave an empty `.git` behind.
-            is_checkout = os.path.isfile(f"{parent}/.git") or os.path.isfile(f"{parent}/.git/HEAD")
-            if is_checkout and (above := self._on_disk(cwd)):
+
+            if is_checkout(parent) and (above := self._on_disk(cwd)):
                 return above
             if (above := self._known.get(parent)) and above.is_repository and not _is_home(parent):
                 return above

@@ -1,6 +1,11 @@
-"""Runs git."""
+"""Runs git, and recognises its checkouts."""
 
 import os
+
+
+def is_checkout(folder: str | os.PathLike[str]) -> bool:
+    """Whether a folder is the top of a repository or worktree. Sandboxes leave an empty `.git`."""
+    return os.path.isfile(f"{folder}/.git/HEAD") or os.path.isfile(f"{folder}/.git")
 
 
 def git(

@@ -11,6 +11,7 @@ from hive_brain.conversations.model import Grant, Sighting
 from hive_brain.conversations.projects import is_called
 from hive_brain.core.dates import DAY, parse_duration
 from hive_brain.core.errors import HiveError
+from hive_brain.core.git import is_checkout
 from hive_brain.core.settings import History, load_settings
 from hive_brain.history.memory_files import dashed
 from hive_brain.history.requests import Choices, ChoicesRequest
@@ -160,5 +161,5 @@ def _is_in(project: str, folder: str, typed: str) -> bool:
     }
     if any(fnmatchcase(f"{each}/", pattern) for each in (folder, project) for pattern in patterns):
         return True
-    is_checkout = os.path.exists(f"{path}/.git")  # Then its other clones are meant too.
-    return is_checkout and canonical_project(project) in map(canonical_project, project_names(path))
+    is_top = is_checkout(path)  # Then its other clones are meant too.
+    return is_top and canonical_project(project) in map(canonical_project, project_names(path))

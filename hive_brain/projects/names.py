@@ -18,7 +18,7 @@ from typing import NamedTuple
 from cachetools import TTLCache, cached
 
 from hive_brain.core.dirs import home
-from hive_brain.core.git import git
+from hive_brain.core.git import git, is_checkout
 from hive_brain.notes.model import fold
 from hive_brain.projects.remotes import Remote, as_written, read_remote, remote_name
 
@@ -74,10 +74,10 @@ def find_project(folder: str | None) -> Project:
 
 
 def repository_root(folder: str | None) -> str | None:
-    """The nearest folder, from this one upwards, that holds `.git`."""
+    """The nearest folder, from this one upwards, that is the top of a checkout."""
     if not folder or not os.path.isabs(folder):
         return None
-    while not os.path.exists(os.path.join(folder, ".git")):
+    while not is_checkout(folder):
         if folder == (folder := os.path.dirname(folder)):
             return None
     return folder
@@ -163,7 +163,7 @@ def _git_dir(root: str) -> str:
 
 
 def _repository_at(path: str) -> str | None:
-    if os.path.exists(os.path.join(path, ".git")):
+    if is_checkout(path):
         return _git_dir(path)
     bare = (each for each in (path, f"{path}.git") if os.path.isfile(f"{each}/HEAD"))
     return next(map(os.path.realpath, bare), None)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from hive_brain.language.everyday_words import EVERYDAY
 from hive_brain.language.intents import intents, looks_back
 from hive_brain.recall.judge import PASSAGES_JUDGED, Judge, largeness
 from hive_brain.recall.ranker import Ranking
@@ -16,7 +17,7 @@ _LARGE_HISTORY = 10_000
 _AGREEING = 10
 # To be offered at a prompt: one that asks about earlier work, and one that does not.
 _LOG_ODDS_LOOKING_BACK, _LOG_ODDS_UNASKED = 1.0, 2.0
-_WORDS_OF_A_FINDING, _SAME_ERROR = 0.7, 0.6
+_WORDS_OF_A_FINDING, _SAME_ERROR = 0.7, 0.7
 
 
 class HistoryJudge(Judge):
@@ -27,7 +28,9 @@ class HistoryJudge(Judge):
         self.size = largeness(passages_in_history, _LARGE_HISTORY)
 
     def is_covered(self) -> bool:
-        return self.log_odds >= 0
+        best = self._ranking.passages[:PASSAGES_JUDGED]
+        same_error = self._ranking.signals.passage["same error"][best]
+        return self.log_odds >= 0 or bool((same_error >= _SAME_ERROR).any())
 
     def worth_offering(self, subject: Collection[str]) -> list[int]:
         """The answer to a question about earlier work, a cause found before, or the same error.
@@ -37,13 +40,15 @@ class HistoryJudge(Judge):
         query, signals = self._ranking.query, self._ranking.signals
         kinds, asks = signals.passage, intents(query.text)
         seeks_cause = (asks["reason"] or asks["fault"]) and len(subject) > 1
-        fits = kinds["same error"] >= _SAME_ERROR
+        same_error = kinds["same error"] >= _SAME_ERROR
+        fits = np.zeros_like(same_error)
         if looks_back(query.text) and self.log_odds >= _LOG_ODDS_LOOKING_BACK:
             fits = kinds["tells narration"] == 0
         elif seeks_cause and self.log_odds >= _LOG_ODDS_UNASKED:
             explains = kinds["tells reason"] + kinds["tells fault"] > kinds["tells narration"]
-            fits |= explains & (query.weights @ signals.like >= _WORDS_OF_A_FINDING)
-        return [passage for passage in super().worth_offering(subject) if fits[passage]]
+            fits = explains & (query.weights @ signals.like >= _WORDS_OF_A_FINDING)
+        errors = [n for n in self._ranking.passages[:1].tolist() if same_error[n]]
+        return errors + [passage for passage in super().worth_offering(subject) if fits[passage]]
 
     @cached_property
     def log_odds(self) -> float:
@@ -66,7 +71,7 @@ class HistoryJudge(Judge):
         in_exchanges = pool.best_by_note(signals.like)
         in_conversation = pool.best_by_source(in_exchanges)[:, pool.source_of[notes]]
         lacking = weights * (1 - in_exchanges[:, notes].T)
-        unknown = np.array([not term.frequency for term in terms])
+        unknown = np.array([not (term.frequency or term.text in EVERYDAY) for term in terms])
         is_exact = np.array([term.is_name or term.is_identifier for term in terms])
         found = {
             "constant": 1,

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hive_brain.language.analyzer import term_id
+from hive_brain.language.analyzer import analyze, term_id
 from hive_brain.language.intents import TELLS, intents
 from hive_brain.notes.model import ROLES
 from hive_brain.recall.pool import Floats, Pool
@@ -21,6 +21,9 @@ _TELLING_IDS, _TELLING_KINDS = map(
         strict=True,
     ),
 )
+# Lines of fewer terms, and lines that share less than this, turn up in different errors.
+_SHORTEST_ERROR, _ALIKE = 5, 0.7
+_ERRORS_COMPARED = 8
 _USUAL_COVERAGE = 0.7
 _DEPEND_ON_WORDING = {
     *("words", "note words", "conversation words", "related words", "note related words"),
@@ -47,10 +50,20 @@ class HistorySignals(Signals):
         self.passage |= {
             "own words": own,
             "own related words": weights @ self.like_own,
-            # Nearly every word of the query in an error's lines: it was pasted.
-            "same error": role["error"] * np.maximum(own - 0.5, 0) * min(len(weights) / 3, 2),
+            "same error": self._same_error(role["error"] * own),
         }
         self.note["edited"] = pool.best_by_note(own * role["edit"])
+
+    def _same_error(self, coverage: Floats) -> Floats:
+        """Near 1 where the query quotes one of an error's lines, or most of one."""
+        same, asked = np.zeros(len(coverage)), _without_numbers(self._query.sequence)
+        for passage in np.argsort(-coverage)[:_ERRORS_COMPARED].tolist():
+            lines = self._pool.passage(passage).plain.split("\n")[1:] if coverage[passage] else ()
+            for terms in map(_without_numbers, map(analyze, lines)):
+                if (fewer := min(len(terms), len(asked))) >= _SHORTEST_ERROR:
+                    share = len(terms & asked) / fewer
+                    same[passage] = max(same[passage], (share - _ALIKE) / (1 - _ALIKE))
+        return same
 
     def _kinds(self) -> None:
         """What kind of passage it is, and whether the question asks for that kind."""
@@ -92,3 +105,8 @@ class HistorySignals(Signals):
     def _best(self, values: Floats) -> Floats:
         """For each exchange, the greatest value in its conversation."""
         return self._pool.best_by_source(values)[..., self._pool.source_of]
+
+
+def _without_numbers(terms: list[str]) -> set[str]:
+    """Line numbers and times differ from run to run."""
+    return {term for term in terms if not term.isdigit()}

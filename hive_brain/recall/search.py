@@ -9,6 +9,7 @@ from hive_brain.index.engine import Selection
 from hive_brain.index.entry import key_of
 from hive_brain.index.stores import Stores, lesson_notes
 from hive_brain.language.common_words import is_foreign
+from hive_brain.language.everyday_words import EVERYDAY
 from hive_brain.lessons.visibility import withheld
 from hive_brain.projects.names import find_project
 from hive_brain.recall.candidates import EXCHANGES_PER_ENGINE, NOTES_PER_ENGINE, propose
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 # A question that comes before the first scan has ended waits this long, then takes what there is.
 _FIRST_SCAN_SECONDS = 20
 _EXCHANGES_PER_HIT = 2
+# In a short history, a word such as "use" would pass for rare.
+_EVERYDAY_WEIGHT = 0.5
 
 
 class Search(NamedTuple):
@@ -116,6 +119,8 @@ def _rank_history(
     vectors: "VectorStores | None",
 ) -> Found | None:
     query = read_query(question.q, stores, vectors)
+    for term in query.terms:
+        term.weight *= _EVERYDAY_WEIGHT if term.text in EVERYDAY else 1
     count = max(count * _EXCHANGES_PER_HIT, EXCHANGES_PER_ENGINE)
     ids = propose(stores, vectors, query, selection, count, memories_only=False)
     if not (exchanges := stores.catalog.notes(ids)):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from helpers.lessons import add_rule, found_team
+from helpers.vault import repository
 from hive_aeon.fusion.parts.agents import agent_parts
 from hive_brain.agents import jsonc
 from hive_brain.agents.table import AGENTS
@@ -32,7 +33,7 @@ THEIRS = {
 @pytest.fixture
 def project(vault, tmp_path, monkeypatch):
     folder = tmp_path / 'Ada\'s "big" project'
-    (folder / ".git").mkdir(parents=True)
+    repository(folder)
     monkeypatch.chdir(folder)
     return folder
 

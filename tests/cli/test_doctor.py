@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 
 from helpers.lessons import add_rule, found_team
-from helpers.vault import COMMAND, eventually
+from helpers.vault import COMMAND, eventually, repository
 from helpers.workflows import workflow
 from hive_brain.core.daemon import find_daemon
 from hive_daemon.system_service import service_for
@@ -18,7 +18,7 @@ from hive_daemon.system_service import service_for
 
 @pytest.fixture(autouse=True)
 def project(tmp_path, monkeypatch):
-    (folder := tmp_path / "project/.git").mkdir(parents=True)
+    folder = repository(tmp_path / "project") / ".git"
     monkeypatch.chdir(folder.parent)
     return folder.parent
 

@@ -15,7 +15,7 @@ from schemathesis.specs.openapi import checks
 
 from helpers import PROJECT
 from helpers.mock_provider import MockProvider, Says
-from helpers.vault import Vault, memory
+from helpers.vault import Vault, memory, repository
 from helpers.workflows import workflow
 from hive_aeon.routes import ROUTES
 from hive_daemon.control import SIGN_IN
@@ -39,7 +39,7 @@ def served(tmp_path_factory):
     """A daemon with a scratch HOME, whose model and GitHub are mocks."""
     scratch = tmp_path_factory.mktemp("fuzz")
     vault, project = Vault(scratch), scratch / "project"
-    (project / ".git").mkdir(parents=True)
+    repository(project)
     (project / "walrus.py").write_text("def feed_walrus(): ...\n")
     vault.write("Walrus.md", "---\ntags: [sea]\n---\nA walrus has tusks.")
     for number in (1, 2):

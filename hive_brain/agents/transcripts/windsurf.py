@@ -4,7 +4,6 @@ Cascade writes lines without counters, ids or times. Devin, its successor, keeps
 a session is a tree: the conversation, copies of it, subagents, and what was undone.
 """
 
-import os
 import re
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -36,6 +35,7 @@ from hive_brain.agents.transcripts.reader import (
     total,
 )
 from hive_brain.agents.transcripts.tools import edited, ran, stopped, text_in, todos
+from hive_brain.core.git import is_checkout
 
 _EDITORS = ("edit", "write", "apply_patch", "notebook_edit")
 # The nodes from a session's head back to its start, past compactions, and those written since.
@@ -111,7 +111,7 @@ class Cascade(LineReader[_Line]):
                 return line.run_command.cwd
             if not repository and (step := line.code_action or line.view_file):
                 above = (up for up in Path(_local(step.path)).parents if up.is_absolute())
-                repository = next((str(up) for up in above if os.path.exists(up / ".git")), "")
+                repository = next((str(up) for up in above if is_checkout(up)), "")
         return repository
 
 

@@ -26,6 +26,7 @@ from helpers.transcripts import (
     milliseconds,
     opencode,
 )
+from helpers.vault import repository
 from hive_brain.agents.table import agent_homes
 from hive_brain.agents.transcripts.find import Transcript, discover
 from hive_brain.agents.transcripts.reader import (
@@ -688,7 +689,7 @@ def test_cascade(user_home):
 
 
 def test_cascade_without_commands_is_placed_by_the_repository_of_its_files(tmp_path):
-    (tmp_path / "shop/.git").mkdir(parents=True)
+    repository(tmp_path / "shop")
     file = append(
         tmp_path / "t1.jsonl",
         {"user_input": {"user_response": "Explain the total."}},

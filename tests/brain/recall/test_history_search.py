@@ -87,6 +87,7 @@ def test_a_question_from_a_project_keeps_to_it(worked, shop, tmp_path):
     def found(**fields):
         return set(worked.found("export", **fields))
 
+    (tmp_path / ".git").mkdir()  # As Codex's sandbox leaves it.
     ours = {"history:slow", "history:tests"}
     assert found(cwd=str(shop)) == ours and found(cwd=str(tmp_path)) == {*ours, "history:blog"}
     assert found(cwd=str(shop), project="blog") == {"history:blog"}

@@ -1,7 +1,7 @@
 """The daemon's feed of events."""
 
 from helpers.lessons import add_rule, decide, found_team
-from helpers.vault import eventually
+from helpers.vault import eventually, repository
 from helpers.workflows import run
 from hive_brain.core.feed import EVENTS_KEPT, Feed
 from hive_brain.core.routes import EVENTS, HOOK, PROPOSE
@@ -78,7 +78,7 @@ def test_agents_and_runs_are_told_without_the_prompt(vault, tmp_path):
     found_team(vault)
     lock = add_rule(vault, "Never use npm.", "locked", pattern="npm i")
     vault.start()
-    (tmp_path / "oak/.git").mkdir(parents=True)
+    repository(tmp_path / "oak")
     agent = {"agent": "codex", "cwd": str(tmp_path / "oak")}
     edit = {"path": str(tmp_path / "oak/a.sh")}
     vault.call(HOOK, **agent, event="session-start")
