@@ -23,7 +23,7 @@ def next_step(subject):
 
 
 def finding(subject):
-    return f"The {subject} exporter hangs on port {8000 + SUBJECTS.index(subject)}."
+    return f"The {subject} exporter hangs because port {8000 + SUBJECTS.index(subject)} is taken."
 
 
 def reply_on(subject):
@@ -58,7 +58,7 @@ def test_each_agent_takes_up_where_another_stopped(vault, project):
     prompts = []
     for (before, _), (subject, agent) in zip([(None, None), *ring], ring, strict=False):
         edit = CLIS[agent].write(project / f"{subject}.py", "x = 1\n")
-        prompts.append(f"On which port does the {before or 'old'} exporter hang?")
+        prompts.append(f"Why does the {before or 'old'} exporter hang?")
         with StreamingModel([edit], reply=reply_on(subject)) as model:
             connected(agent, vault, project, model)(prompts[-1])
         first = model.turns[0]
