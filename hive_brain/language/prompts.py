@@ -4,18 +4,10 @@ import re
 
 from hive_brain.language.analyzer import analyze
 from hive_brain.language.common_words import common_terms
+from hive_brain.language.everyday_words import SMALL_TALK
 from hive_brain.language.own_words import own_sentences, split_sentences
 from hive_brain.notes.sentences import clipped
 
-SMALL_TALK = frozenset(
-    analyze(
-        """
-        ok okay yes yeah yep no nope sure fine good great nice cool perfect thanks thank please hi
-        hello hey hmm sorry right wrong go ahead carry continue proceed next again try stop wait
-        done finish keep let look sound seem work lgtm nevermind until just now still
-        """
-    )
-)
 # What is asked for around any work, and says nothing of what that work is.
 _ROUTINE = SMALL_TALK.union(
     analyze(
