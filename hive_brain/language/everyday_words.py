@@ -25,6 +25,8 @@ EVERYDAY = SMALL_TALK.union(
         folder directory line function method class module helper variable name type value string
         number array loop comment docstring import test unit bug error warning issue problem fail
         pass broken log lint format diff branch build version readme dependency script output
+        earlier previous ago remember recall remind said told ask answer discuss mention decide
+        happen found learn cause reason root
         """
     )
 )

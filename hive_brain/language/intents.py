@@ -9,7 +9,7 @@ _ASKS_FOR = {
     "own words": r"\b(?:did I|I (?:said|say|ask(?:ed)?|told|tell|want(?:ed)?|prefer(?:red)?)|my)\b",
     "command": r"\b(?:how (?:do|can) (?:I|we|you)|how to|command|one.?liner|run)\b",
     "change": r"\b(?:chang|add|updat|edit|modif)|\w\.[a-z]{1,4}\b",
-    "fault": r"\b(?:fail|error|bug|wrong|cause|fix|broke|panic|crash)",
+    "fault": r"\b(?:fail|error|bug|wrong|cause|fix|broke|panic|crash|hang|stuck)|\bagain\W*$",
 }
 
 _LOOKS_BACK = re.compile(

@@ -13,11 +13,11 @@ from hive_brain.recall.pack import Pick, picks, worth_packing
 from hive_brain.recall.search import Search
 
 # Somebody chose to write a note, so it goes before a conversation that matches about as well.
-_HEAD_START = 0.1
+_HEAD_START = 0.3
 # What does not answer the question goes behind what does.
 _NOT_COVERED = 0.3
 # The second has its best passages in the pack if it is no further behind than this.
-_CLOSE = 0.15
+_CLOSE = 0.3
 _PASSAGES_OF_THE_SECOND = 2
 
 

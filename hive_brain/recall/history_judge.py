@@ -17,6 +17,7 @@ _LARGE_HISTORY = 10_000
 _AGREEING = 10
 # To be offered at a prompt: one that asks about earlier work, and one that does not.
 _LOG_ODDS_LOOKING_BACK, _LOG_ODDS_UNASKED = 1.0, 2.0
+_NEAR_THE_BEST = 2.0
 _WORDS_OF_A_FINDING, _SAME_ERROR = 0.7, 0.7
 
 
@@ -37,18 +38,20 @@ class HistoryJudge(Judge):
 
         Most prompts have been typed before in some form, and what followed then is of no use.
         """
-        query, signals = self._ranking.query, self._ranking.signals
-        kinds, asks = signals.passage, intents(query.text)
-        seeks_cause = (asks["reason"] or asks["fault"]) and len(subject) > 1
-        same_error = kinds["same error"] >= _SAME_ERROR
-        fits = np.zeros_like(same_error)
+        ranking = self._ranking
+        query, kinds = ranking.query, ranking.signals.passage
+        best, asks = ranking.passages[:PASSAGES_JUDGED], intents(query.text)
+        if (kinds["same error"][best[:1]] >= _SAME_ERROR).any():
+            return [int(best[0])]
         if looks_back(query.text) and self.log_odds >= _LOG_ODDS_LOOKING_BACK:
-            fits = kinds["tells narration"] == 0
-        elif seeks_cause and self.log_odds >= _LOG_ODDS_UNASKED:
-            explains = kinds["tells reason"] + kinds["tells fault"] > kinds["tells narration"]
-            fits = explains & (query.weights @ signals.like >= _WORDS_OF_A_FINDING)
-        errors = [n for n in self._ranking.passages[:1].tolist() if same_error[n]]
-        return errors + [passage for passage in super().worth_offering(subject) if fits[passage]]
+            is_near = ranking.scores[best] >= ranking.scores[best[0]] - _NEAR_THE_BEST
+            return list(best[is_near & (kinds["tells narration"][best] == 0)].tolist())
+        seeks_cause = (asks["reason"] or asks["fault"]) and len(subject) > 1
+        if not seeks_cause or self.log_odds < _LOG_ODDS_UNASKED:
+            return []
+        explains = kinds["tells reason"] + kinds["tells fault"] > kinds["tells narration"]
+        explains &= query.weights @ ranking.signals.like >= _WORDS_OF_A_FINDING
+        return [passage for passage in super().worth_offering(subject) if explains[passage]]
 
     @cached_property
     def log_odds(self) -> float:

@@ -134,6 +134,11 @@ def test_a_prompt_gets_a_finding_once_and_only_from_its_own_project(worked, shop
     assert CAUSE not in offered(worked, question, shop)
     assert CAUSE not in offered(worked, question, shop, conversation="slow")
     assert "billing/report.py" in offered(worked, f"I get this:\n{ERROR}", shop, "third")
+    for prompt in (
+        "What did we find out earlier about the nightly export?",
+        "The nightly export times out again",
+    ):
+        assert CAUSE in offered(worked, prompt, shop, prompt)
     for folder in (tmp_path, repository(tmp_path / "other")):
         assert offered(worked, question, folder, str(folder)) == ""
     assert offered(worked, "Add a CSV format to the nightly export", shop, "fourth") == ""
