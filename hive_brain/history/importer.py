@@ -4,6 +4,7 @@ import os
 import time
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
+from contextlib import closing
 from functools import partial
 from itertools import islice
 from math import inf
@@ -14,7 +15,10 @@ from msgspec.structs import replace
 from hive_brain.agents.table import agent_homes
 from hive_brain.agents.transcripts.find import Transcript, discover, discover_memory_files
 from hive_brain.conversations.model import Grant, Sighting
+from hive_brain.conversations.store import HistoryStore
 from hive_brain.core.dates import read_period
+from hive_brain.core.dirs import VaultDirs
+from hive_brain.core.settings import Settings
 from hive_brain.history.backlog import Backlog, import_lock
 from hive_brain.history.consent import (
     Bounds,
@@ -124,13 +128,10 @@ class _Import:
         )
         if not files:
             return
-        # Loaded only now, as most looks find nothing new.
-        from hive_brain.history.storing import store_files
-
         self._backlog.files = len(files)
         batches, hive = list(_batches(files)), self._hive
         store = partial(
-            store_files, hive.dirs, hive.settings, self._bounds, set(self._history.revisions())
+            _store, hive.dirs, hive.settings, self._bounds, set(self._history.revisions())
         )
         is_large = len(batches) >= _COMMITS_FOR_A_WORKER and self._deadline == inf
         if is_large and hive.indexer.may_start_workers:
@@ -151,6 +152,7 @@ class _Import:
         with worker_pool(1) as pool:
             jobs = ((batch, pool.submit(store, batch)) for batch in batches)
             ahead = deque(islice(jobs, _MOST_AHEAD))
+            self._hive.index_history()  # It opens the index while the worker starts.
             while ahead:
                 batch, job = ahead.popleft()
                 self._note(batch, job.result())
@@ -189,6 +191,21 @@ class _Import:
             with self._history.writing():
                 self._history.remove([memory_file_id(path)])
                 self._history.drop_bookmark(os.fsencode(path))
+
+
+def _store(
+    dirs: VaultDirs,
+    settings: Settings,
+    bounds: Bounds,
+    known_before: Collection[str],
+    files: list[Unread],
+) -> list[Problem]:
+    """Store files in one transaction. It takes no hive, so that another process can run it."""
+    # Loaded only where it is needed: most looks find nothing new.
+    from hive_brain.history.storing import Batch
+
+    with closing(HistoryStore(dirs)) as history, history.writing():
+        return Batch(history, settings, bounds, known_before).read(files)
 
 
 def _batches(files: list[Unread]) -> Iterator[list[Unread]]:

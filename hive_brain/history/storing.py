@@ -7,7 +7,6 @@ nothing. So this may be cut short anywhere.
 import os
 from collections import deque
 from collections.abc import Collection, Iterator
-from contextlib import closing
 
 import msgspec
 from msgspec.structs import replace
@@ -16,7 +15,6 @@ from hive_brain.agents.transcripts.reader import Origin, Talk
 from hive_brain.conversations.checkouts import Checkouts, other_projects
 from hive_brain.conversations.model import Conversation, Sighting
 from hive_brain.conversations.store import HistoryStore
-from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.settings import Settings
 from hive_brain.history import memory_files
 from hive_brain.history.consent import Bounds
@@ -30,22 +28,9 @@ from hive_brain.vault.problem import Problem
 _MOST_OPEN = 50
 
 
-def store_files(
-    dirs: VaultDirs,
-    settings: Settings,
-    bounds: Bounds,
-    known_before: Collection[str],
-    files: list[Unread],
-) -> list[Problem]:
-    """Store what is new in these files, and give those that could not be read.
+class Batch:
+    """Stores some files. `known_before` are the conversations from before this import."""
 
-    `known_before` are the conversations that history had when the import began. It takes no
-    hive, so that another process can run it."""
-    with closing(HistoryStore(dirs)) as history, history.writing():
-        return _Batch(history, settings, bounds, known_before).read(files)
-
-
-class _Batch:
     def __init__(
         self,
         history: HistoryStore,
@@ -61,6 +46,7 @@ class _Batch:
         self._problems: list[Problem] = []
 
     def read(self, files: list[Unread]) -> list[Problem]:
+        """Store what is new in these files, and give those that could not be read."""
         for file in files:
             self._read(file)
         return self._problems
