@@ -1,7 +1,7 @@
 """Cuts a note's body into passages along its structure. Each is a stretch of the body."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
@@ -47,10 +47,15 @@ class Outline(NamedTuple):
     title: str | None
 
 
-def read_outline(body: str, first_line: int, inline: InlineReader) -> Outline:
+def read_outline(
+    body: str,
+    first_line: int,
+    inline: InlineReader,
+    blocks_in: Callable[[str], Iterable[Block]] = block_structure,
+) -> Outline:
     """The passages and the title of a body from which what is hidden has been dropped."""
     lines = body.split("\n")
-    pieces = [piece for block in block_structure(body) for piece in _pieces(block, lines, inline)]
+    pieces = [piece for block in blocks_in(body) for piece in _pieces(block, lines, inline)]
     passages: list[Passage] = []
     open_headings: list[_Piece] = []
     section: list[_Piece] = []

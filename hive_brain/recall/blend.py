@@ -32,15 +32,15 @@ def best_matches(search: Search, limit: int) -> list[Match]:
     return list(islice(_once_each(heapq.merge(*lists, key=lambda pair: -pair[0])), limit))
 
 
-def evidence(search: Search) -> list[Pick]:
+def evidence(search: Search, tokens: int) -> list[Pick]:
     """The passages to pack, in order. None if the question is not answered."""
     covered = [found for found in _both(search) if found.judge.is_covered()]
     if not covered:
         return []
     first, *second = sorted(covered, key=_strength, reverse=True)
-    chosen = picks(first.ranking, worth_packing(first.ranking))
+    chosen = picks(first.ranking, worth_packing(first.ranking, tokens))
     if second and _strength(first) - _strength(second[0]) <= _CLOSE:
-        more = picks(second[0].ranking, worth_packing(second[0].ranking))
+        more = picks(second[0].ranking, worth_packing(second[0].ranking, tokens))
         at = _PASSAGES_OF_THE_SECOND
         chosen = [*chosen[: at + 1], *more[:at], *chosen[at + 1 :], *more[at:]]
     return chosen

@@ -52,7 +52,7 @@ def answer(hive: Hive, request: AnswerRequest, *, with_history: bool = True) -> 
     text, spans, sources = NOTHING_FOUND, [], []
     if withheld := hive.indexer.why_withheld:
         text = f"The vault cannot answer: {withheld}."
-    if offered := evidence(result):
+    if offered := evidence(result, request.budget):
         marks = Marks(hive, request)
         text, cited = pack(offered, request.budget, marks)
         hive.last_used.mark(memory_id(hive.catalog, s.note) for s, _ in cited if s.note.memory)

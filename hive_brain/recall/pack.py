@@ -20,8 +20,10 @@ from hive_brain.recall.ranker import Ranking
 # Evidence this far below the best is left out even when there is room for it.
 _SCORE_WINDOW = 7.0
 _MOST_PASSAGES = 400
-# Of two passages that score alike, the shorter goes first.
-_COST_OF_LENGTH = 0.5
+# So many are tried, and more for a larger budget. The rest would only fill gaps with scraps.
+_FEWEST_TRIED = 20
+# Of two passages that score alike, the shorter goes first: in a note, and in a conversation.
+_COST_OF_LENGTH = (0.5, 1.1)
 _WORTH_TRIMMING_CHARACTERS = 80
 _REACTIONS = 2
 # In a conversation, the agent speaks until one of these says otherwise.
@@ -120,13 +122,14 @@ def picks(ranking: Ranking, passages: Iterable[int]) -> list[Pick]:
     return [Pick(pool.note(n), int(pool.position[n]), ranking.query) for n in passages]
 
 
-def worth_packing(ranking: Ranking) -> list[int]:
+def worth_packing(ranking: Ranking, tokens: int) -> list[int]:
     """The passages that score near the best, by what they give for their length."""
     best = ranking.passages[:_MOST_PASSAGES]
     best = best[ranking.scores[best] >= ranking.scores[best[0]] - _SCORE_WINDOW]
-    value = ranking.scores[best] - _COST_OF_LENGTH * np.log(ranking.pool.body.sizes[best] + 4)
+    cost = _COST_OF_LENGTH[ranking.pool.is_history]
+    value = ranking.scores[best] - cost * np.log(ranking.pool.body.sizes[best] + 4)
     value[0] = np.inf
-    return list(best[np.argsort(-value, kind="stable")].tolist())
+    return list(best[np.argsort(-value, kind="stable")[: _FEWEST_TRIED + tokens // 20]].tolist())
 
 
 def _written(block: _Block) -> str:

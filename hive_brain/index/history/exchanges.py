@@ -19,6 +19,7 @@ from hive_brain.notes.inline import InlineReader
 from hive_brain.notes.model import Note, Passage, Role
 from hive_brain.notes.passages import read_outline
 from hive_brain.notes.sentences import as_title
+from hive_brain.notes.structure import Block
 from hive_brain.vault.files import digest_of
 
 # An agent can work for hours on one prompt. Ranking costs by the passage, so that is cut up.
@@ -28,6 +29,15 @@ _PROMPT_IN_TITLE = 300
 _SHORTEST_SUBJECT = 25
 _LONGEST_COMMAND = 400
 _FILES_NAMED = 3
+_BLOCK = re.compile(
+    r"""^(?:
+        (?P<fence>[ \t]*+(?P<ticks>```++)[^`\n]*+$(?s:.*?)(?:\n[ \t]*+(?P=ticks).*|\Z))
+      | (?P<heading>\#{1,6}[ ].*)
+      | (?P<table>\|.*\n\|[-:| ]++(?:\n\|.*)++)
+      | (?P<paragraph>[ \t]*+\S.*(?:\n(?![ \t]*+(?:```|$)|\#{1,6}[ ]|\|).*)*+)
+    )""",
+    re.MULTILINE | re.VERBOSE,
+)
 _LISTING = re.compile(r"^ *(?:```|\|)", re.MULTILINE)
 
 
@@ -112,9 +122,19 @@ def _passages(exchange: Exchange) -> Iterator[Passage]:
             yield _command(turn, exchange.turns[place + 1 :])
         else:
             role: Role = "conclusion" if turn.number == exchange.conclusion else turn.kind
-            for passage in read_outline(turn.text, 0, InlineReader()).passages:
+            for passage in read_outline(turn.text, 0, InlineReader(), _blocks).passages:
                 is_listing = role != "prompt" and _LISTING.search(passage.text)
                 yield replace(passage, line=turn.number, role="listing" if is_listing else role)
+
+
+def _blocks(text: str) -> Iterator[Block]:
+    """A message's headings, code and paragraphs. markdown-it would take a third of the import."""
+    line = position = 0
+    for match in _BLOCK.finditer(text):
+        line += text.count("\n", position, position := match.start())
+        size, kind = match[0].count("\n") + 1, match.lastgroup or ""
+        level = len(match[0].split()[0]) if kind == "heading" else 0
+        yield Block(kind, line, line + size, level, frozenset(range(size * (kind == "fence"))))
 
 
 def _command(turn: Turn, following: list[Turn]) -> Passage:
