@@ -33,7 +33,7 @@ from hive_brain.service.savings import evidence_kept
 
 KINDS = ("KEYWORDS_ONLY", "WITH_MEANING")
 PENALTY, GATE_PENALTY = 1e-3, 3e-4
-CONVERSATION_SHARE = 0.3
+CONVERSATION_SHARE = 0.6
 # How many conversations the smaller histories have, and how many such histories there are.
 PARTS = ((16, 8), (2, 24))
 # The gate is set to pass this share of the questions that have an answer.
