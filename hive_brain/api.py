@@ -293,8 +293,10 @@ class HiveMemory:
             question: What is asked, in plain words.
             budget: The most tokens that the answer may take, from 20 to 100,000.
             scope: `agent-memory` searches the memories and `full-vault` all notes. `tiered` is all
-                notes too, but gives only memories if one answers better than any other note.
-            cwd: A folder whose project's memories are preferred, along with the global ones.
+                notes and history, but gives only memories if one answers better than any other
+                note. `history` searches past conversations alone.
+            cwd: A folder whose project's memories are preferred, along with the global ones, and
+                whose project's conversations are searched.
             filters: See `SearchFilters`.
 
         Returns:

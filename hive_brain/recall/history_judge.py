@@ -16,7 +16,7 @@ _LARGE_HISTORY = 10_000
 # Where there is an answer, so many of the best passages tend to be of one conversation.
 _AGREEING = 10
 # To be offered at a prompt: one that asks about earlier work, and one that does not.
-_LOG_ODDS_LOOKING_BACK, _LOG_ODDS_UNASKED = 1.0, 2.0
+_LOG_ODDS_LOOKING_BACK, _LOG_ODDS_UNASKED = 0.5, 2.0
 _NEAR_THE_BEST = 2.0
 _WORDS_OF_A_FINDING, _SAME_ERROR = 0.7, 0.7
 
@@ -43,15 +43,17 @@ class HistoryJudge(Judge):
         best, asks = ranking.passages[:PASSAGES_JUDGED], intents(query.text)
         if (kinds["same error"][best[:1]] >= _SAME_ERROR).any():
             return [int(best[0])]
-        if looks_back(query.text) and self.log_odds >= _LOG_ODDS_LOOKING_BACK:
-            is_near = ranking.scores[best] >= ranking.scores[best[0]] - _NEAR_THE_BEST
-            return list(best[is_near & (kinds["tells narration"][best] == 0)].tolist())
         seeks_cause = (asks["reason"] or asks["fault"]) and len(subject) > 1
-        if not seeks_cause or self.log_odds < _LOG_ODDS_UNASKED:
+        if looks_back(query.text) and self.log_odds >= _LOG_ODDS_LOOKING_BACK:
+            fits = kinds["tells narration"] == 0
+        elif seeks_cause and self.log_odds >= _LOG_ODDS_UNASKED:
+            fits = kinds["tells reason"] + kinds["tells fault"] > kinds["tells narration"]
+            fits &= query.weights @ ranking.signals.like >= _WORDS_OF_A_FINDING
+        else:
             return []
-        explains = kinds["tells reason"] + kinds["tells fault"] > kinds["tells narration"]
-        explains &= query.weights @ ranking.signals.like >= _WORDS_OF_A_FINDING
-        return [passage for passage in super().worth_offering(subject) if explains[passage]]
+        # An earlier prompt in the same words would set the bar too high.
+        bar = ranking.scores[best[kinds["is prompt"][best] == 0]].max(initial=0) - _NEAR_THE_BEST
+        return list(best[fits[best] & (ranking.scores[best] >= bar)].tolist())
 
     @cached_property
     def log_odds(self) -> float:

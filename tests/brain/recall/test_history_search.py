@@ -128,7 +128,13 @@ def test_a_pack_from_history_keeps_to_its_budget(worked, budget):
     assert "lock" in reply["text"] and estimate_tokens(reply["text"]) <= budget
 
 
-def test_a_prompt_gets_a_finding_once_and_only_from_its_own_project(worked, shop, tmp_path):
+@pytest.mark.parametrize("with_meaning", [False, True])
+def test_a_prompt_gets_a_finding_once_and_only_from_its_project(
+    worked, shop, tmp_path, model, with_meaning
+):
+    if with_meaning:
+        worked.configure(embeddings="")
+        worked.start()
     question = "Why does the nightly export time out?"
     assert f"| {CAUSE}" in offered(worked, question, shop)
     assert CAUSE not in offered(worked, question, shop)
