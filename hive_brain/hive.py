@@ -196,6 +196,8 @@ class Hive:
         Raises HiveError while notes are withheld, which lessons never are.
         """
         self.wait_for_edits()
+        if not (self.is_daemon or self.indexer.scanned.is_set()):
+            self.indexer.update()  # Only the daemon does this in the background.
         self.indexer.wait()
         if not for_lessons and (withheld := self.indexer.why_withheld):
             raise HiveError(withheld)

@@ -367,3 +367,11 @@ def test_the_daemon_follows_new_files_agents_and_settings(vault, hive, chat):
     eventually(lambda: recalled(vault, "herring") == ["one"])
     hive.forget_conversation("one")
     assert not vault.settled()["problems"] and not files_holding(vault, "herring")
+
+
+def test_the_import_command_writes_journal_notes_with_no_daemon(vault, hive, chat):
+    hive.import_history()
+    vault.cli("history", "journal", "on")
+    chat(at=time.time() - DAY).say("Count the walruses").edit("count.py")
+    vault.cli("history", "import")
+    assert list(vault.path.rglob("*walruses*"))
