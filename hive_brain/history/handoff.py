@@ -17,7 +17,7 @@ from hive_brain.core.text import quoted_lines
 from hive_brain.history.importer import catch_up
 from hive_brain.history.summary import Summary, summarize
 from hive_brain.hive import Hive
-from hive_brain.language.prompts import brief_request
+from hive_brain.language.prompts import brief_request, is_vague
 from hive_brain.language.tokens import estimate_tokens
 from hive_brain.notes.sentences import clipped
 from hive_brain.projects.names import current_branch, repository_root, short_name
@@ -34,7 +34,8 @@ _MOST_READ, _MOST_TOLD = 12, 3
 _NEARBY_SECONDS = 86_400
 # A branch that has rested this long may have been overtaken by another.
 _RESTED_SECONDS = 7 * 86_400
-_MOST_FILES = 8
+_MOST_FILES = 6
+_SAME_START = 40
 # What is tried until all fits: the share of each text's length, and how many others are told of.
 _FITTINGS = (
     *((1, 2), (0.9, 2), (0.9, 1), (0.8, 1), (0.7, 1), (0.6, 1)),
@@ -56,6 +57,8 @@ class Handoff(Struct):
 class _Work(NamedTuple):
     conversation: Conversation
     summary: Summary
+    # The name that the agent or the person gave it, if any.
+    title: str
 
 
 def handoff(hive: Hive, request: HandoffRequest) -> Handoff:
@@ -98,10 +101,16 @@ def handoff_to_self(hive: Hive, folder: str, conversation_id: str) -> Handoff:
     """The handoff after compaction: the conversation itself, if it has done anything yet."""
     own = hive.history.get(conversation_id)
     if own and own.project in projects_at(hive.history, folder):
-        summary = summarize(hive.history.turns(own.id))
-        if not summary.is_empty:
-            return _fitted([_Work(own, summary)], TOKENS, remark="This conversation so far.")
+        work = _work_of(hive.history, own)
+        if not work.summary.is_empty:
+            return _fitted([work], TOKENS, remark="This conversation so far.")
     return handoff_at(hive, folder, asker=conversation_id)
+
+
+def _work_of(history: HistoryStore, conversation: Conversation) -> _Work:
+    named = history.sighting(conversation.id)
+    summary = summarize(history.turns(conversation.id))
+    return _Work(conversation, summary, named.title if named else "")
 
 
 def _latest_work(history: HistoryStore, found: Sequence[Conversation]) -> list[_Work]:
@@ -111,7 +120,7 @@ def _latest_work(history: HistoryStore, found: Sequence[Conversation]) -> list[_
     for conversation in islice((it for it in found if not it.is_memory_file), _MOST_READ):
         if main and conversation.ended < main.conversation.started - _NEARBY_SECONDS:
             break
-        work = _Work(conversation, summarize(history.turns(conversation.id)))
+        work = _work_of(history, conversation)
         if not main and work.summary.has_got_somewhere:
             main = work
         # A later "commit this" is news, since the main one may have left just that to do.
@@ -147,21 +156,22 @@ def _in_full(work: _Work, remark: str, scale: float) -> Iterator[str]:
     def cut(texts: Sequence[str], characters: int) -> str:
         return " / ".join(clipped(text, round(characters * scale)) for text in texts)
 
-    conversation, summary = work
-    previous, last = ["", "", *summary.later_requests][-2:]
+    conversation, summary, title = work
+    last = "".join(summary.later_requests[-1:])
+    said = f"{summary.goal} {last} {summary.outcome}"
     branch = conversation.branch and f" on branch {conversation.branch}"
     yield clipped(f"{remark} {_who(conversation)}{branch} ({conversation.path})", 250)
-    parts = [("First asked" if last else "Goal", asked(summary.goal, 240))]
+    parts = [("Title", title), ("First asked" if last else "Goal", asked(summary.goal, 240))]
+    parts.append(("Found", cut(summary.causes[-1:], 240)))
     for change in summary.earlier_changes:
-        request = "" if change.request == summary.goal else asked(change.request, 110)
-        parts.append(("Done", _leading_to(request, cut([change.report], 220))))
-    is_told = previous in (summary.goal, *(each.request for each in summary.earlier_changes))
+        is_idle = summary.goal.startswith(change.request[:_SAME_START]) or is_vague(change.request)
+        request = "" if is_idle else asked(change.request, 130)
+        parts.append(("Before", _leading_to(request, cut([change.report], 280))))
     parts += [
-        ("Found", cut(summary.causes[-1:], 260)),
-        ("Decided", cut([it for it in summary.decisions if it not in summary.outcome][-2:], 220)),
-        ("Then asked", "" if is_told else asked(previous, 140)),
-        ("Last asked", asked(last, 240)),
-        ("Outcome", cut([summary.outcome], 600)),
+        ("Decided", cut([it for it in summary.decisions if it not in said][-2:], 220)),
+        ("Last asked", asked(last, 300)),
+        ("Outcome", cut([summary.outcome], 850)),
+        ("Git", summary.git),
         ("Left to do", cut(summary.next_steps, 350)),
         ("Files", _listed(summary.files, round(_MOST_FILES * scale))),
     ]
@@ -169,14 +179,16 @@ def _in_full(work: _Work, remark: str, scale: float) -> Iterator[str]:
 
 
 def _in_brief(work: _Work, main: _Work, scale: float) -> str:
-    conversation, summary = work
+    conversation, summary, title = work
     is_elsewhere = conversation.branch not in ("", main.conversation.branch)
     where = f" on branch {conversation.branch}" if is_elsewhere else ""
     when = "Later" if conversation.ended > main.conversation.ended else "Earlier"
     # A closing question means little without the reply that it closes.
     left = next((f"Left to do: {it}" for it in summary.next_steps if "?" not in it), "")
     room = round(140 * scale)
-    told = _leading_to(brief_request(summary.goal, room), clipped(left or summary.outcome, room))
+    told = _leading_to(
+        brief_request(title or summary.goal, room), clipped(left or summary.outcome, room)
+    )
     return f"{when}, {_who(conversation)}{where}: {told}"
 
 

@@ -82,9 +82,14 @@ def hides_failure(command: str) -> bool:
 
 def only_looks(command: str) -> bool:
     """Whether all that a command prints is other text, such as a file, a log or a diff."""
-    steps = groupby(words_of(command[:_LONGEST_COMMAND]), _SEPARATORS.__contains__)
-    texts = (" ".join(words) for is_separator, words in steps if not is_separator)
+    texts = map(" ".join, step_words(command))
     return not any(_does_something(text) for text in texts if not text.startswith("cd "))
+
+
+def step_words(command: str) -> list[list[str]]:
+    """The words of each of a command's steps."""
+    steps = groupby(words_of(command[:_LONGEST_COMMAND]), _SEPARATORS.__contains__)
+    return [list(words) for is_separator, words in steps if not is_separator]
 
 
 def words_of(command: str) -> list[str]:

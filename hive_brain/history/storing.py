@@ -20,7 +20,8 @@ from hive_brain.history import memory_files
 from hive_brain.history.consent import Bounds
 from hive_brain.history.keeping import Keeper
 from hive_brain.history.scan import NO_BOOKMARK, Unread, noting_unreadable
-from hive_brain.history.turns import Reading, title_of
+from hive_brain.history.summary import title_of
+from hive_brain.history.turns import Reading
 from hive_brain.memory.purge.history import PurgedPhrases
 from hive_brain.vault.problem import Problem
 

@@ -18,14 +18,12 @@ from hive_brain.agents.transcripts.reader import (
     Titled,
     Todos,
 )
-from hive_brain.conversations.model import Sighting, TrackedTurn, Turn, TurnKind, short_hash
+from hive_brain.conversations.model import Sighting, TrackedTurn, TurnKind, short_hash
 from hive_brain.conversations.store import HistoryStore
 from hive_brain.core.secrets import MASK, has_private_part
 from hive_brain.history.keeping import Keeper
-from hive_brain.language.prompts import is_routine, request_in
+from hive_brain.history.summary import LONGEST_TITLE
 from hive_brain.notes.sentences import as_title
-
-LONGEST_TITLE = 80
 
 # Where git names the repository that it works with.
 _REMOTE = re.compile(r"^(?:To (\S+[:/]\S+)|origin\t(\S+[:/]\S+) \(fetch\))$", re.MULTILINE)
@@ -143,14 +141,6 @@ class Reading:
         self._calls.pop(turn.call, None)
         if turn.number:
             self.dropped.append(turn.number)
-
-
-def title_of(turns: Sequence[Turn]) -> str:
-    """The first thing that was asked for. Failing that, the first thing that was said."""
-    prompts = (turn.text for turn in turns if turn.kind == "prompt")
-    asked = next((prompt for prompt in prompts if not is_routine(prompt)), None)
-    said = (turn.text for turn in turns if turn.kind in ("prompt", "reply", "plan"))
-    return as_title(request_in(asked or next(said, turns[0].text)), LONGEST_TITLE)
 
 
 def _content(

@@ -19,11 +19,26 @@ _ROUTINE = SMALL_TALK.union(
         """
     )
 )
+# What any piece of work may be called.
+_GENERAL = _ROUTINE.union(
+    analyze(
+        """
+        fix add update remove use run check review look take see try explain help start work
+        test lint build error bug issue problem fail code file thing stuff bit rest local new
+        """
+    )
+)
+_POINTS_BACK = re.compile(
+    r"\b(?:this|that|these|those|it|them|both|the (?:rest|same|other|first|second|last))\b", re.I
+)
+_COMMAND_NAME = re.compile(r"\A/[\w:-]+(?!\S)")
+_OUTPUT = re.compile(r"[=*#-]{3}|[❯✓✗⏺⎿+] |\S+:\d+|(?:FAIL|FAILED|Traceback)\b")
 _ABOUT_THE_AGENT = re.compile(
     r"/(?:add-dir|agents|clear|compact|compress|config|context|cost|doctor|effort|exit|help|hooks"
     r"|login|logout|mcp|memory|model|new|permissions|plugin|quit|rename|resume|status|usage)(?!\S)"
 )
 _AGREES = re.compile(r"(?:yes|yeah|yep|sure|go ahead|do it|please do)\b", re.IGNORECASE)
+_PICKS = re.compile(r"(?:(?:let['’]s )?(?:do|go with) )?(?:option )?(\w)(?:,? please)?\W*", re.I)
 _ASKS = re.compile(r"\b(?:(?:can|could) (?:you|we)|please|let['’]s|we should|I want)\b", re.I)
 _CHOICE = re.compile(r"\d+|[a-z]")
 _PLAN = re.compile(r"(?:[^\n]{0,60}\bplan\b[^\n]{0,20}\n+#{1,3}|#) +(.+)", re.IGNORECASE)
@@ -67,10 +82,17 @@ _WHERE_WORK_STANDS = re.compile(
     r"|(?:in |on |with )?(?:this|the|our) (?:project|repo(?:sitory)?|branch)"
     r"|(?:in |from )?(?:the |our )?(?:last|previous) (?:session|conversation|chat)))*"
 )
-_LONGEST_QUESTION = 200
+_LONGEST_QUESTION = _LONGEST_ROUTINE = 200
 # A request of fewer words than this leans on what was pasted with it.
 _FEWEST_WORDS = 8
 _READ_CHARACTERS = 1000
+# With fewer terms of its own a request is vague, and with one that points back it needs more.
+_FEWEST_TERMS, _FEWEST_BESIDE_POINTER = 2, 4
+
+# Stands between a request and what the person added while the agent was at work.
+ADDED = " / And then: "
+# Stands between the agent's question and the person's answer.
+_ANSWERED = " → "
 
 
 def telling_terms(prompt: str) -> set[str]:
@@ -94,21 +116,43 @@ def agrees(prompt: str) -> bool:
     return bool(_AGREES.match(prompt))
 
 
+def choice_in(prompt: str) -> str:
+    """The number or letter that a prompt picks, if it does no more than that."""
+    return found[1] if (found := _PICKS.fullmatch(prompt)) else ""
+
+
 def is_routine(prompt: str) -> bool:
     """Whether a prompt names no work of its own: "yes", "2", "commit and push", `/exit`."""
     if _ABOUT_THE_AGENT.match(prompt) or asks_where_work_stands(prompt):
         return True
-    terms = telling_terms(prompt[:_READ_CHARACTERS]) - _ROUTINE
-    return all(map(_CHOICE.fullmatch, terms))
+    is_short = len(prompt) <= _LONGEST_ROUTINE
+    return is_short and all(map(_CHOICE.fullmatch, telling_terms(prompt) - _ROUTINE))
+
+
+def subject_terms(request: str) -> set[str]:
+    """The terms that set a request apart from any other."""
+    return telling_terms(_COMMAND_NAME.sub("", request[:_LONGEST_ROUTINE])) - _GENERAL
+
+
+def is_vague(request: str) -> bool:
+    """Whether a request needs what was said around it: "fix tests", "can we cache this?"."""
+    points_back = agrees(request) or _POINTS_BACK.search(request)
+    return len(subject_terms(request)) < (_FEWEST_BESIDE_POINTER if points_back else _FEWEST_TERMS)
 
 
 def request_in(prompt: str) -> str:
     """What a prompt asks for, on one line. Of a plan that is handed over, its title."""
     if plan := _PLAN.match(prompt):
         return plan[1].strip()
-    typed = " ".join(own_sentences(prompt))
+    own = own_sentences(prompt)
+    whole = " ".join(prompt[:_READ_CHARACTERS].replace("```", " ").split())
+    if not own or _OUTPUT.match(own[0]):
+        # A question may follow the output.
+        asks = [each for each in own[-1:] if each.endswith("?") or _ASKS.search(each)]
+        return " ".join([*asks, "Pasted:", whole]) if "\n" in prompt else whole
+    typed = " ".join(own)
     if len(typed.split()) < _FEWEST_WORDS or typed.endswith(":"):
-        typed = " ".join(prompt[:_READ_CHARACTERS].replace("```", " ").split())
+        typed = whole
     return _OPENING.sub("", typed) or typed
 
 
@@ -116,6 +160,9 @@ def brief_request(request: str, limit: int) -> str:
     """A request within about `limit` characters. What it asks often comes after the background."""
     if len(request) <= limit:
         return request
+    for joint in (ADDED, _ANSWERED):
+        if joint in request:
+            return joint.join(brief_request(it, limit * 2 // 3) for it in request.split(joint, 1))
     asks = [each for each in split_sentences(request)[1:] if _ASKS.search(each)]
     if not asks or asks[-1] in (start := clipped(request, limit)):
         return clipped(request, limit)

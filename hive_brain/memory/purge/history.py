@@ -56,8 +56,10 @@ def purge_history(history: HistoryStore, phrases: Iterable[Words]) -> None:
                 continue
             # A title is cut short, so it may hold too little of a phrase to be known by.
             first = next((turn for turn in turns if turn.kind == "prompt"), turns[0])
-            is_of_first = bool(changed) and changed[0].number <= first.number
-            title = f"[{PURGED}]" if is_of_first else erased(conversation.title)
+            may_hold = changed and (
+                changed[0].number <= first.number or " – " in conversation.title
+            )
+            title = f"[{PURGED}]" if may_hold else erased(conversation.title)
             history.save([(replace(conversation, title=title), changed)])
             if sighting := history.sighting(id):
                 history.save_sighting(replace(sighting, title=""))

@@ -47,6 +47,7 @@ def test_every_interface_gives_the_same(vault, oak):
         "| claude-code, 3 hours ago on branch main (history:invoices)",
         f"| Goal: {GOAL}",
         f"| Outcome: {DONE}",
+        "| Git: edited files (no commit seen)",
         f"| Left to do: {NEXT}",
         "| Files: src/{a.py, b.py}",
     ]

@@ -3,7 +3,7 @@
 import pytest
 
 from hive_brain.conversations.model import Turn
-from hive_brain.history.summary import Change, summarize
+from hive_brain.history.summary import Change, summarize, title_of
 from hive_brain.language.prompts import asks_where_work_stands
 
 GOAL = "Can you find out why invoices are sent twice?"
@@ -29,9 +29,13 @@ def retry():
 Want me to open a ticket for the refunds?"""
 
 
-def summary_of(*steps):
+def turns_of(*steps):
     """A step is a turn's kind and text, and for a command how it ended and its errors."""
-    return summarize([Turn(n, kind, n, *rest) for n, (kind, *rest) in enumerate(steps, 1)])
+    return [Turn(n, kind, n, *rest) for n, (kind, *rest) in enumerate(steps, 1)]
+
+
+def summary_of(*steps):
+    return summarize(turns_of(*steps))
 
 
 def test_a_finished_piece_of_work():
@@ -120,6 +124,75 @@ def test_a_last_check_that_failed_is_told_whatever_the_agent_claims(commands, is
     outcome = summary_of(("prompt", GOAL), *ran, ("reply", "It works now.")).outcome
     assert outcome.endswith("It works now.")
     assert ("failed (2 != 1)" in outcome) == is_told
+
+
+EDIT, PUSH = ("edit", "retry.py"), ("command", "git push -u origin lock 2>&1", True)
+COMMIT = ("command", "git add . && git commit -m \"$(cat <<'EOF'\nLock\n\nWhy\nEOF\n)\"", True)
+REJECTED = ("command", "git push", False, "rejected")
+UNCOMMITTED = "edited files (no commit seen)"
+
+
+@pytest.mark.parametrize(
+    ("steps", "git"),
+    [
+        ([("edit", "/home/ada/.claude/plans/lock.md")], ""),
+        ([EDIT, COMMIT], 'committed "Lock" (no push seen)'),
+        (
+            [EDIT, COMMIT, REJECTED, PUSH, EDIT],
+            f'committed "Lock", then pushed, then {UNCOMMITTED}',
+        ),
+        ([PUSH, ("command", "gh pr create --fill", True)], "pushed, then opened a pull request"),
+        ([REJECTED], "tried to push, which failed (rejected)"),
+        ([EDIT, ("command", "git stash", True), ("command", "git stash pop", True)], UNCOMMITTED),
+        ([EDIT, ("command", "git commit -m Refused", None)], UNCOMMITTED),
+        ([EDIT, ("command", "echo 'a; git commit' && git push --dry-run", True)], UNCOMMITTED),
+        ([EDIT, ("command", "cd /tmp/try && git commit -m Try", True)], UNCOMMITTED),
+    ],
+)
+def test_the_commands_tell_where_the_work_stands_in_git(steps, git):
+    assert summary_of(("prompt", GOAL), *steps).git == git
+
+
+def test_a_vague_request_comes_with_what_it_refers_to():
+    findings = "".join(f"Label {n} is not tied to its input field at all. " for n in range(9))
+    begun = [("prompt", "Review the login form"), ("reply", f"{findings}\n\n2. A hint would help")]
+    summary = summary_of(*begun, ("prompt", "let's do the hint"), EDIT, ("reply", "Done."))
+    assert summary.earlier_changes[0].report.startswith("A hint would help")
+    assert summary.outcome == "Done."
+    assert summary_of(*begun, ("prompt", "2"), EDIT).later_requests == ["Chose: A hint would help"]
+
+
+def test_what_is_added_while_the_agent_works_is_part_of_the_request():
+    summary = summary_of(("prompt", GOAL), EDIT, ("prompt", "And log each retry"), ("reply", CAUSE))
+    assert (summary.goal, summary.later_requests) == (f"{GOAL} / And then: And log each retry", [])
+
+
+def test_a_bare_report_and_a_bare_title_get_what_was_said_on_the_way():
+    steps = [("prompt", "fix tests"), ("reply", CAUSE), EDIT, ("reply", "Tests and lint pass.")]
+    assert summary_of(*steps).outcome == f"{CAUSE} Tests and lint pass."
+    assert title_of(turns_of(*steps)).startswith("fix tests – The root cause is that the retry")
+
+
+@pytest.mark.parametrize(
+    ("reply", "outcome"),
+    [
+        ("It is locked. When you run it, you'll see:\n```\na\nb\n```", "It is locked."),
+        (
+            "The job logs each of its tries:\n```\na\nb\n```",
+            "The job logs each of its tries: [code]",
+        ),
+        ("| Job | Old | New |\n|--|--|--|\n| retry | 9 s | 2 s |", "retry (Old 9 s, New 2 s)."),
+        ("Das Lock fehlt. Ich baue es ein:", "Stopped midway. Das Lock fehlt. Ich baue es ein"),
+    ],
+)
+def test_code_tables_and_other_languages_leave_no_false_sentence(reply, outcome):
+    assert summary_of(("prompt", GOAL), ("reply", reply)).outcome == outcome
+
+
+def test_pasted_output_is_called_so():
+    assert (
+        summary_of(("prompt", "=== Step 6 ===\nno pods")).goal == "Pasted: === Step 6 === no pods"
+    )
 
 
 def test_a_plan_is_known_by_its_title_and_a_long_request_by_what_it_asks():
