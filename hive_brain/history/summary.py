@@ -132,6 +132,11 @@ class _Exchange:
         last = next((turn for turn in reversed(self.turns) if turn.kind != "todos"), None)
         return bool(last and last.kind in ("reply", "plan") and not self.reply.announcement())
 
+    @property
+    def is_under_way(self) -> bool:
+        prompt = self.prompts[0]
+        return bool(prompt) and not self.is_finished and not asks_where_work_stands(prompt)
+
 
 def summarize(turns: Sequence[Turn]) -> Summary:
     """What a conversation was for, how it ended, and what it left to do."""
@@ -202,14 +207,10 @@ def _exchanges(turns: Sequence[Turn]) -> list[_Exchange]:
             last.turns.append(turn)
             if turn.kind in ("reply", "plan"):
                 last.replies.append(Reply(turn.text))
-        elif (
-            last.is_finished
-            or asks_where_work_stands(turn.text)
-            or asks_where_work_stands(last.prompts[0])
-        ):
-            exchanges.append(_Exchange(turn.text, last))
-        else:
+        elif last.is_under_way and not asks_where_work_stands(turn.text):
             last.prompts.append(turn.text)
+        else:
+            exchanges.append(_Exchange(turn.text, last))
     # The answer to "where did we leave off?" only repeats a handoff.
     return [
         each
@@ -267,7 +268,10 @@ def _report(exchange: _Exchange, limit: int) -> str:
     said = exchange.reply.report(limit)
     if exchange.reply.is_brief:  # "Tests pass." What was done was then said on the way.
         earlier = (each for each in reversed(exchange.replies[:-1]) if not each.is_brief)
-        said = f"{next(earlier, Reply('')).report(max(limit - len(said), _ITEM))} {said}".strip()
+        if before := next(earlier, None):
+            told = before.report(max(limit - len(said), _ITEM))
+            intent = before.announcement() and f"{before.announcement().rstrip('.')}…"
+            said = " ".join(filter(None, (told, intent, said)))
     if exchange.is_finished:
         is_bare = not (said or exchange.reply.question() or exchange.reply.to_do())  # "Done."
         return clipped(exchange.reply.first_line(), limit) if is_bare else said

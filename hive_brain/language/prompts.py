@@ -92,7 +92,7 @@ _FEWEST_TERMS, _FEWEST_BESIDE_POINTER = 2, 4
 # Stands between a request and what the person added while the agent was at work.
 ADDED = " / And then: "
 # Stands between the agent's question and the person's answer.
-_ANSWERED = " → "
+_ANSWERED = "? → "
 
 
 def telling_terms(prompt: str) -> set[str]:
@@ -157,12 +157,17 @@ def request_in(prompt: str) -> str:
 
 
 def brief_request(request: str, limit: int) -> str:
-    """A request within about `limit` characters. What it asks often comes after the background."""
+    """A request within about `limit` characters."""
     if len(request) <= limit:
         return request
     for joint in (ADDED, _ANSWERED):
         if joint in request:
-            return joint.join(brief_request(it, limit * 2 // 3) for it in request.split(joint, 1))
+            return joint.join(_brief(it, limit * 2 // 3) for it in request.split(joint, 1))
+    return _brief(request, limit)
+
+
+def _brief(request: str, limit: int) -> str:
+    """What a request asks often comes after the background."""
     asks = [each for each in split_sentences(request)[1:] if _ASKS.search(each)]
     if not asks or asks[-1] in (start := clipped(request, limit)):
         return clipped(request, limit)

@@ -308,7 +308,7 @@ def _worded(point: list[Statement], room: int) -> str:
     """A sentence, or a list after its heading with an equal share for each item. Gaps show."""
     first, heading = point[0], ""
     if first.is_item and first.under and not _FILLER.fullmatch(first.under):
-        heading = f"{clipped(first.under, room).rstrip(':')}: "
+        heading = f"{clipped(first.under, max(room, _SHORTEST_POINT)).rstrip(':')}: "
     room -= len(heading)
     items: list[str] = []
     for place, each in enumerate(point):

@@ -189,6 +189,12 @@ def test_code_tables_and_other_languages_leave_no_false_sentence(reply, outcome)
     assert summary_of(("prompt", GOAL), ("reply", reply)).outcome == outcome
 
 
+def test_a_long_question_leaves_room_for_its_answer():
+    asked = "Shall the job " + "wait and " * 40 + "retry? → Never"
+    assert summary_of(("prompt", asked)).goal.endswith("→ Never")
+    assert summary_of(("prompt", "Next? → " * 500)).goal.startswith("Next?")
+
+
 def test_pasted_output_is_called_so():
     assert (
         summary_of(("prompt", "=== Step 6 ===\nno pods")).goal == "Pasted: === Step 6 === no pods"
@@ -198,6 +204,8 @@ def test_pasted_output_is_called_so():
 def test_a_plan_is_known_by_its_title_and_a_long_request_by_what_it_asks():
     plan = "Implement the following plan:\n\n# Lock the outbox\n\n## Context\nWe decided on it."
     assert summary_of(("prompt", plan)).goal == "Lock the outbox"
+    assert summary_of(("plan", "# Lock the outbox"), EDIT).goal == "Lock the outbox"
+    assert summary_of(("prompt", GOAL), ("plan", "# Lock the outbox"), EDIT).goal == GOAL
     background = " ".join(f"Customer {n} got two invoices." for n in range(30))
     goal = summary_of(("prompt", f"{background} {GOAL}")).goal
     assert goal.startswith("Customer 0") and goal.endswith(f"… {GOAL}")
