@@ -265,7 +265,7 @@ def _files(exchanges: list[_Exchange]) -> list[str]:
 def _report(exchange: _Exchange, limit: int) -> str:
     if not exchange.turns:
         return "The last request got no answer."
-    said = exchange.reply.report(limit)
+    said = exchange.reply.report(limit, subject_terms(exchange.request))
     if exchange.reply.is_brief:  # "Tests pass." What was done was then said on the way.
         earlier = (each for each in reversed(exchange.replies[:-1]) if not each.is_brief)
         if before := next(earlier, None):

@@ -1,7 +1,7 @@
 """Reads an agent's reply: what it reports, decides, leaves to do and asks."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
@@ -67,7 +67,8 @@ _EXPLAINS = re.compile(
 )
 _CAUSE = re.compile(r"(?:the )?(?:root cause|problem|bug|cause)(?: is| was)?:?$", re.IGNORECASE)
 _VERDICT = re.compile(
-    r"(?:\w+ )?(?:verdict|conclusion|recommendations?|bottom line|solution|fix|assessment)(?::|$)",
+    r"(?:\w+ )?(?:verdict|conclusion|recommend\w+(?: \w+)?|bottom line|solution|fix|assessment)"
+    r"(?::|$)",
     re.IGNORECASE,
 )
 _TELLS_OF_CHANGE = re.compile(
@@ -145,16 +146,18 @@ class Reply:
             list(point) for _, point in groupby(whole, lambda it: it.under if it.is_item else it)
         ]
 
-    def report(self, limit: int) -> str:
+    def report(self, limit: int, terms: Set[str] = frozenset()) -> str:
         """What it says was done or found, in about `limit` characters.
 
-        It is read from the top, but a cause, a verdict and a change count wherever they stand."""
+        It is read from the top, but a cause, a verdict, a change and what has most of the request's
+        terms count wherever they stand."""
         points = self._points
         firsts = [point[0] for point in points]
         causes = [it for it in firsts if it.text == self.cause]
         verdicts = [it for it in firsts if _VERDICT.match(it.under) or _VERDICT.match(it.text)]
         changes = [it for it in firsts if _TELLS_OF_CHANGE.match(it.text)]
-        wanted = firsts[:1] + causes + verdicts[:1] + changes[:1] + firsts
+        fitting = sorted(firsts, key=lambda it: -_shared(terms, f"{it.under} {it.text}"))
+        wanted = firsts[:1] + causes + verdicts[:1] + fitting[:1] + changes[:1] + firsts
         checks = (it.text for it in self._statements if _ALL_PASSES.fullmatch(it.text))
         passed = [f"{text.rstrip('.!')}." for text in checks][:1]
         told: dict[int, str] = {}
@@ -163,9 +166,12 @@ class Reply:
             if told and room < min(_SHORTEST_POINT, len(points[place][0].text)):
                 break
             is_last = len(told) == len(points) - 1
-            told[place] = _worded(points[place], room if is_last else min(room, limit * 2 // 3))
+            told[place] = _worded(points[place], room if is_last else min(room, limit // 2))
             room -= len(told[place]) + 1
-        return " ".join([*(told[place] for place in sorted(told)), *passed])
+        # The end may yet be cut off. A list under a heading reads as well near the start.
+        early = [firsts.index(it) for it in fitting[:1] if it.is_item and it.under]
+        places = sorted(told, key=lambda place: (place not in (0, *early), place))
+        return " ".join([*map(told.__getitem__, places), *passed])
 
     def first_line(self) -> str:
         return _plain(self._markdown.partition("\n")[0])
@@ -178,7 +184,7 @@ class Reply:
     def about(self, terms: set[str]) -> str:
         """The statement that has most of these terms, if that is half of them or more."""
         texts = [each.text for each in self._statements if not _dangles(each)]
-        shared = {text: len(terms.intersection(analyze(text))) for text in texts}
+        shared = {text: _shared(terms, text) for text in texts}
         best = max(shared, key=shared.__getitem__, default="")
         return best if best and 2 * shared[best] >= max(len(terms), 1) else ""
 
@@ -299,6 +305,10 @@ def _plain(markdown: str) -> str:
     return " ".join(_DECORATION.sub(lambda mark: mark[1] or "", markdown).split())
 
 
+def _shared(terms: Set[str], text: str) -> int:
+    return len(terms & set(analyze(text))) if terms else 0
+
+
 def _dangles(statement: Statement) -> bool:
     """Whether it only leads in to code that was left out."""
     return not statement.is_item and bool(_NEEDS_ITS_SEQUEL.search(statement.text))
@@ -316,7 +326,7 @@ def _worded(point: list[Statement], room: int) -> str:
             items.append(f"and {len(point) - place} more")
             break
         share = max(room // (len(point) - place), _SHORTEST_POINT)
-        items.append(clipped(each.text.removesuffix(":"), share))
+        items.append(clipped(re.sub(":$", "…", each.text), share))
         room -= len(items[-1]) + 2
     text = heading + "; ".join([*(item.removesuffix(".") for item in items[:-1]), items[-1]])
     return text if text.endswith((*_STOPS, "…", _CODE)) else f"{text}."
