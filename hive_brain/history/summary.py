@@ -273,8 +273,8 @@ def _report(exchange: _Exchange, limit: int) -> str:
             intent = before.announcement() and f"{before.announcement().rstrip('.')}…"
             said = " ".join(filter(None, (told, intent, said)))
     if exchange.is_finished:
-        is_bare = not (said or exchange.reply.question() or exchange.reply.to_do())  # "Done."
-        return clipped(exchange.reply.first_line(), limit) if is_bare else said
+        is_bare = not (said or exchange.reply.question() or exchange.reply.to_do())
+        return clipped(exchange.reply.filler(), limit) if is_bare else said
     return " ".join(filter(None, ("Stopped midway.", said, exchange.reply.announcement())))
 
 

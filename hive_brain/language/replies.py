@@ -173,8 +173,10 @@ class Reply:
         places = sorted(told, key=lambda place: (place not in (0, *early), place))
         return " ".join([*map(told.__getitem__, places), *passed])
 
-    def first_line(self) -> str:
-        return _plain(self._markdown.partition("\n")[0])
+    def filler(self) -> str:
+        """Its first words, if they say no more than "Done."."""
+        first = "".join(split_sentences(_plain(self._markdown.partition("\n")[0]))[:1])
+        return first if _FILLER.fullmatch(first) and not first.endswith(":") else ""
 
     @property
     def is_brief(self) -> bool:

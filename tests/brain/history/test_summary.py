@@ -181,6 +181,8 @@ def test_a_bare_report_and_a_bare_title_get_what_was_said_on_the_way():
             "The job logs each of its tries:\n```\na\nb\n```",
             "The job logs each of its tries: [code]",
         ),
+        ("Done. When you run it, you'll see:\n```\na\nb\n```", "Done."),
+        ("```\na\nb\n```", ""),
         ("| Job | Old | New |\n|--|--|--|\n| retry | 9 s | 2 s |", "retry (Old 9 s, New 2 s)."),
         ("Das Lock fehlt. Ich baue es ein:", "Stopped midway. Das Lock fehlt. Ich baue es ein"),
     ],
