@@ -111,7 +111,7 @@ class _Exchange:
             return f"Chose: {chosen}"
         if agrees(prompt) and (offer := offering.question()):
             return f"Yes to: {offer}" if self.edits or not is_routine(offer) else ""
-        return request_in(prompt) if self.edits else ""
+        return request_in(prompt) if self.edits and (label or agrees(prompt)) else ""
 
     @cached_property
     def request(self) -> str:

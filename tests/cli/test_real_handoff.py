@@ -27,7 +27,8 @@ def finding(subject):
 
 
 def reply_on(subject):
-    return f"I repaired the job. {DETAILS}\n\n{finding(subject)}\n\n{next_step(subject)}"
+    opening = "The exporter no longer hangs."  # The handoff takes this for the answer.
+    return f"{opening} {DETAILS}\n\n{finding(subject)}\n\n{next_step(subject)}"
 
 
 @pytest.fixture

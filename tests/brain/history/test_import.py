@@ -281,6 +281,16 @@ def test_a_purged_memory_leaves_history_and_stays_out(vault, hive, chat):
     assert not files_holding(vault, "narwhal") and recalled(vault, "walrus") == ["one"]
 
 
+def test_a_purged_memory_leaves_a_title_that_holds_part_of_it(vault, hive, chat):
+    claim = "The narwhal account closes in May unless the harbour office renews it for another year"
+    memory = vault.remember(claim)
+    chat().say("fix tests").say(claim)
+    hive.import_history()
+    assert "narwhal" in hive.conversation("one").title
+    vault.call(routes.FORGET, id=memory["id"], purge=True)
+    assert not files_holding(vault, "narwhal")
+
+
 def test_history_outlives_clean_up_a_rebuild_and_a_move(vault, hive, chat, user_home):
     chat().say("Feed the walrus")
     hive.import_history()
