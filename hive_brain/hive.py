@@ -26,7 +26,7 @@ from hive_brain.index.last_used import LastUsed
 from hive_brain.index.stores import Stores
 from hive_brain.location.find import create_state
 from hive_brain.semantic.progress import HISTORY_CACHE, erase_unused_vectors
-from hive_brain.vault.disks import disk_problems, reporting_full_disk
+from hive_brain.vault.disks import disk_problems, reporting_full_disk, reporting_unwritable
 from hive_brain.vault.missing import folder_identity
 from hive_brain.vault.problem import Problem
 
@@ -82,7 +82,11 @@ class Hive:
     ) -> Iterator["Hive"]:
         """Open the vault in this process, with keyword indexes that match the disk."""
         settings = load_settings(dirs.home)
-        with reporting_full_disk(dirs.state), ExitStack() as stack:
+        with (
+            reporting_full_disk(dirs.state),
+            reporting_unwritable(dirs.state),
+            ExitStack() as stack,
+        ):
             create_state(dirs)
             if read_only and (indexer := read_if_current(dirs, settings)):
                 stack.callback(indexer.close)
@@ -99,7 +103,11 @@ class Hive:
         """Open the vault in this process, without comparing the indexes with the disk yet."""
         settings = load_settings(dirs.home)
         discard = afresh and folder_identity(dirs.vault) is not None
-        with reporting_full_disk(dirs.state), ExitStack() as stack:
+        with (
+            reporting_full_disk(dirs.state),
+            reporting_unwritable(dirs.state),
+            ExitStack() as stack,
+        ):
             create_state(dirs)
             index = writable_index(dirs, settings, discard=discard, may_start_workers=True)
             indexer = stack.enter_context(index)

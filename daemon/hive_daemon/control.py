@@ -10,7 +10,7 @@ from hive_brain.core.errors import HiveError
 from hive_brain.core.locks import Lock
 from hive_brain.core.routes import Route
 from hive_brain.location.find import create_state
-from hive_brain.vault.disks import DiskFullError, is_full
+from hive_brain.vault.disks import DiskFullError, is_full, reporting_unwritable
 from hive_daemon.process import OUTPUT_FILE, START_SECONDS, answering_daemon, command_for
 from hive_daemon.system_service import service_for
 from hive_daemon.system_service.base import ManagerError, start_service
@@ -22,7 +22,7 @@ SIGN_IN = Route("POST", "/v1/ui/sign-in", "hive_daemon.dashboard.session:Session
 def start(dirs: VaultDirs) -> tuple[Daemon, bool]:
     """Starts the daemon unless it runs. Returns it once it answers, and whether it is new."""
     create_state(dirs)
-    with Lock(dirs.file("start.lock")):
+    with reporting_unwritable(dirs.state), Lock(dirs.file("start.lock")):
         if daemon := find_daemon(dirs):
             if not daemon.is_healthy():
                 raise HiveError(f"daemon {daemon.pid} does not answer: run `hive-brain stop` first")

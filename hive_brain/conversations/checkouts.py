@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
-from hive_brain.conversations.model import Checkout, short_hash
+from hive_brain.conversations.model import Checkout, Visit, short_hash
 from hive_brain.conversations.store import HistoryStore
 from hive_brain.core.git import is_checkout
 from hive_brain.projects.names import (
@@ -56,10 +56,21 @@ def checkout_root(folder: str) -> str | None:
     return None if root != folder and root == os.path.expanduser("~") else root
 
 
-def other_projects(own: str, folders: Iterable[str]) -> dict[str, str]:
-    """The checkouts of these folders, but for `own`, each with its project if it has one."""
-    roots = {checkout_root(each) or each for each in folders if os.path.isabs(each)} - {own}
-    return {root: project_of(root) or "" for root in roots}
+def visits_to(folders: Iterable[str], own: str) -> set[Visit]:
+    """A conversation's visits to these folders. `own` is its checkout, which may be gone."""
+    is_gone = bool(own) and not os.path.isdir(own)
+    visits = set()
+    for folder in map(os.path.normpath, filter(os.path.isabs, folders)):
+        is_own = is_gone and f"{folder}/".startswith(f"{own}/")
+        checkout = own if is_own else checkout_root(folder) or folder
+        project = project_of(checkout) if is_checkout(checkout) else None
+        visits.add(Visit(folder, checkout, project or ""))
+    return visits
+
+
+def dashed(folder: str) -> str:
+    """A folder as Claude Code names it. Which folder that was cannot always be told."""
+    return re.sub(r"[^A-Za-z0-9]", "-", folder)
 
 
 def is_unusual(name: str) -> bool:
@@ -146,7 +157,6 @@ class Checkouts:
                 return self._keep(replace(main, folder=cwd, is_repository=True))
         for parent in map(str, PurePosixPath(cwd).parents):
             # A sandbox can leave an empty `.git` behind.
-
             if is_checkout(parent) and (above := self._on_disk(cwd)):
                 return above
             if (above := self._known.get(parent)) and above.is_repository and not _is_home(parent):

@@ -1,7 +1,7 @@
 """What is kept of a conversation."""
 
 from hashlib import blake2b
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -59,6 +59,15 @@ class Conversation(Struct):
         return PATH_PREFIX + self.id
 
 
+class Visit(NamedTuple):
+    """A folder in which a conversation worked or edited a file."""
+
+    folder: str
+    # The one around it. Outside a repository this is the folder itself, and has no project.
+    checkout: str
+    project: str
+
+
 class Sighting(Struct):
     """What the import knows of a conversation between two reads, also of one that is not kept."""
 
@@ -72,8 +81,10 @@ class Sighting(Struct):
     title: str = ""
     # Or a credential. If so the agent's title is not used, since it may hold a piece of that.
     has_private_part: bool = False
-    # The other folders that it worked in, with their projects. An exclusion of one takes it too.
-    visits: dict[str, str] = {}
+    # An exclusion of any of these takes it too.
+    visits: set[Visit] = set()
+    # Whether it began as a copy of another. If so the agent's title is not used: it tells of that.
+    is_fork: bool = False
 
 
 class Checkout(Struct, frozen=True):

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
-from msgspec.structs import astuple
+from msgspec.structs import asdict, astuple
 
 from hive_brain.conversations.model import (
     Checkout,
@@ -23,6 +23,7 @@ from hive_brain.conversations.model import (
     Sighting,
     TrackedTurn,
     Turn,
+    Visit,
 )
 from hive_brain.core.database import AMONG, Database, NewerFormatError
 from hive_brain.core.dirs import VaultDirs
@@ -99,7 +100,15 @@ CREATE TABLE marks (
 ) WITHOUT ROWID;
 CREATE INDEX marks_by_mark ON marks (mark)
 """
-MIGRATIONS = (_VERSION_1,)
+_VERSION_2 = """
+ALTER TABLE sightings ADD is_fork INTEGER NOT NULL DEFAULT 0;
+UPDATE sightings SET visits = (
+    SELECT json_group_array(json_array(key, key, value)) FROM json_each(visits)
+);
+-- Conversations that were removed, and may still have traces in other places.
+CREATE TABLE erasures (id TEXT PRIMARY KEY, from_vault INTEGER NOT NULL)
+"""
+MIGRATIONS = (_VERSION_1, _VERSION_2)
 
 _CONVERSATION = ", ".join(Conversation.__struct_fields__)
 
@@ -228,6 +237,17 @@ class HistoryStore:
                 self.remove([id])
             self.save_sighting(Sighting(id, "", "forgotten"))
 
+    def erasures(self) -> dict[str, bool]:
+        """The conversations whose traces are yet to be erased, and whether from the vault too."""
+        return dict(self._rows("SELECT * FROM erasures"))
+
+    def add_erasures(self, erasures: dict[str, bool]) -> None:
+        with self._transaction() as connection:
+            _replace(connection, "erasures", [*erasures.items()])
+
+    def drop_erasures(self, ids: Collection[str]) -> None:
+        self._execute(f"DELETE FROM erasures WHERE id {AMONG}", json.dumps([*ids]))
+
     def scrub(self) -> None:
         """Erase what was deleted from the file and its log, and projects that are now empty."""
         with self._transaction() as connection:
@@ -274,15 +294,18 @@ class HistoryStore:
         rows = self._rows("SELECT * FROM sightings WHERE fate = 'left out'")
         return list(map(_sighting, rows))
 
-    def visits(self) -> dict[str, dict[str, str]]:
-        """Those of each conversation that has any."""
-        rows = self._rows("SELECT id, visits FROM sightings WHERE visits != '{}'")
-        return {id: json.loads(visits) for id, visits in rows}
+    def sightings(self) -> list[Sighting]:
+        """Of the conversations that are kept or were left out."""
+        rows = self._rows("SELECT * FROM sightings WHERE fate != 'forgotten'")
+        return list(map(_sighting, rows))
+
+    def forks(self) -> list[str]:
+        return [id for (id,) in self._rows("SELECT id FROM sightings WHERE is_fork")]
 
     def save_sighting(self, sighting: Sighting) -> None:
         with self._transaction() as connection:
-            row = (*astuple(sighting)[:-1], json.dumps(sighting.visits))
-            _replace(connection, "sightings", [row])
+            row = asdict(sighting) | {"visits": json.dumps(sorted(sighting.visits))}
+            _replace(connection, "sightings", [tuple(row.values())])
 
     def checkouts(self, folders: Collection[str] | None = None) -> list[Checkout]:
         """Those in these folders, or all."""
@@ -408,4 +431,6 @@ def _conversation(row: Any) -> Conversation:
 
 
 def _sighting(row: Any) -> Sighting:
-    return Sighting(*(*row[:-1], json.loads(row[-1])))
+    sighting = Sighting(*row)
+    sighting.visits = {Visit(*visit) for visit in json.loads(row[-2])}
+    return sighting

@@ -13,6 +13,8 @@ from hive_brain.core.text import counted
 
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([smhdwySHDWY])")  # M could mean months.
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400, "y": 365 * 86_400}
+_AGE = re.compile(r"(\d{1,9}(?:\.\d+)?) ?(d|days?|w|weeks?|mo|months?|y|years?)", re.IGNORECASE)
+_DAYS = {"d": 1, "w": 7, "m": 31, "y": 365}
 _YEAR_OR_MONTH = re.compile(r"(\d{4})(?:-(\d\d))?")
 _YEAR_FIRST = re.compile(r"\d{4}")
 _DOTTED = re.compile(r"\d{1,2}\. ?\d{1,2}\. ?\d{4}")
@@ -117,6 +119,13 @@ def parse_duration(text: str) -> timedelta:
     if not (match := _DURATION.fullmatch(text.strip())):
         raise ValueError(f"{text!r} is not a duration such as 30s, 15m, 2h or 1d")
     return timedelta(seconds=min(float(match[1]) * _SECONDS[match[2].lower()], 1e10))
+
+
+def parse_age(text: str) -> timedelta | None:
+    """Read days, weeks, months or years, such as `90d` or `6 months`. None for anything else."""
+    if not (match := _AGE.fullmatch(text.strip())):
+        return None
+    return DAY * min(float(match[1]) * _DAYS[match[2][0].lower()], 100_000)
 
 
 def parse_date(text: str) -> datetime:

@@ -1,12 +1,13 @@
 """The settings in `config.toml`. Every key is optional."""
 
 import os
+import re
 from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct, field
 
-from hive_brain.core.dates import DAY, parse_duration
+from hive_brain.core.dates import DAY, parse_age
 from hive_brain.core.errors import HiveError
 from hive_brain.core.fields import Address
 from hive_brain.core.prices import Dollars, Price
@@ -15,6 +16,8 @@ ToolName = Literal["recall", "read", "list", "search", "write", "edit", "run"]
 
 # The daemon has no working folder of the user's, so a relative path would mean nothing.
 _Path = Annotated[str, Meta(pattern=r"^[/~]")]
+# Nothing, a path from a working folder, or a variable that the daemon may not have.
+_NAMES_NO_PLACE = re.compile(r"\s*$|\./?$|\.\.(?:/|$)|\$(?!(?:HOME|\{HOME\})(?:/|$))")
 
 
 class ModelTraits(Struct, frozen=True, forbid_unknown_fields=True):
@@ -111,8 +114,8 @@ class History(Struct, frozen=True, forbid_unknown_fields=True):
     """What is kept of agents' conversations. A change applies without a restart."""
 
     # Projects' names, and folders with all that is in them. `*` stands for any text.
-    exclude: tuple[Annotated[str, Meta(pattern=r"\S")], ...] = ()
-    # Such as `180d`.
+    exclude: tuple[str, ...] | str = ()
+    # Such as `180d` or `6 months`.
     max_age: str | None = None
     # None: as chosen in `connect`, or with `history journal`.
     journal: bool | None = None
@@ -121,8 +124,15 @@ class History(Struct, frozen=True, forbid_unknown_fields=True):
 
     def __post_init__(self) -> None:
         # A slip such as `6m` for six months would remove everything.
-        if self.max_age is not None and parse_duration(self.max_age) < DAY:
-            raise ValueError("`max_age` is under a day; write days, weeks or years, as in 180d")
+        if self.max_age is not None and (parse_age(self.max_age) or 0 * DAY) < DAY:
+            raise ValueError('`max_age` is no age, or under a day; write "180d" or "6 months"')
+        for entry in filter(_NAMES_NO_PLACE.match, self.excluded):
+            raise ValueError(f"`exclude` has {entry!r}; write a name, or a path from ~ or /")
+
+    @property
+    def excluded(self) -> tuple[str, ...]:
+        """The entries of `exclude`, where a single one needs no list."""
+        return (self.exclude,) if isinstance(self.exclude, str) else self.exclude
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):

@@ -28,3 +28,9 @@ class Backlog:
 def import_lock(hive: Hive) -> Lock:
     """The lock of whoever reads transcripts into history."""
     return Lock(hive.dirs.file("import.lock"))
+
+
+def is_erasing_due(hive: Hive) -> bool:
+    """Whether removed conversations still have traces, and this process could erase them."""
+    indexer = hive.indexer
+    return bool(hive.history.erasures()) and not (indexer.is_spare or indexer.vault_is_missing)

@@ -1,7 +1,6 @@
 """What is kept of a conversation for skill drafts: its commands, masked, and how each ended."""
 
 import json
-import re
 import time
 from collections.abc import Collection, Iterator
 from itertools import groupby
@@ -10,15 +9,11 @@ from typing import NamedTuple
 
 from hive_brain.agents.transcripts.reader import Ended, Ran, Said, Talk
 from hive_brain.core.database import AMONG, Database
+from hive_brain.history.errors import looks_failed, without_colours
 from hive_brain.history.steps import hides_failure, steps_of
 
 KEPT_DAYS = 90
 
-_FAILURE = re.compile(
-    r"\b(?:FAIL(?:ED)?|ERROR|ERR!|[1-9]\d* (?:failed|errors?)|Error \d|command not found)(?!\w)"
-    r"|\b(?:[Ee]rror|fatal)(?:\[\w+\]| TS\d+)?:|^Traceback ",
-    re.MULTILINE,
-)
 _TELLING_CHARACTERS = 4000
 
 
@@ -44,8 +39,8 @@ class Trace:
             if steps := steps_of(event.command, self._cwd):
                 self._begun.append((event.id, "\n".join(steps), hides_failure(event.command)))
         elif isinstance(event, Ended):
-            looks_failed = bool(_FAILURE.search(event.output[-_TELLING_CHARACTERS:]))
-            self._ended.append((event.is_ok, looks_failed, self._conversation, event.id))
+            has_failed = looks_failed(without_colours(event.output[-_TELLING_CHARACTERS:]))
+            self._ended.append((event.is_ok, has_failed, self._conversation, event.id))
 
     def save(self, state: Database) -> None:
         if not (self._begun or self._ended):
@@ -69,7 +64,7 @@ def commands_version(state: Database) -> object:
     return state.rows("SELECT max(id), count(*), total(is_ok + 1) FROM commands")[0]
 
 
-def conversations(state: Database) -> Iterator[list[list[Step]]]:
+def steps_by_conversation(state: Database) -> Iterator[list[list[Step]]]:
     """For each conversation, the steps that followed each of the person's prompts."""
     rows = state.rows("SELECT conversation, steps, is_ok FROM commands ORDER BY conversation, id")
     for _, commands in groupby(rows, itemgetter(0)):
@@ -80,6 +75,16 @@ def conversations(state: Database) -> Iterator[list[list[Step]]]:
             else:
                 turns.append([])
         yield list(filter(None, turns))
+
+
+def conversations_with_commands(state: Database) -> set[str]:
+    return set(state.column("SELECT DISTINCT conversation FROM commands"))
+
+
+def forget_calls(state: Database, conversations: Collection[str], calls: Collection[str]) -> None:
+    """Delete the commands with these ids from these conversations."""
+    sql = f"DELETE FROM commands WHERE conversation {AMONG} AND call {AMONG}"
+    state.execute(sql, json.dumps([*conversations]), json.dumps([*calls]))
 
 
 def forget_commands(state: Database, conversations: Collection[str]) -> None:

@@ -2,24 +2,20 @@
 
 import os
 import time
-from fnmatch import fnmatchcase
+from collections.abc import Sequence
 from math import inf
 
 from msgspec.structs import replace
 
 from hive_brain.conversations.model import Grant, Sighting
-from hive_brain.conversations.projects import is_called
-from hive_brain.core.dates import DAY, parse_duration
+from hive_brain.conversations.places import Place
+from hive_brain.conversations.store import HistoryStore
+from hive_brain.core.dates import DAY, parse_age
 from hive_brain.core.errors import HiveError
-from hive_brain.core.git import is_checkout
 from hive_brain.core.settings import History, load_settings
-from hive_brain.history.memory_files import dashed
 from hive_brain.history.requests import Choices, ChoicesRequest
 from hive_brain.hive import Hive
-from hive_brain.projects.names import canonical_project, project_names
 
-# Any conversation may leave a file there.
-_SCRATCH = ("/tmp", "/private/tmp", "/var/tmp")
 _FIRST_JOURNAL = 7 * DAY
 
 
@@ -87,41 +83,50 @@ def ruled_out(hive: Hive) -> list[Sighting]:
     settings = history_settings(hive)
     if not (settings.exclude or settings.max_age):
         return []
-    visits = hive.history.visits()
+    visits = {it.id: it.visits for it in hive.history.sightings()} if settings.exclude else {}
     stored = (
         Sighting(
             it.id,
             project=it.project,
             folder=it.folder,
             ended=it.ended,
-            visits=visits.get(it.id, {}),
+            visits=visits.get(it.id, set()),
         )
         for it in hive.history.newest()
     )
     return list(filter(Bounds(settings).forbids, stored))
 
 
+def idle_exclusions(history: HistoryStore, settings: History) -> list[str]:
+    """A warning for each entry of `exclude` that names neither a conversation nor a folder."""
+    seen = history.sightings() if settings.exclude else []
+    return [
+        f"{each.typed!r} under [history] excludes nothing so far: if it should, write the "
+        "project's name as `history list` shows it, or the folder's path from ~ or /"
+        for each in map(Place, settings.excluded)
+        if not (each.is_on_disk or any(map(each.covers, seen)))
+    ]
+
+
 class Bounds:
     """Which conversations may be kept."""
 
-    def __init__(self, settings: History, grants: tuple[Grant, ...] = ()) -> None:
-        self._grants = grants
-        self._excluded = settings.exclude
+    def __init__(self, settings: History, grants: Sequence[Grant] = ()) -> None:
+        self._grants = [(grant.since, grant.project and Place(grant.project)) for grant in grants]
+        self._exclusions = [Place(typed) for typed in settings.excluded]
         self._oldest = 0.0
-        if settings.max_age:
+        if age := parse_age(settings.max_age or ""):
             # In whole days, as each removal has the index rebuilt.
-            oldest = time.time() - parse_duration(settings.max_age).total_seconds()
+            oldest = time.time() - age.total_seconds()
             self._oldest = oldest - oldest % DAY.total_seconds()
-        self._matches: dict[tuple[str, ...], bool] = {}
         # A file that was last written before this holds nothing that may be kept.
-        self.since = max(self._oldest, min((grant.since for grant in self._grants), default=0))
+        self.since = max(self._oldest, min((grant.since for grant in grants), default=0))
 
     def asks_for(self, it: Sighting) -> bool:
         """Whether an import has asked for it, and the settings allow it."""
         return not self.forbids(it) and any(
-            it.ended >= grant.since
-            and (not grant.project or self._is_in(it.project, it.folder, grant.project))
-            for grant in self._grants
+            it.ended >= since and (not place or place.is_project_of(it))
+            for since, place in self._grants
         )
 
     def forbids(self, it: Sighting) -> bool:
@@ -130,36 +135,4 @@ class Bounds:
 
     def excludes(self, it: Sighting) -> bool:
         """Whether it began in an excluded project, or went to work in one."""
-        return any(
-            self._is_in(it.project, it.folder, typed) or self._has_visited(it, typed)
-            for typed in self._excluded
-        )
-
-    def _has_visited(self, it: Sighting, typed: str) -> bool:
-        # A plain folder that is called `api` is not the project of that name.
-        return typed.rstrip("/") not in _SCRATCH and any(
-            self._is_in(project, folder, typed)
-            for folder, project in it.visits.items()
-            if project or typed.startswith(("/", "~"))
-        )
-
-    def _is_in(self, *key: str) -> bool:
-        if key not in self._matches:
-            self._matches[key] = _is_in(*key)
-        return self._matches[key]
-
-
-def _is_in(project: str, folder: str, typed: str) -> bool:
-    """Whether a checkout is in what a person named: a project, or a folder and all within it."""
-    if folder.startswith("-"):  # Of a memory file whose folder is gone.
-        return f"-{dashed(os.path.expanduser(typed)).strip('-')}-".lower() in f"{folder}-".lower()
-    if not typed.startswith(("/", "~")):
-        return is_called(project, typed) or is_called(folder, typed)
-    path = os.path.normpath(os.path.expanduser(typed))
-    patterns = {
-        f"{each.rstrip('/').replace('[', '[[]')}/*" for each in (path, os.path.realpath(path))
-    }
-    if any(fnmatchcase(f"{each}/", pattern) for each in (folder, project) for pattern in patterns):
-        return True
-    is_top = is_checkout(path)  # Then its other clones are meant too.
-    return is_top and canonical_project(project) in map(canonical_project, project_names(path))
+        return any(each.covers(it) for each in self._exclusions)

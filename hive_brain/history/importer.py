@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
+from difflib import get_close_matches
 from functools import partial
 from itertools import islice
 from math import inf
@@ -14,15 +15,20 @@ from msgspec.structs import replace
 
 from hive_brain.agents.table import agent_homes
 from hive_brain.agents.transcripts.find import Transcript, discover, discover_memory_files
+from hive_brain.conversations.checkouts import checkout_root
 from hive_brain.conversations.model import Grant, Sighting
+from hive_brain.conversations.places import Place
 from hive_brain.conversations.store import HistoryStore
+from hive_brain.core.background import run_and_log_failure
 from hive_brain.core.dates import read_period
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.settings import Settings
-from hive_brain.history.backlog import Backlog, import_lock
+from hive_brain.history.backlog import Backlog, import_lock, is_erasing_due
+from hive_brain.history.commands import conversations_with_commands
 from hive_brain.history.consent import (
     Bounds,
     history_settings,
+    idle_exclusions,
     is_following,
     journal_start,
     ruled_out,
@@ -31,6 +37,7 @@ from hive_brain.history.memory_files import memory_file_id
 from hive_brain.history.requests import Imported, ImportRequest
 from hive_brain.history.scan import Unread, noting_unreadable, signature_of
 from hive_brain.hive import Hive
+from hive_brain.projects.names import short_name
 from hive_brain.vault.problem import Problem
 
 # Each commit waits for the disk, so files share one. A file counts for at least the second size.
@@ -48,19 +55,27 @@ def import_history(hive: Hive, request: ImportRequest) -> Imported:
     since = read_period("since", request.since)[0] if request.since else 0
     homes = request.home or tuple(agent_homes())
     found, history = _find(homes), hive.history
+    # As in `history list`, a folder within a repository means its project.
+    project = os.path.expanduser(request.project or "")
+    grant = Grant(since, checkout_root(project) or project)
+    resume_erasing(hive)
     with hive.taking_long(), import_lock(hive):
         consent, before = history.consent(), history.revisions()
-        grants = tuple(dict.fromkeys((*consent.grants, Grant(since, request.project or ""))))
+        grants = tuple(dict.fromkeys((*consent.grants, grant)))
         homes = tuple(dict.fromkeys((*consent.homes, *homes)))
         history.save_consent(replace(consent, grants=grants, homes=homes))
         (work := _Import(hive)).run(found)
-        now = history.revisions()
+        now, notices = history.revisions(), idle_exclusions(history, history_settings(hive))
+        if grant.project and (notice := _why_unknown(history, grant)):
+            history.save_consent(replace(history.consent(), grants=consent.grants))
+            notices.append(notice)
     if not hive.is_daemon and journal_start(hive) is not None:
         from hive_brain.history.journal.write import write_journal  # Slow to load.
 
         write_journal(hive)
     updated = sum(before.get(id, revision) != revision for id, revision in now.items())
-    return Imported(len(now.keys() - before), updated, len(now), consent.follow, work.problems)
+    added = len(now.keys() - before)
+    return Imported(added, updated, len(now), is_following(hive), work.problems, notices)
 
 
 def catch_up(hive: Hive, only: Collection[Transcript] | None = None) -> bool:
@@ -68,6 +83,7 @@ def catch_up(hive: Hive, only: Collection[Transcript] | None = None) -> bool:
 
     The latest come first. Gives False if some had to wait, for lack of time or for another import.
     """
+    resume_erasing(hive)
     if not is_following(hive):
         apply_limits(hive)
         return True
@@ -85,10 +101,40 @@ def catch_up(hive: Hive, only: Collection[Transcript] | None = None) -> bool:
 
 def apply_limits(hive: Hive) -> None:
     """Remove the conversations that the settings rule out."""
-    if found := ruled_out(hive):
+    if found := ruled_out(hive) + _excluded_with_commands(hive):
         from hive_brain.history.forget import remove_ruled_out  # Slow to load, and seldom needed.
 
         remove_ruled_out(hive, found)
+
+
+def resume_erasing(hive: Hive) -> None:
+    """Finish a removal that was cut short, unless it is still under way."""
+    if is_erasing_due(hive) and (lock := import_lock(hive)).acquire():
+        from hive_brain.history.forget import erase_traces  # Slow to load, and seldom needed.
+
+        try:
+            run_and_log_failure(lambda: erase_traces(hive))
+        finally:
+            lock.release()
+
+
+def _excluded_with_commands(hive: Hive) -> list[Sighting]:
+    """The excluded conversations that history does not have, but whose commands a hook kept."""
+    if not (settings := history_settings(hive)).exclude:
+        return []
+    bounds, ids = Bounds(settings), conversations_with_commands(hive.state)
+    return [it for it in hive.history.left_out() if it.id in ids and bounds.excludes(it)]
+
+
+def _why_unknown(history: HistoryStore, grant: Grant) -> str | None:
+    """What to say of a project that has neither a conversation nor a folder, as after a typo."""
+    place, seen = Place(grant.project), history.sightings()
+    if place.is_on_disk or any(map(place.is_project_of, seen)):
+        return None
+    close = get_close_matches(grant.project, {short_name(it.project) for it in seen}, 1)
+    fix = f"did you mean {close[0]!r}?" if close else "to follow a new project, give its folder"
+    when = " of that time" if grant.since else ""
+    return f"no conversation{when} is in a project called {grant.project!r}; {fix}"
 
 
 def _find(homes: Collection[str]) -> list[Transcript]:

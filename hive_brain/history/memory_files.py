@@ -1,11 +1,11 @@
 """The files in which an agent keeps notes for itself. History holds each as a conversation."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from hive_brain.agents.transcripts.folders import folder_on_disk
 from hive_brain.agents.transcripts.reader import Origin, Replied, Talk, Titled
+from hive_brain.conversations.checkouts import dashed
 from hive_brain.conversations.model import short_hash
 from hive_brain.core.secrets import without_private
 from hive_brain.notes.model import all_values
@@ -36,8 +36,3 @@ def _folder_of(path: Path, known: Iterable[str]) -> str:
     name = path.parent.parent.name
     found = next((folder for folder in known if dashed(folder) == name), None)
     return found or folder_on_disk(name, dashed) or name
-
-
-def dashed(folder: str) -> str:
-    """A folder as Claude Code names it. Which folder that was cannot always be told."""
-    return re.sub(r"[^A-Za-z0-9]", "-", folder)

@@ -97,6 +97,8 @@ class Imported(Struct):
     conversations: int
     follow: bool
     problems: list[Problem]
+    # About a `project` or an exclusion that matches nothing.
+    notices: list[str]
 
 
 class ForgetConversationRequest(Struct, forbid_unknown_fields=True):

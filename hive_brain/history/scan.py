@@ -13,7 +13,7 @@ import msgspec
 from zstandard import ZstdError
 
 from hive_brain.agents.transcripts.find import Transcript
-from hive_brain.agents.transcripts.reader import Call, Talk
+from hive_brain.agents.transcripts.reader import Call, Origin, Talk
 from hive_brain.core.database import Database
 from hive_brain.core.dates import local_day
 from hive_brain.vault.problem import Problem, printable
@@ -21,13 +21,16 @@ from hive_brain.vault.problem import Problem, printable
 # A bookmark is a transcript's signature and its saved reader.
 NO_BOOKMARK = ("", b"{}")
 
+# Takes the talk of one record.
+Listener = Callable[[list[Talk], Origin], None]
+
 # Each commit waits for the disk, so small files share one.
 _CALLS_PER_COMMIT = 20_000
 # Every time zone's midnight falls on a quarter of an hour.
 _QUARTER = 900
 
 # The last three come from a database whose layout has changed.
-_NO_BOOKMARKABLE = (OSError, sqlite3.Error, ZstdError, LookupError, TypeError, ValueError)
+_UNREADABLE = (OSError, sqlite3.Error, ZstdError, LookupError, TypeError, ValueError)
 
 _KEEP_CALL = """
     INSERT INTO agent_calls (agent, key, conversation, model, at, day, input, cached,
@@ -75,7 +78,7 @@ def noting_unreadable(path: Path, problems: list[Problem]) -> Iterator[None]:
         yield
     except FileNotFoundError:
         pass  # Agents archive and delete as we read.
-    except _NO_BOOKMARKABLE as error:
+    except _UNREADABLE as error:
         problems.append(Problem(printable(str(path)), f"it cannot be read: {error}"))
 
 
@@ -95,7 +98,7 @@ class Scan:
         self._moved: list[tuple[object, ...]] = []
 
     def read(
-        self, transcripts: Iterable[Transcript], listen: Callable[[Talk], None] | None = None
+        self, transcripts: Iterable[Transcript], listen: Listener | None = None
     ) -> list[Problem]:
         """Read on, and give the files that could not be read. `save` must follow."""
         problems: list[Problem] = []
@@ -116,7 +119,7 @@ class Scan:
                 )
             self._calls, self._moved = [], []
 
-    def _read(self, transcript: Transcript, listen: Callable[[Talk], None] | None) -> None:
+    def _read(self, transcript: Transcript, listen: Listener | None) -> None:
         agent, path = transcript
         signature, modified = signature_of(transcript)
         last_signature, saved = self._bookmarks.get(name := os.fsencode(path), NO_BOOKMARK)
@@ -128,9 +131,8 @@ class Scan:
             for call in reader.calls(record):
                 if _size(call) > _size(calls.get(call.key)):
                     calls[call.key] = call
-            if listen:
-                for event in reader.talk(record):
-                    listen(event)
+            if listen and (events := list(reader.talk(record))):
+                listen(events, reader.origin(record))
         self._calls += (_row(agent, call, modified) for call in calls.values())
         self._moved.append(
             (self._conversation, name, agent, signature, msgspec.json.encode(reader))

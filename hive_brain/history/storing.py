@@ -12,7 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from hive_brain.agents.transcripts.reader import Origin, Talk
-from hive_brain.conversations.checkouts import Checkouts, other_projects
+from hive_brain.conversations.checkouts import Checkouts, visits_to
 from hive_brain.conversations.model import Conversation, Sighting
 from hive_brain.conversations.store import HistoryStore
 from hive_brain.core.settings import Settings
@@ -90,18 +90,20 @@ class Batch:
         stored = history.get(sighting.id)
         if sighting.fate == "forgotten":
             history.forget(sighting.id, reading.changed.values())
-        elif stored or reading.turns or sighting.has_private_part:
+        elif stored or reading.turns or sighting.has_private_part or sighting.is_fork:
             self._place(reading)
             if self._bounds.forbids(sighting) if stored else not self._bounds.asks_for(sighting):
                 sighting.fate = "left out"
-            if sighting.has_private_part or sighting.fate == "left out":
+            if sighting.has_private_part or sighting.is_fork or sighting.fate == "left out":
                 sighting.title = ""
             history.save_sighting(sighting)
             if sighting.fate == "left out":
                 return
             self._store(reading, stored, file.transcript.is_memory_file)
-        for id in losers:
+        for id, is_fork in losers.items():
             loser = history.sighting(id) or Sighting(id)
+            if is_fork:
+                history.save_sighting(loser := replace(loser, title="", is_fork=True))
             self._store(Reading(history, self._keeper, loser), history.get(id))
 
     def _place(self, reading: Reading) -> None:
@@ -118,7 +120,7 @@ class Batch:
             checkout = self._checkouts.locate(cwd, reading.remote, branch, started)
             sighting.folder = sighting.folder or checkout.folder
             sighting.project = checkout.project
-        sighting.visits |= other_projects(sighting.folder, reading.folders)
+        sighting.visits |= visits_to(reading.folders(), sighting.folder)
         reading.number_new_turns(sighting.folder)
         files = (turn.text for turn in reading.changed.values() if turn.kind == "edit")
         sighting.project = self._checkouts.note_work(sighting.project, reading.branches, files)

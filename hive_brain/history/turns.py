@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from math import inf
 
 from hive_brain.agents.transcripts.reader import (
@@ -40,8 +40,7 @@ class Reading:
         # The first folder and remote that were named, and the branches with the latest last.
         self.cwd = self.remote = ""
         self.branches: list[str] = []
-        # The folders that it worked in, or edited files in.
-        self.folders: set[str] = set()
+        self._cwds: set[str] = set()
         # By key. A new turn has the number 0.
         self.turns = {turn.key: turn for turn in history.tracked_turns(sighting.id)}
         self.changed: dict[int | None, TrackedTurn] = {}
@@ -53,42 +52,44 @@ class Reading:
     def add(self, events: Sequence[Talk], origin: Origin, at: float) -> None:
         """Take in one record."""
         self.cwd, self.remote = self.cwd or origin.cwd, self.remote or origin.remote
-        self.folders.add(origin.cwd)
+        self._cwds.add(origin.cwd)
         if origin.branch and origin.branch not in self.branches[-1:]:
             self.branches.append(origin.branch)
-        places: dict[TurnKind, int] = defaultdict(int)
-        for event in events:
-            if isinstance(event, Ended):
+        for event, turn in with_turns(events, self.sighting.agent, origin, at):
+            if turn:
+                self._put(turn)
+            elif isinstance(event, Ended):
                 self._end(event)
             elif isinstance(event, Titled):
                 title = self._keeper.safe(event.text)
                 self.sighting.title = as_title(title, LONGEST_TITLE)
-            else:
-                kind, text, call = _content(event, origin.cwd)
-                places[kind] += 1
-                place = f"{call} {text}" if kind == "edit" else call or places[kind]
-                key = short_hash(f"{self.sighting.agent} {origin.key} {kind} {place}")
-                fingerprint = short_hash(f"{key} {text}")
-                self._put(TrackedTurn(0, kind, at, text, None, "", key, fingerprint, call))
 
-    def leave_out_copies(self, modified: float, known_before: Collection[str]) -> set[str]:
+    def folders(self) -> set[str]:
+        """Where it worked, or edited a file. To be asked before the new turns are numbered."""
+        edits = (turn for turn in self.changed.values() if turn.kind == "edit")
+        return self._cwds | {os.path.dirname(turn.text) for turn in edits}
+
+    def leave_out_copies(self, modified: float, known_before: Collection[str]) -> dict[str, bool]:
         """Drop the new turns that other conversations have, unless theirs are the copies.
 
-        Gives the conversations that will lose turns. `modified` is when the file was written,
-        and `known_before` are the conversations that history had before this import.
+        Gives the conversations that will lose turns, and whether each is a fork. `modified` is when
+        the file was written, and `known_before` are the conversations from before this import.
         """
         new = {turn.fingerprint: turn for turn in self.changed.values() if not turn.number}
         shared: dict[str, set[int | None]] = defaultdict(set)
         for fingerprint, owner in self._history.owners(new).items():
             shared[owner].add(fingerprint)
-        ours, losers = list(self.turns.values()), set()
+        ours, losers = list(self.turns.values()), {}
         for owner, copies in shared.items():
             theirs = self._history.tracked_turns(owner)
+            # One that only begins with another's plan is a conversation of its own.
+            is_fork = any(new[fingerprint].kind != "plan" for fingerprint in copies)
             # A file that has nothing of its own and turned up later is a fork not yet used.
             unparted = modified if owner in known_before else -inf
             if theirs and _age(ours, copies, unparted) < _age(theirs, copies, -inf):
-                losers.add(owner)
+                losers[owner] = is_fork
             else:
+                self.sighting.is_fork |= is_fork
                 for fingerprint in copies:
                     self._drop(new[fingerprint])
         return losers
@@ -110,8 +111,6 @@ class Reading:
         self.sighting.has_private_part |= has_private_part(turn.text)
         turn.text = self._keeper.text(turn.kind, turn.text)
         self.sighting.has_private_part |= turn.kind == "prompt" and MASK in turn.text
-        if turn.kind == "edit":
-            self.folders.add(os.path.dirname(turn.text))
         if turn.text:
             self.turns[turn.key] = self.changed[turn.key] = self._calls[turn.call] = turn
         elif old:
@@ -141,6 +140,23 @@ class Reading:
         self._calls.pop(turn.call, None)
         if turn.number:
             self.dropped.append(turn.number)
+
+
+def with_turns(
+    events: Iterable[Talk], agent: str, origin: Origin, at: float = 0
+) -> Iterator[tuple[Talk, TrackedTurn | None]]:
+    """A record's events, each with the turn that it makes, if any. Its text is not yet masked."""
+    places: dict[TurnKind, int] = defaultdict(int)
+    for event in events:
+        if isinstance(event, Ended | Titled):
+            yield event, None
+            continue
+        kind, text, call = _content(event, origin.cwd)
+        places[kind] += 1
+        place = f"{call} {text}" if kind == "edit" else call or places[kind]
+        key = short_hash(f"{agent} {origin.key} {kind} {place}")
+        fingerprint = short_hash(f"{key} {text}")
+        yield event, TrackedTurn(0, kind, at, text, None, "", key, fingerprint, call)
 
 
 def _content(

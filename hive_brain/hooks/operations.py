@@ -9,7 +9,7 @@ from hive_brain.core.secrets import without_private
 from hive_brain.corrections.hand_fixes import look_for_fixes
 from hive_brain.corrections.learn import learn
 from hive_brain.corrections.requests import Remarks
-from hive_brain.history.intake import hand_over
+from hive_brain.history.intake import hand_over, is_off_limits
 from hive_brain.history.journal.write import write_after_end
 from hive_brain.hive import Hive
 from hive_brain.hooks.call import REPEAT_SECONDS, HookCall, paragraphs
@@ -144,6 +144,8 @@ def _ends_of(text: str, size: int) -> str:
 
 def _learn_from(hive: Hive, event: HookEvent) -> None:
     """Look for a correction in the prompt."""
+    if is_off_limits(hive, event.conversation, event.cwd):
+        return
     # Masked before it is cut, since part of a key does not look like one.
     text = without_secrets(hive.settings, without_private(event.prompt))
     text = _ends_of(text, MAX_QUERY_CHARACTERS)

@@ -10,6 +10,7 @@ import msgspec
 from hive_brain.core.dirs import VaultDirs
 from hive_brain.core.errors import UsageError
 from hive_brain.core.routes import Route
+from hive_brain.history.backlog import is_erasing_due
 from hive_brain.hive import Hive
 
 T = TypeVar("T")
@@ -67,11 +68,12 @@ def run_here(dirs: VaultDirs, route: Route, fields: dict[str, Any]) -> Any:
     """Run one operation with no daemon, on indexes that are first brought up to date."""
     read_request(Operation.at(route).request_type, fields)  # Refuse bad input before any indexing.
     with Hive.open(dirs, read_only=route.method == "GET") as hive:
-        if not _holds_too_much(hive):
+        if not (is_erasing_due(hive) or _holds_too_much(hive)):
             return run_on(hive, route, fields)
-    from hive_brain.history.importer import apply_limits
+    from hive_brain.history.importer import apply_limits, resume_erasing
 
     with Hive.open(dirs) as hive:
+        resume_erasing(hive)
         apply_limits(hive)
         return run_on(hive, route, fields)
 

@@ -53,3 +53,22 @@ def reporting_full_disk(folder: str) -> Iterator[None]:
         if not is_explained and (is_full(folder) or _NO_ROOM.search(str(error))):
             raise DiskFullError(folder) from error
         raise
+
+
+@contextmanager
+def reporting_unwritable(folder: str) -> Iterator[None]:
+    """Turns what fails because the state folder may not be written into a HiveError."""
+    try:
+        yield
+    except (OSError, sqlite3.OperationalError) as error:
+        path = str(getattr(error, "filename", ""))
+        if not path.startswith(f"{folder}/"):
+            if isinstance(error, OSError):
+                raise
+            path = folder
+        while not os.path.exists(path):
+            path = os.path.dirname(path)
+        if os.access(path, os.W_OK):
+            raise
+        fix = "make it yours and writable, or point HIVE_BRAIN_HOME elsewhere"
+        raise HiveError(f"cannot keep state in {path}, which is read-only: {fix}") from error

@@ -159,3 +159,10 @@ def test_a_vault_whose_disk_is_unmounted_and_returns(disks, rng, tmp_path):
     team.edit(10)
     team.work()
     team.check()
+
+
+def test_a_read_only_state_folder_is_named_with_its_fix(disks):
+    disks.cli("index")
+    with read_only(disks.home):
+        for command in ("history import", "history list", "answer walrus", "start"):
+            assert "make it yours and writable" in disks.cli(*command.split(), code=1).stderr

@@ -16,7 +16,7 @@ from hive_brain.core.database import Database
 from hive_brain.core.errors import NotFoundError
 from hive_brain.core.fields import NoFields
 from hive_brain.core.secrets import MASK
-from hive_brain.history.commands import commands_version, conversations
+from hive_brain.history.commands import commands_version, steps_by_conversation
 from hive_brain.history.steps import PATH
 from hive_brain.hive import Hive
 from hive_brain.vault.files import digest_of
@@ -86,7 +86,7 @@ def accept(hive: Hive, draft: Draft) -> str:
 @lru_cache(maxsize=1)
 def _procedures(state: Database, _version: object) -> list[Procedure]:
     settled = (row.split("\n") for row in state.column("SELECT steps FROM settled_drafts"))
-    return list(islice(find_procedures(conversations(state), settled), _MOST_DRAFTS))
+    return list(islice(find_procedures(steps_by_conversation(state), settled), _MOST_DRAFTS))
 
 
 def _settle(state: Database, draft: Draft) -> None:

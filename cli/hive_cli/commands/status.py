@@ -49,6 +49,7 @@ def run(args: Namespace) -> None:
     if problems := status["problems"]:
         print(styled(f"\n{counted(len(problems), 'problem')}:", BOLD))
     for problem in problems[:_PROBLEMS_SHOWN]:
-        print(f"  {styled(problem['path'], WARNING)}: {styled(problem['reason'])}")
+        where = "" if problem["path"] == "." else f"{styled(problem['path'], WARNING)}: "
+        print(f"  {where}{styled(problem['reason'])}")
     if len(problems) > _PROBLEMS_SHOWN:
         print("  … --json lists them all")

@@ -15,6 +15,9 @@ _HISTORY = (
     "Let your agents recall past conversations? This reads those that all agents have on this "
     "machine, now and as they happen, and keeps a masked copy here, outside the vault."
 )
+_NO_LONGER_FOLLOWED = (
+    "New conversations are no longer read. Those in history stay, until you forget or exclude them."
+)
 _JOURNAL = (
     "Write a short note about each conversation into the vault, beginning with the last 7 days? "
     "Whoever has the vault can read it."
@@ -41,6 +44,9 @@ def make_offers(dirs: VaultDirs, args: Namespace) -> None:
         imported = run_import(dirs)
         choices = call(dirs, HISTORY_CHOICES, {"follow": True})
         tell_imported(imported | {"follow": True}, quietly=args.json)
+    elif args.history is False and choices["has_imported"]:
+        call(dirs, HISTORY_CHOICES, {"follow": False})
+        tell(_NO_LONGER_FOLLOWED)
     elif args.history is None and not choices["has_imported"]:
         tell("`hive-brain history import` lets your agents recall their past conversations.")
     journal = args.journal

@@ -16,6 +16,7 @@ from hive_brain.core.locks import Lock
 from hive_brain.core.settings import load_settings
 from hive_brain.core.state import FIX_FOR_DAMAGE, MIGRATIONS, STATE_FILE
 from hive_brain.core.text import counted
+from hive_brain.history.consent import idle_exclusions
 from hive_brain.hive import VAULT_IS_MISSING
 from hive_brain.index.access import MAIN
 from hive_brain.index.indexer import Indexer
@@ -179,6 +180,9 @@ def check_state(exam: Examination) -> Iterator[Finding]:
 def check_history(exam: Examination) -> Iterator[Finding]:
     if os.path.exists(path := exam.dirs.file(history.HISTORY_FILE)):
         yield _database(path, history.MIGRATIONS, history.FIX_FOR_DAMAGE)
+        if exam.settings.history.exclude:
+            with closing(history.HistoryStore(exam.scratch_dirs)) as store:
+                yield from map(advice, idle_exclusions(store, exam.settings.history))
     else:
         yield ok("none is kept; `hive-brain history import` reads agents' conversations")
 

@@ -29,12 +29,14 @@ def tell_imported(imported: Any, *, quietly: bool = False) -> None:
     """Prints how an import went, `quietly` only to stderr."""
     for problem in imported["problems"]:
         tell(f"{problem['path']}: {problem['reason']}")
+    for notice in imported["notices"]:
+        tell(notice)
     updated = f" and updated {imported['updated']:,}" if imported["updated"] else ""
     added = counted(imported["added"], "new conversation")
     (tell if quietly else print)(
         f"Imported {added}{updated}; history holds {imported['conversations']:,}."
     )
-    if not imported["follow"]:
+    if imported["conversations"] and not imported["follow"]:
         tell("Later ones are not read, until you run `hive-brain history follow on`.")
 
 

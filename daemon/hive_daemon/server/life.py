@@ -91,7 +91,10 @@ def _running_hive(dirs: VaultDirs, settings: Settings, url: str) -> Iterator[Hiv
     """Build the hive from its parts and start them. They stop in the reverse order."""
 
     def problems(hive: Hive) -> list[Problem]:
-        return watcher.problems() + follower.problems() + aeon.problems() + settings_problems(hive)
+        found = watcher.problems() + follower.problems() + aeon.problems()
+        # The follower names a bad setting too, as it stops there.
+        told = "\n".join(problem.reason for problem in found)
+        return found + [each for each in settings_problems(hive) if each.reason not in told]
 
     with ExitStack() as stack:
         indexer = stack.enter_context(own_index(dirs, settings, may_start_workers=True))

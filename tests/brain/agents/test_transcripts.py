@@ -21,7 +21,7 @@ from hive_brain.agents.transcripts.find import Transcript
 from hive_brain.agents.transcripts.reader import Reader, RowReader
 from hive_brain.core.routes import USAGE
 from hive_brain.history import intake
-from hive_brain.history.commands import conversations
+from hive_brain.history.commands import steps_by_conversation
 from hive_brain.history.steps import steps_of
 
 TYPED = "No, always use pnpm.\n<div>like this</div>"
@@ -44,7 +44,7 @@ def hand_over(vault, monkeypatch):
 
 def traces(vault):
     with vault.open() as hive:
-        return list(conversations(hive.state))
+        return list(steps_by_conversation(hive.state))
 
 
 def test_claude_code(vault, user_home, hand_over):

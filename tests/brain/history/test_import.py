@@ -11,10 +11,11 @@ from helpers.terminal import converse
 from helpers.transcripts import append
 from helpers.vault import eventually, git, repository
 from hive_brain import HiveError, HiveMemory, NotFoundError, UsageError
+from hive_brain.conversations.places import Place
 from hive_brain.conversations.projects import projects_at
 from hive_brain.conversations.store import HistoryStore
 from hive_brain.core import routes
-from hive_brain.history import importer, storing
+from hive_brain.history import forget, importer, storing
 from hive_brain.history.errors import error_lines
 
 KEY = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
@@ -269,6 +270,117 @@ def test_a_forgotten_conversation_is_gone_for_good(vault, hive, chat):
         hive.conversation("abc1")
 
 
+@pytest.mark.parametrize("order", ["EIF", "IEF", "IFE"])
+@pytest.mark.parametrize("newer", ["one", "copy"])
+def test_a_resumed_copy_keeps_nothing_of_a_forgotten_conversation(vault, hive, chat, order, newer):
+    one = chat().say("Never use narwhal names, always use codes").run("make deploy-narwhal")
+    one.edit("narwhal/a.py").write({"type": "custom-title", "customTitle": "The narwhal"})
+    copy = chat("copy").write(*one.records).say("Now the seal").run("make seal")
+    for each in (one, copy):
+        os.utime(each.file, (0, time.time() - (each.id != newer)))
+    steps = {
+        "I": hive.import_history,
+        "E": lambda: hook(vault, "session-end", copy),
+        "F": lambda: hive.forget_conversation("one"),
+    }
+    for step in order:
+        steps[step]()
+    assert hive.conversation("copy").title == "Now the seal"
+    assert any(name.startswith("state.db") for name in files_holding(vault, "make seal"))
+    assert not files_holding(vault, "deploy-narwhal")
+    if order != "EIF":  # A lesson that was proposed before stays.
+        assert not files_holding(vault, "narwhal") and not vault.snapshot()
+
+
+def test_a_forget_that_is_cut_short_is_finished_by_the_next_command(vault, hive, chat, monkeypatch):
+    chat(at=time.time() - DAY).say("Hide the narwhal").edit("a.py")
+    hive.import_history()
+    vault.cli("history", "journal", "on")
+
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(forget, "erase_from_vault", interrupted)
+        hive.forget_conversation("one")
+    assert files_holding(vault, "narwhal") and vault.snapshot()
+    assert ids(hive) == []
+    assert not files_holding(vault, "narwhal") and not vault.snapshot()
+
+
+def test_what_an_exclusion_covers(vault, hive, chat, user_home):
+    mono = repository(user_home / "mono", "git@github.com:acme/mono.git")
+    clone = repository(user_home / "work/clone", "git@github.com:acme/mono.git")
+    for folder in (mono / "clients/secret", user_home / "diary/2026"):
+        folder.mkdir(parents=True)
+    chat("began", mono / "clients/secret").say("Work")
+    chat("edited", mono).edit("clients/secret/a.py")
+    chat("beside", mono).edit("clients/secretary/a.py", "src/diary/a.py", "src/acme/a.py")
+    chat("clone", clone).edit("clients/secret/deep/a.py")
+    chat("diary", user_home / "diary/2026").say("Work")
+    chat("home", user_home).edit("diary/a.md", ".cache/work/a.py")
+    hive.import_history()
+    secret, diary = {"began", "edited", "clone"}, {"diary", "home"}
+    spellings = ("diary", "Diary/", "./diary", "**/diary/**", "~/diary/*", "$HOME/diary/**")
+    wanted = dict.fromkeys(spellings, diary) | {
+        "~/mono/clients/secret": secret,
+        "~/mono/*/secret/": secret,
+        "~/mono/clients": secret | {"beside"},
+        "acme/*": secret | {"beside"},
+        "work": {"clone"},
+        "diary/2026": {"diary"},
+        "src": set(),
+        user_home.parent.name: set(),
+    }
+    with vault.open() as opened:
+        seen = opened.history.sightings()
+    assert {typed: {it.id for it in seen if Place(typed).covers(it)} for typed in wanted} == wanted
+    vault.configure('[history]\nexclude = ["~/mono/clients/secret", "dairy"]')
+    [notice] = hive.import_history().notices
+    assert "'dairy'" in notice and ids(hive) == ["beside", "diary", "home"]
+    assert notice in vault.cli("doctor", "--json").stdout
+
+
+def test_nothing_is_learned_from_an_excluded_conversation(vault, hive, chat):
+    rule = "Never use narwhal names in code, always use codes"
+    hook(vault, "session-end", chat("early", "/gone/secret").run("make narwhal"))
+    vault.configure('[history]\nexclude = "/gone/secret"')
+    hook(vault, "session-end", chat("late", "/gone/secret").say(rule).run("make narwhal"))
+    visitor = chat("visitor", "/gone").say(rule).run("make narwhal").edit("secret/a.py")
+    hook(vault, "session-end", visitor)
+    fields = {"agent": "claude-code", "conversation": "late", "cwd": "/gone/secret"}
+    vault.call(routes.HOOK, event="prompt", prompt=rule, **fields)
+    assert not vault.snapshot() and files_holding(vault, "narwhal")
+    assert hive.import_history().conversations == 0 and not files_holding(vault, "narwhal")
+
+
+@pytest.mark.parametrize("age", ["90 days", "3 months", "13 Weeks", "0.25y"])
+def test_an_age_limit_may_be_written_in_words(vault, hive, chat, age):
+    for days in (85, 100):
+        chat(str(days), at=time.time() - days * DAY).say("Work")
+    vault.configure(f'[history]\nmax_age = "{age}"')
+    hive.import_history()
+    assert ids(hive) == ["85"]
+
+
+@pytest.mark.parametrize("entry", ["", ".", "../shop", "$WORK/shop"])
+def test_an_exclusion_that_can_name_nothing_is_refused(vault, hive, entry):
+    vault.configure(f'[history]\nexclude = ["{entry}"]')
+    with pytest.raises(HiveError, match="a path from ~"):
+        hive.import_history()
+
+
+def test_a_project_is_imported_by_any_of_its_folders_and_a_typo_is_named(
+    vault, hive, chat, tmp_path
+):
+    shop = repository(tmp_path / "shop")
+    chat("one", shop).say("Work")
+    imported = hive.import_history(project="shpo")
+    assert imported.notices[0].endswith("did you mean 'shop'?") and not imported.follow
+    assert not vault.call(routes.HISTORY_CHOICES)["has_imported"]
+    assert hive.import_history(project=str(shop / "src")).added == 1
+
+
 def test_a_purged_memory_leaves_history_and_stays_out(vault, hive, chat):
     claim = "The narwhal account closes in May"
     memory = vault.remember(claim)
@@ -363,6 +475,9 @@ def test_connect_asks_and_never_assumes_yes(vault, hive, chat, user_home):
     assert converse(*connect, passphrase=None, cwd=user_home).count("[y/N]") == 2
     assert ids(hive) == ["one"] and vault.call(routes.HISTORY_CHOICES)["journal"]
     assert vault.json("history", "journal", "off")["journal"] is False
+    assert "no longer read" in vault.cli(*connect, "--no-history", cwd=user_home).stderr
+    hook(vault, "session-end", chat("two").say("Feed the seal"))
+    assert ids(hive) == ["one"]
 
 
 def test_the_daemon_follows_new_files_agents_and_settings(vault, hive, chat):
@@ -375,6 +490,11 @@ def test_the_daemon_follows_new_files_agents_and_settings(vault, hive, chat):
     eventually(lambda: len(recalled(vault, "herring")) == 2)
     vault.configure('[history]\nexclude = ["blog"]')
     eventually(lambda: recalled(vault, "herring") == ["one"])
+    vault.configure('[history]\nmax_age = "soon"')
+    eventually(lambda: "not followed" in str(vault.status()["problems"]))
+    assert vault.cli("status").stdout.count("max_age") == 1
+    vault.configure('[history]\nexclude = ["blog"]')
+    eventually(lambda: not vault.status()["problems"])
     hive.forget_conversation("one")
     assert not vault.settled()["problems"] and not files_holding(vault, "herring")
 

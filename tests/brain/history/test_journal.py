@@ -315,3 +315,15 @@ def test_the_digest_tells_work_by_project_and_day_and_what_is_left_open(journal)
         "Renew the lease",
         "Add a regression test for the zymurgy lock",
     ]
+
+
+def test_an_exclusion_leaves_no_trace_while_the_daemon_runs(vault, user_home):
+    converse("one", GOAL)
+    vault.start()
+    vault.call(IMPORT_HISTORY)
+    vault.cli("history", "journal", "on")
+    assert "quixzor" in digest(vault)
+    vault.configure('[history]\nexclude = ["shop"]')
+    eventually(lambda: not notes(vault))
+    vault.call(IMPORT_HISTORY)  # It waits for the removal to end.
+    assert not any(b"quixzor" in file.read_bytes() for file in vault.state.glob("*.db*"))
