@@ -317,7 +317,8 @@ class HiveMemory:
             project: Only this project: its name, or the absolute path of a folder.
 
         Returns:
-            How many conversations were added and updated, and the files that could not be read.
+            How many conversations were added and updated, the files that could not be read, and
+            `notices` about a project or an exclusion that matches nothing.
 
         Raises:
             UsageError: `since` is no time.

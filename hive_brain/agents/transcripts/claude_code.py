@@ -178,6 +178,8 @@ class ClaudeCode(LineReader[_Line]):
     # The calls, other than commands and edits, whose results are read, with their tools.
     awaited: dict[str, str] = field(default_factory=dict)
     is_named_by_person: bool = False
+    # If so it is named after the conversation that it was copied from.
+    is_fork: bool = False
     # Of the plan in the latest record. It is the key, so that a plan is kept once.
     plan_digest: str = ""
 
@@ -213,6 +215,7 @@ class ClaudeCode(LineReader[_Line]):
 
     def events(self, record: _Line) -> Iterator[Talk]:
         self.plan_digest = ""
+        self.is_fork |= bool(record.forked_from)
         if record.is_sidechain or record.is_meta or record.is_compact_summary or record.forked_from:
             return
         if record.type == "assistant" and record.message.model != "<synthetic>":
@@ -346,6 +349,8 @@ class ClaudeCode(LineReader[_Line]):
         )
 
     def _title(self, record: _Line) -> Iterator[Titled]:
+        if self.is_fork:
+            return
         if record.custom_title:
             self.is_named_by_person = True
             yield Titled(record.custom_title)

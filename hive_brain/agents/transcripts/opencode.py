@@ -231,7 +231,8 @@ def _told(record: _Record) -> Iterator[Talk]:
         else:
             quoted = _QUOTED.fullmatch(part.text)
             yield from said(quoted[1].replace('\\"', '"') if quoted else part.text)
-    if not (title := text_in(record.session, "title")).startswith(_UNTITLED):
+    title = text_in(record.session, "title")
+    if not title.startswith(_UNTITLED) and " (fork #" not in title:  # That is its original's.
         yield Titled(title)
 
 

@@ -274,7 +274,7 @@ def test_a_forgotten_conversation_is_gone_for_good(vault, hive, chat):
 @pytest.mark.parametrize("newer", ["one", "copy"])
 def test_a_resumed_copy_keeps_nothing_of_a_forgotten_conversation(vault, hive, chat, order, newer):
     one = chat().say("Never use narwhal names, always use codes").run("make deploy-narwhal")
-    one.edit("narwhal/a.py").write({"type": "custom-title", "customTitle": "The narwhal"})
+    one.edit("narwhal.py").write({"type": "custom-title", "customTitle": "The narwhal"})
     copy = chat("copy").write(*one.records).say("Now the seal").run("make seal")
     for each in (one, copy):
         os.utime(each.file, (0, time.time() - (each.id != newer)))
@@ -290,6 +290,14 @@ def test_a_resumed_copy_keeps_nothing_of_a_forgotten_conversation(vault, hive, c
     assert not files_holding(vault, "deploy-narwhal")
     if order != "EIF":  # A lesson that was proposed before stays.
         assert not files_holding(vault, "narwhal") and not vault.snapshot()
+
+
+def test_a_marked_fork_is_not_named_after_its_original(hive, chat):
+    copied = chat().say("Hide the narwhal").records[0] | {"forkedFrom": {"sessionId": "one"}}
+    fork = chat("fork").write(copied).say("Now the seal")
+    fork.write({"type": "custom-title", "customTitle": "Hide the narwhal (Fork)"})
+    hive.import_history()
+    assert hive.conversation("fork").title == "Now the seal"
 
 
 def test_a_forget_that_is_cut_short_is_finished_by_the_next_command(vault, hive, chat, monkeypatch):
