@@ -3,7 +3,7 @@
 Each has its own statistics, so their scores do not compare. The judges' relevance does.
 """
 
-import heapq
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, islice
 from typing import NamedTuple
@@ -19,6 +19,7 @@ _NOT_COVERED = 0.3
 # The second has its best passages in the pack if it is no further behind than this.
 _CLOSE = 0.3
 _PASSAGES_OF_THE_SECOND = 2
+_TALK_IN_A_ROW = 2
 
 
 class Match(NamedTuple):
@@ -28,13 +29,12 @@ class Match(NamedTuple):
 
 def best_matches(search: Search, limit: int) -> list[Match]:
     """The best passage of each of the best notes and conversations."""
-    lists = [_with_strengths(found, limit) for found in _both(search)]
-    return list(islice(_once_each(heapq.merge(*lists, key=lambda pair: -pair[0])), limit))
+    return list(islice(_once_each(_merged(search, limit)), limit))
 
 
 def evidence(search: Search, tokens: int) -> list[Pick]:
     """The passages to pack, in order. None if the question is not answered."""
-    covered = [found for found in _both(search) if found.judge.is_covered()]
+    covered = [it for it in (search.found, search.history) if it and it.judge.is_covered()]
     if not covered:
         return []
     first, *second = sorted(covered, key=_strength, reverse=True)
@@ -46,10 +46,6 @@ def evidence(search: Search, tokens: int) -> list[Pick]:
     return chosen
 
 
-def _both(search: Search) -> list[Found]:
-    return [found for found in (search.found, search.history) if found]
-
-
 def _strength(found: Found) -> float:
     return found.judge.best_relevance() + _allowance(found)
 
@@ -59,8 +55,22 @@ def _allowance(found: Found) -> float:
     return _HEAD_START * is_vault - _NOT_COVERED * (not found.judge.is_covered())
 
 
-def _with_strengths(found: Found, limit: int) -> list[tuple[float, Match]]:
+def _merged(search: Search, limit: int) -> Iterator[Match]:
+    """The stronger first. But notes that answer are not buried under much talk of the same."""
+    notes, talk = (deque(_with_strengths(each, limit)) for each in (search.found, search.history))
+    most_in_a_row = _TALK_IN_A_ROW if search.found and search.found.judge.is_covered() else limit
+    for strength, note in notes:
+        for _ in range(most_in_a_row):
+            if talk and talk[0][0] > strength:
+                yield talk.popleft()[1]
+        yield note
+    yield from (match for _, match in talk)
+
+
+def _with_strengths(found: Found | None, limit: int) -> list[tuple[float, Match]]:
     """The hits in their ranking's order, each as strong as the most relevant from there on."""
+    if not found:
+        return []
     best, allowance = found.ranking.best_of_each_source(limit), _allowance(found)
     relevance = found.judge.relevance[best].tolist()
     strengths = [*accumulate(reversed(relevance), max)][::-1]
@@ -69,10 +79,10 @@ def _with_strengths(found: Found, limit: int) -> list[tuple[float, Match]]:
     return [(s + allowance, Match(found, p)) for s, p in zip(strengths, best, strict=True)]
 
 
-def _once_each(ordered: Iterable[tuple[float, Match]]) -> Iterator[Match]:
+def _once_each(ordered: Iterable[Match]) -> Iterator[Match]:
     """A conversation and its note in the journal are one hit."""
     seen: dict[str, Found] = {}
-    for _, match in ordered:
+    for match in ordered:
         conversation = match.found.ranking.pool.note(match.passage).note.first("conversation")
         if not conversation or seen.setdefault(conversation, match.found) is match.found:
             yield match

@@ -162,3 +162,11 @@ def test_which_prompts_look_back():
     asking = ("Why did we drop Redis?", "ok, what was the flag", "how did I fix this last time?")
     assert all(map(looks_back, asking))
     assert not any(map(looks_back, ("Keep what was there", "Fix yesterday's bug", "why not?")))
+
+
+def test_much_talk_of_the_same_does_not_bury_a_note(vault, user_home):
+    vault.write("Rules.md", "Never push to the release branch on a Friday.")
+    for number in range(6):
+        Chat(user_home, f"c{number}").say("Commit this and push the branch").reply("Pushed.")
+    vault.cli("history", "import")
+    assert vault.found("commit this and push the branch").index("Rules.md") <= 2
