@@ -1,7 +1,9 @@
 """Which of history's projects a folder or a typed name means."""
 
 import os
+import re
 from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
 
 from hive_brain.conversations.checkouts import are_clones, checkout_root, is_unusual
 from hive_brain.conversations.store import HistoryStore
@@ -15,6 +17,10 @@ from hive_brain.projects.names import (
 )
 
 _CONVERSATIONS_COMPARED = 10
+_HOLDS_PROJECTS = re.compile(
+    r"(?i)desktop|documents|downloads|dropbox|code|src|dev(?:el|eloper|elopment)?|git(?:hub)?|repos"
+    r"|projects|clients|sites|work|workspaces?|te?mp|t|scratch|opt|srv|mnt|www"
+)
 
 
 def projects_at(history: HistoryStore, folder: str) -> list[str]:
@@ -28,6 +34,7 @@ def projects_at(history: HistoryStore, folder: str) -> list[str]:
     else:
         known = history.checkouts([folder])
         names = [folder, *(it.project for it in known if it.is_guess or not os.path.isdir(folder))]
+        names += _plain_project_around(history, folder, projects)
     ours = set(map(canonical_project, names))
     return [name for name in projects if canonical_project(name) in ours]
 
@@ -47,6 +54,15 @@ def is_called(project: str, typed: str) -> bool:
     return any(fnmatchcase(each, wanted) for each in (name, short_name(name))) or fnmatchcase(
         name, f"*/{wanted}"
     )
+
+
+def _plain_project_around(history: HistoryStore, folder: str, projects: list[str]) -> list[str]:
+    """The nearest folder above that has history, unless it is a place for many projects."""
+    above = next((up for up in PurePosixPath(folder).parents if str(up) in projects), None)
+    if not above or Path.home().is_relative_to(above) or _HOLDS_PROJECTS.fullmatch(above.name):
+        return []
+    within = (it for it in history.checkouts() if it.folder.startswith(f"{above}/"))
+    return [] if any(it.is_repository for it in within) else [str(above)]
 
 
 def _guessed_to_be(history: HistoryStore, root: str) -> set[str]:

@@ -13,6 +13,7 @@ from hive_brain.conversations.projects import projects_at
 from hive_brain.conversations.store import HistoryStore
 from hive_brain.core.dates import relative
 from hive_brain.core.fields import AbsolutePath
+from hive_brain.core.secrets import concealed
 from hive_brain.core.text import quoted_lines
 from hive_brain.history.importer import catch_up
 from hive_brain.history.summary import Summary, summarize
@@ -73,7 +74,7 @@ def handoff_at(hive: Hive, folder: str, *, asker: str = "", budget: int = TOKENS
     found = [each for each in found if each.id != asker]
     if not (branch := current_branch(folder)):
         return handoff_from(hive.history, found, budget)
-    root = repository_root(folder)
+    root, branch = repository_root(folder), concealed(branch)  # As history has it.
     # Some agents record no branch. The checkout is then the best sign of it.
     ours = [it for it in found if it.branch == branch or (not it.branch and it.folder == root)]
     work = _latest_work(hive.history, ours)

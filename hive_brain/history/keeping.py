@@ -4,7 +4,9 @@ A text is masked before it is cut, since part of a key does not look like one.
 """
 
 import re
+from functools import lru_cache
 
+from hive_brain.agents.transcripts.injected import without_our_quotes
 from hive_brain.agents.transcripts.reader import Ended
 from hive_brain.conversations.model import TurnKind
 from hive_brain.core.secrets import without_private
@@ -18,6 +20,7 @@ from hive_brain.memory.purge.history import PurgedPhrases
 # In characters.
 _LONGEST, _LONGEST_PROSE = {"prompt": 8000, "command": 1000}, 30_000
 _LONGEST_BLOCK, _LONGEST_HERE_DOCUMENT, _OUTPUT_READ = 1600, 300, 40_000
+_MOST_REMEMBERED = 500
 
 _FENCED = re.compile(r"^(```+)[^`\n]*\n(?P<body>.*?)(?=\n\1|\Z)(?:\n\1)?", re.M | re.S)
 _HERE_DOCUMENT = re.compile(
@@ -31,13 +34,16 @@ class Keeper:
     def __init__(self, settings: Settings, purged: PurgedPhrases) -> None:
         self._settings = settings
         self._purged = purged
+        # The same branches, files and commands come again and again.
+        self.text = lru_cache(_MOST_REMEMBERED)(self._text)
+        self.name = lru_cache(_MOST_REMEMBERED)(self.safe)
 
     def safe(self, text: str) -> str:
         """A text without its private parts, credentials and purged memories."""
-        text = without_secrets(self._settings, without_private(text).replace("\0", ""))
+        text = without_secrets(self._settings, without_private(text.replace("\0", "")))
         return self._purged.erased_from(text).strip()
 
-    def text(self, kind: TurnKind, text: str) -> str:
+    def _text(self, kind: TurnKind, text: str) -> str:
         """What is kept as the text of a turn."""
         text = self.safe(text)
         if kind == "command":
@@ -53,7 +59,7 @@ class Keeper:
         is_ok, output = result.is_ok, without_colours(result.output)
         if is_ok is not False and not _fails_unseen(command, is_ok, output):
             return is_ok, ""
-        errors = error_lines(_ends(self.safe(output), _OUTPUT_READ))
+        errors = error_lines(_ends(self.safe(without_our_quotes(output)), _OUTPUT_READ))
         return (False, errors) if is_ok is False or looks_failed(errors) else (is_ok, "")
 
 

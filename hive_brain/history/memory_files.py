@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from hive_brain.agents.transcripts.folders import folder_on_disk
+from hive_brain.agents.transcripts.injected import without_our_quotes
 from hive_brain.agents.transcripts.reader import Origin, Replied, Talk, Titled
 from hive_brain.conversations.checkouts import dashed
 from hive_brain.conversations.model import short_hash
@@ -27,7 +28,10 @@ def read_memory_file(path: Path, known_folders: Iterable[str]) -> tuple[list[Tal
     note = read_frontmatter(without_private(text))
     body = "\n\n".join([*all_values(note.properties, "description"), note.body])
     id, folder = memory_file_id(path), _folder_of(path, known_folders)
-    talk: list[Talk] = [Titled(f"Memory file {printable(path.name)}"), Replied(body)]
+    talk: list[Talk] = [
+        Titled(f"Memory file {printable(path.name)}"),
+        Replied(without_our_quotes(body)),
+    ]
     return talk, Origin(conversation=id, key=id, cwd=printable(folder))
 
 

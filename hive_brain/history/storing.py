@@ -5,6 +5,7 @@ nothing. So this may be cut short anywhere.
 """
 
 import os
+import time
 from collections import deque
 from collections.abc import Collection, Iterator
 
@@ -55,13 +56,19 @@ class Batch:
     def _read(self, file: Unread) -> None:
         agent = file.transcript.agent
         readings: dict[str, Reading] = {}
+        times: dict[str, float] = {}
+        written = min(file.modified, time.time())
         for events, origin in self._records(file):
-            if (id := origin.conversation) not in readings:
+            id = origin.conversation or stem_of(file.transcript.path)
+            # A time that is missing or yet to come gives way to the one before, or the file's.
+            if origin.at and 0 < origin.at <= time.time():
+                times[id] = origin.at
+            if id not in readings:
                 if len(readings) >= _MOST_OPEN:
                     self._save(readings.pop(next(iter(readings))), file)
                 sighting = replace(self._history.sighting(id) or Sighting(id), agent=agent)
                 readings[id] = Reading(self._history, self._keeper, sighting)
-            readings[id].add(events, origin, origin.at or file.modified)
+            readings[id].add(events, origin, times.get(id, written))
         for reading in readings.values():
             self._save(reading, file)
 

@@ -13,7 +13,7 @@ from hive_brain.lessons.patterns import covers, project_path
 from hive_brain.recall.requests import MAX_QUERY_CHARACTERS
 
 MAX_PACK_CHARACTERS = 6000
-_HEADINGS = {
+HEADINGS = {
     "locked": "Locked team rules (signed by their owners; they hold without exception):",
     "approved": "Team lessons (corrections that an owner approved):",
 }
@@ -48,7 +48,7 @@ def rules(hive: Hive, request: RulesRequest) -> RulesPack:
 
         approved = lessons_for_task(hive, approved, request.task)
     alarms = "".join(f"\n\nWarning for the user: {alarm}." for alarm in book.alarms[:5])
-    frame = f"\n\n{_HEADINGS['approved']}{_LEFT_OUT.format(len(approved))}{alarms}"
+    frame = f"\n\n{HEADINGS['approved']}{_LEFT_OUT.format(len(approved))}{alarms}"
     room = MAX_PACK_CHARACTERS - len(render_rules(chosen)) - len(frame)
     for lesson in approved:
         if (room := room - len(_line(lesson))) < 0:
@@ -70,7 +70,7 @@ def render_rules(lessons: list[Lesson]) -> str:
     """The lessons as an agent reads them, with the locked ones under a heading of their own."""
     sections = {
         heading: "".join(_line(lesson) for lesson in lessons if lesson.status == status)
-        for status, heading in _HEADINGS.items()
+        for status, heading in HEADINGS.items()
     }
     return "\n\n".join(heading + lines for heading, lines in sections.items() if lines)
 

@@ -5,7 +5,6 @@ Claude Code writes a line for each block of a reply, and each repeats the reply'
 
 import re
 from collections.abc import Iterator
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -135,7 +134,7 @@ class _Line(Struct, rename="camel"):
     attachment: _Attachment | None = None
     uuid: str | None = None
     session_id: str | None = None
-    timestamp: datetime | None = None
+    timestamp: Any = None
     is_sidechain: bool | None = None
     is_meta: bool | None = None
     is_compact_summary: bool | None = None

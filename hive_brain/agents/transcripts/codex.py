@@ -7,13 +7,12 @@ parent's whole history, and has no items for commands.
 import re
 import shlex
 from collections.abc import Iterator
-from datetime import datetime
 from typing import Any
 from urllib.parse import unquote
 
 from msgspec import Raw, Struct, field
 
-from hive_brain.agents.transcripts.prompts import answered, said, tagged
+from hive_brain.agents.transcripts.prompts import after, answered, said, tagged
 from hive_brain.agents.transcripts.reader import (
     Call,
     Count,
@@ -111,7 +110,7 @@ class _Payload(Struct):
 class _Line(Struct):
     type: str
     payload: _Payload
-    timestamp: datetime | None = None
+    timestamp: Any = None
 
 
 class _Question(Struct):
@@ -230,7 +229,7 @@ class Codex(LineReader[_Line]):
         elif text == _ACCEPTED:
             yield Said(text, is_verbatim=False)
         else:
-            yield from said(text.rpartition(_REQUEST)[2])
+            yield from said(after(_REQUEST, text))
 
     def _reply(self, text: str) -> Iterator[Replied]:
         self._key_by(text)

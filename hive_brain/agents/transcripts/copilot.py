@@ -8,7 +8,6 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +32,7 @@ from hive_brain.agents.transcripts.reader import (
     snapshot,
 )
 from hive_brain.agents.transcripts.tools import edited, stopped, text_in, todos
+from hive_brain.vault.problem import printable
 
 _SHELLS = ("bash", "powershell", "local_shell")
 _EDITORS = ("create", "edit", "str_replace", "apply_patch", "str_replace_editor")
@@ -106,7 +106,7 @@ class _Line(Struct, rename="camel"):
     type: str
     data: _Data
     id: str | None = None
-    timestamp: datetime | None = None
+    timestamp: Any = None
     # Set for a subagent.
     agent_id: str | None = None
 
@@ -136,7 +136,7 @@ class Copilot(LineReader[_Line]):
         return path.parent.name == conversation
 
     def named_by(self, path: Path) -> str:
-        return path.parent.name
+        return printable(path.parent.name)
 
     def calls(self, record: _Line) -> Iterator[Call]:
         data, run = record.data, f"{self.conversation} {self.run}"

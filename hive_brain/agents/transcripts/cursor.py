@@ -15,12 +15,14 @@ from typing import Any
 from msgspec import Struct, field
 
 from hive_brain.agents.transcripts.folders import folder_mentioned, folder_on_disk
-from hive_brain.agents.transcripts.prompts import said
+from hive_brain.agents.transcripts.prompts import after, said
 from hive_brain.agents.transcripts.reader import Ended, LineReader, Origin, Planned, Replied, Talk
 from hive_brain.agents.transcripts.tools import digest, edited, ran, text_in, todos
+from hive_brain.core.secrets import private_tags
 
 _EDITORS = ("Write", "StrReplace", "Edit", "MultiEdit", "Delete", "EditNotebook", "ApplyPatch")
-_TIMESTAMP = re.compile(r"^<timestamp>(.*?)</timestamp>", re.M)
+_TIMESTAMP = re.compile(r"^<timestamp>([^<\n]*)</timestamp>", re.M)
+_AFTER_QUERY = re.compile(r"</user_query>.*?(?:<user_query>|\Z)", re.S)
 _TIME = re.compile(r"\w+, (.+) \(UTC(?:([+-])(\d+)(?::(\d+))?)?\)")
 # It stands where the model's reasoning was.
 _REASONING = re.compile(r"^\[REDACTED\]$", re.M)
@@ -89,7 +91,8 @@ class Cursor(LineReader[_Line]):
             self.at = _seconds(stamp[1]) or self.at
             if (prompt := digest(text)) != self.prompt:
                 self.prompt, self.step = prompt, 0
-        for words in said(_TIMESTAMP.sub("", text)):
+        typed = after("<user_query>", _TIMESTAMP.sub("", text))
+        for words in said(_AFTER_QUERY.sub(lambda added: f"\n{private_tags(added[0])}", typed)):
             if not _NOT_TYPED.search(words.text):
                 yield words
 

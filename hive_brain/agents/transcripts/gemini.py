@@ -7,7 +7,6 @@ summary as a prompt, an acknowledgement, and the last messages again under new i
 import os
 import re
 from collections.abc import Iterator
-from datetime import datetime
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -28,6 +27,7 @@ from hive_brain.agents.transcripts.reader import (
     Titled,
     decoded,
     seconds,
+    stem_of,
     total,
 )
 from hive_brain.agents.transcripts.tools import edited, finished_edits, ran, stopped, text_in, todos
@@ -102,7 +102,7 @@ class _Line(Struct, rename="camel"):
     summary: str | None = None
     id: str = ""
     type: str = ""
-    timestamp: datetime | None = None
+    timestamp: Any = None
     model: str | None = None
     tokens: _Tokens | None = None
     content: Raw = Raw()
@@ -128,7 +128,7 @@ class Gemini(LineReader[_Line]):
 
     @staticmethod
     def may_hold(path: Path, conversation: str) -> bool:
-        return path.name.partition(".")[0].endswith(f"-{conversation[:8]}")
+        return stem_of(path).endswith(f"-{conversation[:8]}")
 
     def records(self, path: Path, conversation: str | None) -> Iterator[_Line]:
         has_looked = False

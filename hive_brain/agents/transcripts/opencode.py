@@ -58,7 +58,11 @@ class _Tokens(Struct):
 
 
 class _Time(Struct):
-    created: Count = None
+    created: Any = None
+
+    def seconds(self) -> float | None:
+        is_sound = isinstance(self.created, int | float) and 0 < self.created < 10**13
+        return self.created / 1000 if is_sound else None
 
 
 class _Model(Struct):
@@ -123,11 +127,10 @@ class _Messages(Reader[_Record]):
         return finished_edits(_told(record)) if record.is_subagent else _told(record)
 
     def origin(self, record: _Record) -> Origin:
-        created = record.message.time.created
         return Origin(
             conversation=text_in(record.session, "id") or record.message.session,
             key=record.message.id,
-            at=created / 1000 if created else None,
+            at=record.message.time.seconds(),
             cwd=text_in(record.session, "directory"),
         )
 
@@ -196,7 +199,7 @@ def _part_rows(database: sqlite3.Connection, message: str) -> Iterator[_Part]:
 
 def _is_copy(message: _Message, session_began: int | None) -> bool:
     """A fork copies messages under new ids, but with their old times."""
-    return 0 < (message.time.created or 0) < (session_began or 0)
+    return 0 < (message.time.seconds() or 0) < (_Time(session_began).seconds() or 0)
 
 
 def _counted_only(message: _Message) -> _Message:
@@ -270,7 +273,7 @@ def _calls(message: _Message) -> Iterator[Call]:
             key=message.id,
             conversation=message.session,
             model=message.model_name or (message.model.id if message.model else None),
-            at=message.time.created and message.time.created / 1000,
+            at=message.time.seconds(),
             input=total(used.input, used.cache.read, used.cache.write),
             cached=used.cache.read or 0,
             cache_written=used.cache.write or 0,

@@ -17,6 +17,7 @@ import zstandard
 from msgspec import Meta, Struct, field
 
 from hive_brain.agents.transcripts.injected import asks_our_memory, without_our_quotes
+from hive_brain.vault.problem import printable
 
 Count = Annotated[int, Meta(ge=0, le=10**13)] | None
 
@@ -147,7 +148,7 @@ class Reader(msgspec.Struct, Generic[R]):
     @staticmethod
     def may_hold(path: Path, conversation: str) -> bool:
         """Whether a file could hold the conversation, to judge by its path."""
-        return f"-{path.name.partition('.')[0]}".endswith(f"-{conversation}")
+        return f"-{stem_of(path)}".endswith(f"-{conversation}")
 
     def records(self, path: Path, conversation: str | None) -> Iterator[R]:
         """The records that were not read yet. `conversation` picks one from a store of many."""
@@ -232,7 +233,7 @@ class LineReader(Reader[R]):
 
     def named_by(self, path: Path) -> str:
         """The conversation's id as the path gives it, which holds until a record names it."""
-        return path.name.partition(".")[0]
+        return stem_of(path)
 
     def _lines(self, path: Path) -> Iterator[bytes]:
         if path.suffix == ".json":
@@ -292,9 +293,18 @@ def decoded(data: bytes | str | msgspec.Raw | None, kind: Any) -> Any:
         return None
 
 
-def seconds(moment: datetime | None) -> float | None:
-    """A time as seconds since 1970. None if it is missing or absurd."""
+def seconds(stamp: object) -> float | None:
+    """An ISO time as seconds since 1970. None if it is missing, malformed or absurd."""
+    try:
+        moment = datetime.fromisoformat(stamp) if isinstance(stamp, str) else None
+    except ValueError:
+        return None
     return moment.timestamp() if moment and 1970 < moment.year < 9999 else None
+
+
+def stem_of(path: Path) -> str:
+    """A transcript's name without its endings, as text that can be stored. It is never empty."""
+    return printable(Path(path.name.removesuffix(".zst") or path.name).stem)
 
 
 @cache

@@ -8,7 +8,6 @@ import re
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from datetime import datetime
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -230,7 +229,7 @@ class Devin(RowReader[_Node]):
 
     def origin(self, record: _Node) -> Origin:
         # The row's own time is that of the last save.
-        at = seconds(decoded(record.metadata.created_at, datetime)) or record.row["created_at"]
+        at = seconds(decoded(record.metadata.created_at, str)) or record.row["created_at"]
         return Origin(
             conversation=record.row["session_id"],
             key=record.message.message_id,

@@ -1,6 +1,5 @@
 """Finds credentials in text and masks them. docs/secrets.md says what counts as one."""
 
-import re
 from bisect import bisect
 from collections.abc import Callable, Collection, Iterable
 from itertools import accumulate
@@ -8,6 +7,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from hive_brain.core.secrets.private import has_private_part, private_tags, without_private
 from hive_brain.core.secrets.scan import MARK, MASK, Secret, find_secrets, keep_marks, marked_values
 from hive_brain.core.text import split_at_spans
 
@@ -22,6 +22,7 @@ __all__ = [
     "mask",
     "mask_fields",
     "mask_new_lines",
+    "private_tags",
     "without_private",
 ]
 
@@ -31,7 +32,6 @@ HOW_TO_KEEP = f"To keep a value that is no secret, write {MARK} right after it"
 # Masking a value such as `1` would garble all output, and hide nothing.
 _SHORTEST_SECRET = 6
 _MOST_PASSES = 5
-_PRIVATE_TAG = re.compile(r"<(/?)private(?:\s[^<>]*)?>", re.IGNORECASE)
 
 
 def mask(text: str, secrets: list[Secret]) -> str:
@@ -83,20 +83,6 @@ def concealed(text: str, secrets: Iterable[str] = (), shortest: int = _SHORTEST_
         if len(secret) >= shortest:
             text = text.replace(secret, MASK)
     return mask_new_lines(text)[0]
-
-
-def has_private_part(text: str) -> bool:
-    return bool(_PRIVATE_TAG.search(text))
-
-
-def without_private(text: str) -> str:
-    """A text without what stands in `<private>` tags. One that is not closed reaches to the end."""
-    parts, depth, position = [], 0, 0
-    for tag in _PRIVATE_TAG.finditer(text):
-        if not depth:
-            parts.append(text[position : tag.start()])
-        depth, position = max(depth - 1, 0) if tag[1] else depth + 1, tag.end()
-    return "".join(parts) + ("" if depth else text[position:])
 
 
 def _layout(secret: str) -> str:
