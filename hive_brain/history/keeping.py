@@ -36,7 +36,7 @@ class Keeper:
         self._purged = purged
         # The same branches, files and commands come again and again.
         self.text = lru_cache(_MOST_REMEMBERED)(self._text)
-        self.name = lru_cache(_MOST_REMEMBERED)(self.safe)
+        self.branch = lru_cache(_MOST_REMEMBERED)(self.safe)
 
     def safe(self, text: str) -> str:
         """A text without its private parts, credentials and purged memories."""

@@ -83,7 +83,8 @@ class Batch:
             else:
                 reader = msgspec.json.decode(saved, type=file.transcript.reader)
                 for record in reader.records(path, None):
-                    deque(reader.calls(record), 0)  # A reader learns from them too.
+                    if reader.learns_from_calls:
+                        deque(reader.calls(record), 0)
                     if events := list(reader.talk(record)):
                         yield events, reader.origin(record)
                 saved = msgspec.json.encode(reader)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from math import inf
 
+from hive_brain.agents.transcripts.injected import only_searches_our_memory
 from hive_brain.agents.transcripts.reader import (
     Edited,
     Ended,

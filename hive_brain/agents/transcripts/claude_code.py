@@ -166,6 +166,7 @@ class _Line(Struct, rename="camel"):
 
 class ClaudeCode(LineReader[_Line]):
     record = _Line
+    learns_from_calls = False
 
     # The positions of prompts typed during a turn: those that wait, and those that the turn took.
     queued: list[int] = field(default_factory=list)

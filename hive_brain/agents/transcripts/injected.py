@@ -49,6 +49,7 @@ _ASKS = re.compile(
     r"|evolve|forget|consolidate|export|diff|undo|skill|capabilities|assimilate)\b"
     r"|/v1/(?:answer|recall|handoff)\b"
 )
+_SEARCHES = re.compile(r"\S*hive-brain (?:answer|recall) (?:[^;&\n]|2>&1)*")
 
 
 def without_our_quotes(text: str) -> str:
@@ -64,8 +65,13 @@ def asks_our_memory(command: str) -> bool:
     return ("hive" in command or "/v1/" in command) and bool(_ASKS.search(command))
 
 
+def only_searches_our_memory(command: str) -> bool:
+    """Whether a command is just a question to us. Kept, it would be the best hit for itself."""
+    return bool(_SEARCHES.fullmatch(command))
+
+
 @cache
 def _compiled(form: str) -> Any:
     import re2  # It takes linear time, whatever was pasted.
 
-    return re2.compile(rf"(?m){form}\n?")
+    return re2.compile(rf"(?m){form}(?:\n[ \t]*>[ \t>]*$)*\n?")

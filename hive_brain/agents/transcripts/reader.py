@@ -141,6 +141,8 @@ class Reader(msgspec.Struct, Generic[R]):
     """One format. Its fields are saved between reads, so they never hold what was said."""
 
     record: ClassVar[Any]
+    # False if `talk` can do without what the reader learns in `calls`.
+    learns_from_calls: ClassVar[bool] = True
 
     # The commands and edits that have not ended, each with whether its output is wanted.
     open_calls: dict[str, bool] = field(default_factory=dict)

@@ -124,6 +124,8 @@ def test_what_we_printed_is_known_however_it_is_pasted(vault, hive, user_home, t
             left = without_our_quotes(f"Look:\n{pasted}\n\nIs it so?")
             assert left.replace(">", "").split() == ["Look:", "Is", "it", "so?"], pasted
     echo = Chat(user_home, "echo", shop).say(f"Look: {printed[-5]}").reply(handoff)
+    echo.reply(textwrap.indent(f"{handoff}\n\n", "> ", bool))
+    echo.run(f'hive-brain answer "{asked}" 2>&1 | head', printed[-5])
     echo.run("cat saved.txt; false", f"{handoff}\nError: mine", ok=False)
     hive.import_history()
     turns = hive.conversation("echo").turns
