@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterator
 import msgspec
 from msgspec.structs import replace
 
-from hive_brain.agents.transcripts.reader import Origin, Talk
+from hive_brain.agents.transcripts.reader import Origin, Talk, stem_of
 from hive_brain.conversations.checkouts import Checkouts, visits_to
 from hive_brain.conversations.model import Conversation, Sighting
 from hive_brain.conversations.store import HistoryStore

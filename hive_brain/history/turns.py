@@ -54,8 +54,8 @@ class Reading:
         """Take in one record."""
         self.cwd, self.remote = self.cwd or origin.cwd, self.remote or origin.remote
         self._cwds.add(origin.cwd)
-        if origin.branch and origin.branch not in self.branches[-1:]:
-            self.branches.append(origin.branch)
+        if (branch := self._keeper.branch(origin.branch)) and branch not in self.branches[-1:]:
+            self.branches.append(branch)
         for event, turn in with_turns(events, self.sighting.agent, origin, at):
             if turn:
                 self._put(turn)
@@ -149,7 +149,8 @@ def with_turns(
     """A record's events, each with the turn that it makes, if any. Its text is not yet masked."""
     places: dict[TurnKind, int] = defaultdict(int)
     for event in events:
-        if isinstance(event, Ended | Titled):
+        is_search = isinstance(event, Ran) and only_searches_our_memory(event.command)
+        if is_search or isinstance(event, Ended | Titled):
             yield event, None
             continue
         kind, text, call = _content(event, origin.cwd)
