@@ -77,7 +77,8 @@ CREATE TABLE sightings (
     ended REAL NOT NULL,
     title TEXT NOT NULL,
     has_private_part INTEGER NOT NULL,
-    visits TEXT NOT NULL
+    visits TEXT NOT NULL,
+    is_fork INTEGER NOT NULL
 );
 CREATE TABLE forgotten_turns (fingerprint INTEGER PRIMARY KEY);
 CREATE TABLE purged_phrases (
@@ -98,17 +99,11 @@ CREATE TABLE marks (
     is_branch INTEGER NOT NULL,
     PRIMARY KEY (project, mark)
 ) WITHOUT ROWID;
-CREATE INDEX marks_by_mark ON marks (mark)
-"""
-_VERSION_2 = """
-ALTER TABLE sightings ADD is_fork INTEGER NOT NULL DEFAULT 0;
-UPDATE sightings SET visits = (
-    SELECT json_group_array(json_array(key, key, value)) FROM json_each(visits)
-);
+CREATE INDEX marks_by_mark ON marks (mark);
 -- Conversations that were removed, and may still have traces in other places.
 CREATE TABLE erasures (id TEXT PRIMARY KEY, from_vault INTEGER NOT NULL)
 """
-MIGRATIONS = (_VERSION_1, _VERSION_2)
+MIGRATIONS = (_VERSION_1,)
 
 _CONVERSATION = ", ".join(Conversation.__struct_fields__)
 
