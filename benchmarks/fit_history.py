@@ -3,7 +3,8 @@
     python benchmarks/fit_history.py WORK_DIR TRANSCRIPTS_DIR QUESTIONS.jsonl...
 
 TRANSCRIPTS_DIR is a `.claude` folder. A question has `question`, `conversations` and `evidence`,
-the last two empty if it has no answer. The weights maximise the likelihood of the passage that
+the last two empty if it has no answer. Half of those should be on other subjects altogether.
+The weights maximise the likelihood of the passage that
 holds the evidence, and of the right conversation.
 The gate is fitted on the whole history and on parts of it, so that it serves a new user too.
 """
@@ -99,12 +100,10 @@ def gate_examples(hive, questions, rng):
     """(measures, size, whether there is an answer). Some without one ask about absent work."""
     here = set(hive.history.revisions())
     answered = [q for q in questions if here.intersection(q["conversations"])]
-    for group in (
-        answered,
-        [q for q in questions if not q["conversations"]],
-        [q for q in questions if q["conversations"] and here.isdisjoint(q["conversations"])],
-    ):
-        most = len(answered) if group is answered else len(answered) // 3 + 1
+    absent = [q for q in questions if q["conversations"] and here.isdisjoint(q["conversations"])]
+    unanswerable = [q for q in questions if not q["conversations"]]
+    for group, share in ((answered, 1), (unanswerable, 2 / 3), (absent, 1 / 3)):
+        most = round(share * len(answered))
         for question in rng.sample(group, min(most, len(group))):
             if (found := ask(hive, question)) and len(found.ranking.passages):
                 yield found.judge.measures(), found.judge.size, group is answered

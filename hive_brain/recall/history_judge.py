@@ -29,9 +29,13 @@ class HistoryJudge(Judge):
         self.size = largeness(passages_in_history, _LARGE_HISTORY)
 
     def is_covered(self) -> bool:
-        best = self._ranking.passages[:PASSAGES_JUDGED]
-        same_error = self._ranking.signals.passage["same error"][best]
-        return self.log_odds >= 0 or bool((same_error >= _SAME_ERROR).any())
+        """By the fitted gate, or if a passage has the same error, or every telling word."""
+        ranking = self._ranking
+        best, signals = ranking.passages[:PASSAGES_JUDGED], ranking.signals
+        is_telling = [term.text not in EVERYDAY for term in ranking.query.terms]
+        has_all = (signals.counts[is_telling][:, best] >= 1).all(axis=0) & any(is_telling)
+        is_same_error = signals.passage["same error"][best] >= _SAME_ERROR
+        return self.log_odds >= 0 or bool((has_all | is_same_error).any())
 
     def worth_offering(self, subject: Collection[str]) -> list[int]:
         """The answer to a question about earlier work, a cause found before, or the same error.
