@@ -45,7 +45,7 @@ _BYTES_PER_COMMIT, _BYTES_PER_FILE = 8_000_000, 20_000
 # With this many commits ahead, another process reads while this one indexes.
 _COMMITS_FOR_A_WORKER = 4
 # A process that is told to end waits for the commits that it has handed to the worker.
-_MOST_AHEAD = 6
+_MOST_AHEAD = 16
 # How long catching up may take, and how much of that it waits for another import.
 _SECONDS, _PATIENCE_SECONDS = 1.5, 0.5
 
@@ -204,6 +204,8 @@ class _Import:
                 self._note(batch, job.result())
                 if not (ahead and ahead[0][1].done()):
                     ahead += islice(jobs, _MOST_AHEAD - len(ahead))
+                    if not ahead:
+                        pool.shutdown(wait=False)  # It ends while the rest is indexed.
                     self._hive.index_history()
 
     def _note(self, batch: list[Unread], problems: list[Problem]) -> None:
