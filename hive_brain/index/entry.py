@@ -35,7 +35,7 @@ _MOST_REPEATED_NAMES = 1_000_000
 _ADDRESS = re.compile(r" ?\(?\b[a-z]{2,12}://\S+")
 
 
-class Field(Struct, array_like=True):
+class Field(Struct, array_like=True, gc=False):
     """Term ids of all passages in a row, and how many belong to each. Both are uint32 arrays."""
 
     terms: bytes

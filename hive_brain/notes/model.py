@@ -62,7 +62,7 @@ Role = Literal["", "prompt", "reply", "conclusion", "listing", "plan", "command"
 ROLES: tuple[Role, ...] = get_args(Role)
 
 
-class Passage(Struct, frozen=True, array_like=True):
+class Passage(Struct, frozen=True, array_like=True, gc=False):
     """A paragraph, list, table, callout or piece of code. Its text and headings are as written."""
 
     text: str

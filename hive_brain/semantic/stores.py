@@ -163,11 +163,9 @@ class VectorStores:
     def matrices(self, notes: list[Stored], width: int) -> list[Vectors]:
         """For each note, a row for each passage. A passage with no vector yet has zeros."""
         with self._searching:
-            known = [self._matrices.get(note.digest) for note in notes]
-            return [
-                self._load(note, width) if matrix is None else matrix
-                for note, matrix in zip(notes, known, strict=True)
-            ]
+            known = {note.digest: self._matrices.get(note.digest) for note in notes}
+            loaded = self._load([note for note in notes if known[note.digest] is None], width)
+        return [loaded[n.digest] if (m := known[n.digest]) is None else m for n in notes]
 
     def _vectors(self, texts: list[str]) -> list[Vectors]:
         """The vectors of these texts, from the cache or else from the model."""
@@ -180,14 +178,18 @@ class VectorStores:
             vectors |= made
         return [vectors[key] for key in keys]
 
-    def _load(self, note: Stored, width: int) -> Vectors:
-        keys = note.entry.vector_keys
-        vectors = {} if self._is_closed else self._cache.get(keys)
+    def _load(self, notes: list[Stored], width: int) -> dict[str, Vectors]:
+        """The notes' matrices by digest. Those that are whole are kept for later queries."""
+        wanted = {key for note in notes for key in note.entry.vector_keys}
+        vectors = self._cache.get(wanted) if wanted and not self._is_closed else {}
         vectors[NO_VECTOR] = blank = np.zeros(width, np.float32)
-        matrix = np.array([vectors.get(key, blank) for key in keys])
-        if all(key in vectors for key in keys):
-            self._matrices[note.digest] = matrix
-        return matrix
+        loaded = {}
+        for note in notes:
+            keys = note.entry.vector_keys
+            loaded[note.digest] = np.array([vectors.get(key, blank) for key in keys])
+            if all(key in vectors for key in keys):
+                self._matrices[note.digest] = loaded[note.digest]
+        return loaded
 
 
 def _texts(notes: Iterable[Stored]) -> Iterator[tuple[VectorSlot, str]]:
