@@ -13,6 +13,8 @@ from hive_brain.recall.ranker import Ranking
 from hive_brain.recall.weights import HISTORY_GATE_KEYWORDS_ONLY, HISTORY_GATE_WITH_MEANING
 
 _LARGE_HISTORY = 10_000
+# Below this size, about 500 passages, a word is seldom met by chance.
+_SHORT = 0.5
 # Where there is an answer, so many of the best passages tend to be of one conversation.
 _AGREEING = 10
 # To be offered at a prompt: one that asks about earlier work, and one that does not.
@@ -29,13 +31,14 @@ class HistoryJudge(Judge):
         self.size = largeness(passages_in_history, _LARGE_HISTORY)
 
     def is_covered(self) -> bool:
-        """By the fitted gate, or if a passage has the same error, or every telling word."""
+        """By the same error, by the fitted gate, or in a short history by every telling word."""
         ranking = self._ranking
         best, signals = ranking.passages[:PASSAGES_JUDGED], ranking.signals
+        if (signals.passage["same error"][best] >= _SAME_ERROR).any():
+            return True
         is_telling = [term.text not in EVERYDAY for term in ranking.query.terms]
-        has_all = (signals.counts[is_telling][:, best] >= 1).all(axis=0) & any(is_telling)
-        is_same_error = signals.passage["same error"][best] >= _SAME_ERROR
-        return self.log_odds >= 0 or bool((has_all | is_same_error).any())
+        has_all = any(is_telling) and (signals.counts[is_telling][:, best] >= 1).all(axis=0).any()
+        return self.log_odds >= 0 or bool(has_all and self.size < _SHORT)
 
     def worth_offering(self, subject: Collection[str]) -> list[int]:
         """The answer to a question about earlier work, a cause found before, or the same error.
@@ -62,7 +65,8 @@ class HistoryJudge(Judge):
     @cached_property
     def log_odds(self) -> float:
         """How sure it is that the best passages answer the question."""
-        if not len(self._ranking.passages):
+        # The gate was fitted on short questions, and would pass a long one for its length.
+        if not super().is_covered():
             return -math.inf
         weights = HISTORY_GATE_WITH_MEANING if self._is_semantic else HISTORY_GATE_KEYWORDS_ONLY
         measures = self.measures()

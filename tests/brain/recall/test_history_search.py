@@ -59,7 +59,15 @@ def test_the_next_days_questions_are_answered_and_others_are_not(worked, model, 
     }.items():
         reply = worked.answer(question)
         assert evidence in reply["text"] and reply["semantic"] == with_meaning, question
-    for question in ("which font does the logo use?", "why did we move from Kafka to Pulsar"):
+    dinner = (
+        "Six guests come on Saturday, one vegan, and my oven is small. What can I cook for the "
+    )
+    dinner += "table in two hours, ideally with a pudding that keeps in the fridge overnight?"
+    for question in (
+        "which font does the logo use?",
+        "why did we move from Kafka to Pulsar",
+        dinner,
+    ):
         assert not worked.answer(question)["found"], question
 
 
