@@ -25,4 +25,5 @@ def run(args: Namespace) -> None:
     if reply["sources"]:
         print()
     for number, source in enumerate(reply["sources"], 1):
-        print(styled(f"[{number}] {source['path']}:{source['line']}  {source['uri']}", DIM))
+        more = source["uri"] or source["title"]
+        print(styled(f"[{number}] {source['path']}:{source['line']}  {more}", DIM))

@@ -32,15 +32,18 @@ def run(args: Namespace) -> None:
     for rank, hit in enumerate(reply["hits"], 1):
         title = " > ".join(dict.fromkeys(filter(None, (hit["title"], hit["heading"]))))
         marks = [mark for mark in ("stale", "disputed") if hit[mark]]
+        marks += ["its files have changed since"] if hit["changed_files"] else []
+        who = (hit["agent"], hit["project"]) if hit["conversation"] else ()
         facts = "  ".join(
-            filter(None, (f"{hit['path']}:{hit['line']}", hit["type"], hit["date"], *marks))
+            filter(None, (f"{hit['path']}:{hit['line']}", hit["type"], *who, hit["date"], *marks))
         )
         lines = [
             f"{rank}. {styled(title, BOLD)}",
             styled(facts, DIM),
             *highlighted(hit["excerpt"], hit["highlights"]).split("\n"),
-            styled(hit["uri"], DIM),
         ]
+        if hit["uri"]:
+            lines.append(styled(hit["uri"], DIM))
         if hit["explain"]:
             parts = "  ".join(f"{name} {share:+.2f}" for name, share in hit["explain"].items())
             lines.append(styled(f"score {hit['score']:.2f} = {parts}", DIM))

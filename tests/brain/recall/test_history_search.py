@@ -78,6 +78,8 @@ def test_a_hit_is_a_conversation_with_its_agent_date_project_and_turn(worked):
     assert (hit["path"], hit["agent"], hit["project"], hit["date"][:7], hit["uri"]) == (
         *("history:slow", "claude-code", "github.com/acme/shop", "2026-03", ""),
     )
+    printed = worked.cli("recall", "forty million rows", "--project", "*").stdout
+    assert "claude-code  github.com/acme/shop  2026-03" in printed
     turns = worked.json("history", "show", "slow")["turns"]
     assert [turn["text"] for turn in turns if turn["number"] == hit["line"]] == [hit["excerpt"]]
     assert sum(hit["explain"].values()) == pytest.approx(hit["score"], abs=0.2)
