@@ -91,6 +91,8 @@ def test_purge_leaves_no_trace(vault, model, with_daemon):
     vault.start() if with_daemon else vault.cli("index")
     assert vault.found("zymurgy")[0] == secret["path"]
     assert vault.json("forget", secret["id"], "--purge")["still_quoted_in"] == [old["path"]]
+    if with_daemon:
+        vault.settled()  # Its files come and go while it opens the vectors again.
     files = [
         file for folder in (vault.path, vault.home) for file in folder.rglob("*") if file.is_file()
     ]
